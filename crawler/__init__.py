@@ -1,0 +1,1 @@
+"""Tiptoe: a polite, exactly-once, distributed web crawler."""

@@ -1,0 +1,1 @@
+"""Turning a response into links, text and structured data."""

@@ -1,0 +1,1 @@
+"""Output folders: their writers and their readers."""

@@ -1,0 +1,1 @@
+"""The running parts: workers, the page path and the sink."""

@@ -1,0 +1,1 @@
+"""URLs: resolving, normalising, and the rules that decide which are followed."""

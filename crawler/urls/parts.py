@@ -1,0 +1,47 @@
+"""The origin, host and domain of a resolved URL."""
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+from crawler.options import Scope
+
+
+class Site(NamedTuple):
+    origin: str
+    host: str
+    domain: str
+    """The unit of politeness: the registrable domain, or the host if it has none."""
+
+    def scope_key(self, scope: Scope) -> str:
+        """What a link must share with a seed to be in scope."""
+        if scope == "host":
+            return self.host.removeprefix("www.")
+        return self.origin if scope == "origin" else self.domain if scope == "domain" else ""
+
+
+@cache
+def _suffixes() -> Callable[[str], Any]:
+    from tldextract import TLDExtract  # slow to import, and an address needs none of it
+
+    return TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True).extract_str
+
+
+@lru_cache(maxsize=20_000)
+def _site(origin: str) -> Site:
+    authority = origin.partition("://")[2].rpartition("@")[2]
+    if authority.startswith("["):
+        host = authority[1 : authority.index("]")]
+        return Site(origin, host, host)
+    host = authority.partition(":")[0].rstrip(".") or "."
+    if host.rpartition(".")[2].isdigit():  # only an IPv4 address may end in a number
+        return Site(origin, host, host)
+    return Site(origin, host, _suffixes()(host).top_domain_under_public_suffix or host)
+
+
+def site_of(url: str) -> Site:
+    return _site(url[: url.index("/", 8)])
+
+
+def path_of(url: str) -> str:
+    return url[url.index("/", 8) :].partition("?")[0]

@@ -1,0 +1,89 @@
+"""The rules that keep a link out of the frontier and need nothing but the link to decide."""
+
+import re
+from collections.abc import Sequence
+from urllib.parse import unquote
+
+from crawler import limits
+from crawler.options import Options
+from crawler.urls.parts import path_of
+
+SKIP_RULES = {
+    "scope": "outside the scope of the seeds (--scope)",
+    "depth": "more link hops from a seed than --max-depth allows",
+    "path": "left out by --include-path or --exclude-path",
+    "binary": "not HTML by its file extension (--follow-binary fetches these)",
+    "nofollow": "linked only from pages marked nofollow",
+    "domain_limit": "its domain had queued all that --max-pages-per-domain allows",
+    "url_length": f"longer than {limits.URL_LENGTH} characters",
+    "link_limit": f"beyond the first {limits.LINKS_PER_PAGE} links of a page",
+}
+
+# Endings that also close the names of ordinary pages are absent: /wiki/Node.js, /blob/main/a.json.
+_BINARY = frozenset(
+    re.findall(
+        r"\w+",
+        """7z aac apk avi avif bin bmp bz2 css deb dmg doc docx eot eps epub exe flac flv gif gz heic ico
+        iso jar jpeg jpg m4a m4v mkv mov mp3 mp4 mpeg mpg msi odp ods odt oga ogg ogv otf pdf png ppt pptx
+        ps psd rar rpm rtf svg tar tgz tif tiff ttf wasm wav webm webp whl wma wmv woff woff2 xls xlsx xz
+        zip zst""",
+    )
+)
+
+
+class PathGlobs:
+    """Globs matched against a whole path, in time that grows only with glob length times path length."""
+
+    def __init__(self, globs: Sequence[str]) -> None:
+        self._globs = [
+            re.findall(r"/\*{2,}(?=/|$)|\*+|(?:(?!/\*\*)[^*])+|/", unquote(glob)) for glob in globs
+        ]
+
+    def __bool__(self) -> bool:
+        return bool(self._globs)
+
+    def match(self, path: str) -> bool:
+        return any(self._match(pieces, path) for pieces in self._globs)
+
+    @staticmethod
+    def _match(pieces: list[str], path: str) -> bool:
+        reached = [0]  # where in the path the pieces so far can end, ascending
+        for piece in pieces:
+            if piece == "*":
+                ends: list[int] = []
+                for at in reached:
+                    if not ends or at > ends[-1]:
+                        ends += range(at, (path + "/").index("/", at) + 1)
+                reached = ends
+            elif piece.startswith("**"):
+                reached = list(range(reached[0], len(path) + 1))
+            elif piece.startswith("/**"):  # any number of whole segments, none included
+                first = next((at for at in reached if path[at : at + 1] in ("/", "")), len(path) + 1)
+                reached = list(range(first, len(path) + 1))
+            else:
+                reached = [at + len(piece) for at in reached if path.startswith(piece, at)]
+            if not reached:
+                return False
+        return reached[-1] == len(path)
+
+
+class Rules:
+    """One crawl's length, path and binary rules. Scope and depth are judged by the frontier."""
+
+    def __init__(self, options: Options) -> None:
+        self._include = PathGlobs(options.include_paths)
+        self._exclude = PathGlobs(options.exclude_paths)
+        self._follow_binary = options.follow_binary
+
+    def skip(self, url: str) -> str | None:
+        """The name of the rule in SKIP_RULES that keeps this request URL out, if one does."""
+        if len(url) > limits.URL_LENGTH:
+            return "url_length"
+        path = unquote(path_of(url))
+        if self._exclude.match(path) or (self._include and not self._include.match(path)):
+            return "path"
+        name = path.rpartition("/")[2]
+        # A colon marks a wiki's page about a file, such as /wiki/File:Map.png.
+        if not self._follow_binary and ":" not in name and name.rpartition(".")[2].lower() in _BINARY:
+            return "binary" if "." in name else None
+        return None
