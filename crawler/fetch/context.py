@@ -1,0 +1,18 @@
+"""What the page path tells the transports about a request, beyond its URL and headers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+EXTENSION = "crawler.context"
+
+
+@dataclass(slots=True)
+class RequestContext:
+    """Travels in `request.extensions[EXTENSION]`. A wrapping transport must pass it on."""
+
+    url: str
+    """The URL byte for byte; httpx's own URL type re-quotes some characters."""
+    allow_private: bool
+    proxy: str | None
+    on_send: Callable[[], None]
+    """Called just before the request leaves. It raises if the request must not be sent."""
