@@ -2,16 +2,17 @@
 
 import re
 from functools import cached_property
-from typing import cast
 from urllib.parse import quote
 
 import turbohtml
 
+from crawler.extract.xhtml import as_html
 from crawler.urls.normalise import resolve
 
-_LINKS = "//a/@href | //area/@href | //frame/@src | //iframe/@src"
+LINK_TAGS = ("a", "area", "frame", "iframe")
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.S)
 _SPACE = re.compile(r"[\t\n\f\r ]+")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def refresh_target(content: str) -> str | None:
@@ -20,48 +21,84 @@ def refresh_target(content: str) -> str | None:
     return (match[1] or match[2] or match[3]) if match else None
 
 
-class Document:
-    """`url` is the URL that answered, and `encoding` the WHATWG name of what `html` was decoded from."""
+def href_of(link: turbohtml.Element) -> str | None:
+    """Where one of the LINK_TAGS points, as written."""
+    if link.tag[0] != "a":
+        return link.attr("src") or None  # a frame with an empty src shows about:blank
+    href = link.attr("href")
+    return link.attr("xlink:href") if href is None and link.namespace is turbohtml.Namespace.SVG else href
 
-    def __init__(self, html: str, url: str, encoding: str = "UTF-8") -> None:
-        self.html = html
+
+def well_formed(text: str) -> str:
+    """Text that UTF-8 can hold. A script can leave half a surrogate pair in a page."""
+    try:
+        text.isascii() or text.encode("utf-16")  # the quickest codec that looks at every character
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", text)
+    return text
+
+
+def _parse(html: str) -> turbohtml.Document:
+    """The tree that a reader gets: declarative shadow roots are shown, other templates are inert."""
+    tree = turbohtml.parse(html, positions=False, allow_declarative_shadow_roots=False)
+    if tree.select_one("template"):
+        tree.remove("template:not([shadowrootmode])")
+        for template in tree.select("template"):
+            template.replace_with(*[node for content in template.children for node in content.children])
+    return tree
+
+
+class Document:
+    """`url` is the URL that answered, and `encoding` the WHATWG name of what `html` was decoded from.
+
+    `xhtml` says that the page was served as application/xhtml+xml. `tree` is shared: edit only a copy.
+    """
+
+    def __init__(self, html: str, url: str, encoding: str = "UTF-8", *, xhtml: bool = False) -> None:
+        self.html = html = well_formed(html)
         self.url = url
         self.encoding = encoding
-        self.tree = turbohtml.parse(html, positions=False)
-        self.base = url
-        self.title: str | None = None
-        self.metas: list[turbohtml.Element] = []
-        based = False
-        for element in self.tree.select("meta, title, base[href]"):
-            if element.tag == "meta":
-                self.metas.append(element)
-            elif element.tag == "base" and not based:
-                self.base, based = resolve(str(element.attrs["href"]), url) or url, True
-            elif element.tag == "title" and self.title is None and not element.closest("svg"):
-                self.title = _SPACE.sub(" ", element.text).strip()
+        self.tree = _parse(as_html(html) if xhtml else html)
+        self.metas = self.tree.select("meta")
+        self._resolved: dict[str, str | None] = {}
+        base, title = self._first("base[href]"), self._first("title")
+        self.base = (base and resolve(base.attr("href") or "", url)) or url
+        self.title = _SPACE.sub(" ", title.text).strip() if title else None
+
+    def _first(self, selector: str) -> turbohtml.Element | None:
+        """SVG has a <title> of its own."""
+        html = turbohtml.Namespace.HTML
+        return next((element for element in self.tree.select(selector) if element.namespace is html), None)
 
     def meta(self, attribute: str, *names: str) -> list[str]:
         """The content of each <meta> whose `attribute` is one of these lower-case names."""
         return [
-            str(meta.attrs.get("content") or "")
+            meta.attr("content") or ""
             for meta in self.metas
-            if str(meta.attrs.get(attribute)).lower() in names
+            if (meta.attr(attribute) or "").strip().lower() in names
         ]
 
     def resolve(self, href: str) -> str | None:
         """The absolute http(s) URL of a link on this page."""
-        if not href.isascii() and "?" in href and not self.encoding.upper().startswith("UTF"):
-            href = self._encode_query(href)
-        return resolve(href, self.base)
+        if href not in self._resolved:
+            legacy = not href.isascii() and "?" in href and not self.encoding.upper().startswith("UTF")
+            self._resolved[href] = resolve(self._encode_query(href) if legacy else href, self.base)
+        return self._resolved[href]
+
+    def outlink(self, href: str) -> str | None:
+        """The member of `outlinks` that a link on this page gives."""
+        url = self.resolve(href[: href.find("#") + 1] or href)
+        return url and url.rstrip("#")
 
     @cached_property
     def outlinks(self) -> list[str]:
         """Every distinct http(s) URL that a reader could go to, in page order, without fragments."""
-        hrefs = cast(list[str], self.tree.xpath(_LINKS))
-        hrefs += filter(None, map(refresh_target, self.meta("http-equiv", "refresh")))
+        links = self.tree.iter_elements(LINK_TAGS)
+        hrefs = [link.attr("href") or href_of(link) for link in links]
+        hrefs += map(refresh_target, self.meta("http-equiv", "refresh"))
         # The "#" stays on, since a space before it is part of the URL and a space at the end is not.
-        distinct = dict.fromkeys([href[: href.find("#") + 1] or href for href in dict.fromkeys(hrefs)])
-        return list(dict.fromkeys([url.rstrip("#") for url in map(self.resolve, distinct) if url]))
+        distinct = {href[: href.find("#") + 1] or href: None for href in hrefs if href is not None}
+        return list({url.rstrip("#"): None for url in map(self.resolve, distinct) if url})
 
     def _encode_query(self, href: str) -> str:
         """A browser sends a query in the page's own encoding (WHATWG URL, "query state")."""
