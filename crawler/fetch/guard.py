@@ -3,6 +3,10 @@
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
 
+from crawler.urls.parts import is_loopback
+
+__all__ = ["PrivateAddress", "is_loopback", "is_public"]
+
 _CARRY_IPV4 = (IPv6Network("64:ff9b::/96"), IPv6Network("::/96"))  # NAT64, IPv4-compatible
 
 
@@ -25,11 +29,3 @@ def is_public(address: str) -> bool:
         else:
             ip = ip.ipv4_mapped or ip.sixtofour or ip
     return ip.is_global and not ip.is_multicast
-
-
-def is_loopback(host: str) -> bool:
-    """Whether a host names this machine, whatever DNS says (RFC 6761, section 6.3)."""
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost" or host.endswith(".localhost")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, lru_cache
+from ipaddress import ip_address
 from typing import Any, NamedTuple
 
 from crawler.options import Scope
@@ -45,3 +46,16 @@ def site_of(url: str) -> Site:
 
 def path_of(url: str) -> str:
     return url[url.index("/", 8) :].partition("?")[0]
+
+
+def is_loopback(host: str) -> bool:
+    """Whether a host names this machine, whatever DNS says (RFC 6761, section 6.3)."""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost" or host.endswith(".localhost")
+
+
+def has_public_suffix(host: str) -> bool:
+    """Whether a host is a name under a suffix of the Public Suffix List."""
+    return bool(_suffixes()(host).top_domain_under_public_suffix)
