@@ -1,5 +1,6 @@
 """What workers hand to the sink, and what the library hands to its caller."""
 
+import threading
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from typing import Any, Literal, Self
@@ -20,8 +21,16 @@ PASSING: frozenset[Outcome] = frozenset(
 )
 """Outcomes that another try may mend: --retry-failed queues these again."""
 
-_compress = zstandard.ZstdCompressor(level=1).compress
-_decompress = zstandard.ZstdDecompressor().decompress
+
+class _Codec(threading.local):
+    """zstd contexts are worth reusing, and must not be shared between threads."""
+
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(level=1).compress
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+_codec = _Codec()
 _MAIN_PART = {"page": "pages", "discard": "discarded", "sitemap": "sitemaps"}
 
 
@@ -64,14 +73,14 @@ class Record:
         return orjson.loads(self.parts["link_graph"])["outlinks"] if self.kind == "page" else []
 
     def pack(self) -> bytes:
-        parts = _compress(msgpack.packb(self.parts))
+        parts = _codec.compress(msgpack.packb(self.parts))
         packed: bytes = msgpack.packb({"kind": self.kind, "url": self.url, "parts": parts})
         return packed
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
         record = msgpack.unpackb(packed)
-        return cls(record["kind"], record["url"], msgpack.unpackb(_decompress(record["parts"])))
+        return cls(record["kind"], record["url"], msgpack.unpackb(_codec.decompress(record["parts"])))
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,147 @@
+"""One request through the transport stack, with a deadline for the whole response and a cap on its size."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from urllib.parse import quote
+
+import httpx
+
+from crawler.fetch import codings
+from crawler.fetch.context import EXTENSION, RequestContext
+from crawler.fetch.guard import PrivateAddress
+from crawler.records import Outcome
+from crawler.urls.normalise import resolve
+
+GLIMPSE_BYTES = 128 * 1024
+"""How much is read of a body that will not be kept: enough to recognise it, or to reuse the connection."""
+_ASCII = bytes(range(0x20, 0x7F))
+_NO_BODY = httpx.ByteStream(b"")
+
+
+class FetchError(Exception):
+    def __init__(self, outcome: Outcome, reason: str, *, unreached: bool = False) -> None:
+        super().__init__(reason)
+        self.outcome: Outcome = outcome
+        self.reason = reason
+        self.unreached = unreached
+        """No connection could be made at all."""
+
+
+@dataclass(slots=True)
+class Fetched:
+    url: str
+    status: int
+    headers: dict[str, str]
+    """Lower-case names, repeated fields joined, and no Set-Cookie."""
+    response: httpx.Response
+    raw: bytes = b""
+    """The body as received, still content-encoded."""
+    body: bytes = b""
+
+    def values(self, name: bytes) -> list[bytes]:
+        return [value for field, value in self.response.headers.raw if field.lower() == name]
+
+    @property
+    def location(self) -> str | None:
+        """Where a redirect points, as written. Bytes beyond ASCII are escaped, as browsers do."""
+        if self.status not in (301, 302, 303, 307, 308) or "location" not in self.headers:
+            return None
+        return quote(self.values(b"location")[0], safe=_ASCII)
+
+    @property
+    def target(self) -> str | None:
+        """The http(s) URL that a redirect leads to."""
+        return resolve(self.location or "", self.url)
+
+    @property
+    def retry_after(self) -> float:
+        """Seconds that the site asks for (RFC 9110, section 10.2.3). A date is read on the site's clock."""
+        value = self.headers.get("retry-after", "").strip()
+        if value.isascii() and value.replace(".", "", 1).isdigit():
+            return float(value)
+        until, now = _http_date(value), _http_date(self.headers.get("date", "")) or datetime.now(UTC)
+        return max((until - now).total_seconds(), 0) if until else 0
+
+
+def _http_date(text: str) -> datetime | None:
+    try:
+        date = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return date if date.tzinfo else date.replace(tzinfo=UTC)
+
+
+def _header_map(raw: list[tuple[bytes, bytes]]) -> dict[str, str]:
+    headers: dict[str, str] = {}
+    for field, value in raw:
+        name, text = field.decode("latin-1").lower(), value.decode("latin-1")
+        headers[name] = f"{headers[name]}, {text}" if name in headers else text
+    headers.pop("set-cookie", None)
+    headers.pop("set-cookie2", None)
+    return headers
+
+
+async def _read(fetched: Fetched, limit: int, whole: bool) -> None:
+    """Fill in the body. Unless it must be `whole`, whatever fits under the limit will do."""
+    too_large = FetchError("too_large", f"the body is over the limit of {limit} bytes")
+    length = fetched.headers.get("content-length", "")
+    coding = fetched.headers.get("content-encoding", "")
+    if whole and length.isascii() and length.isdigit() and float(length) > limit and not coding:
+        raise too_large
+    chunks, size = [], 0
+    raw_limit = limit + 1024 if coding else limit  # compressing can add a little
+    async for chunk in fetched.response.stream:  # type: ignore[union-attr]
+        chunks.append(chunk)
+        if (size := size + len(chunk)) > raw_limit:
+            if whole:
+                raise too_large
+            break
+    fetched.raw = fetched.body = b"".join(chunks)
+    try:
+        fetched.body = codings.decode_body(fetched.raw, coding, limit) if coding else fetched.raw[:limit]
+    except codings.TooLarge as error:
+        if whole:
+            raise too_large from None
+        fetched.body = error.head
+    except codings.BadCoding as error:
+        if whole or 200 <= fetched.status < 300 and size <= raw_limit:
+            raise FetchError("connection_error", f"the body cannot be decoded: {error}") from None
+        fetched.body = b""
+
+
+async def fetch(
+    transport: httpx.AsyncBaseTransport,
+    context: RequestContext,
+    headers: dict[str, str],
+    *,
+    timeout: float,
+    allowance: Callable[[Fetched], tuple[int, bool]],
+) -> Fetched:
+    """GET `context.url`, or raise FetchError.
+
+    `allowance` sees the response's head, and says how many bytes of body to take at most and whether
+    the body is only of use whole.
+    """
+    try:
+        url = httpx.URL(context.url)
+        fields = {"host": context.url.split("/", 3)[2], **headers}
+        request = httpx.Request("GET", url, headers=fields, stream=_NO_BODY, extensions={EXTENSION: context})
+        async with asyncio.timeout(timeout):
+            response = await transport.handle_async_request(request)
+            try:
+                fetched = Fetched(context.url, response.status_code, _header_map(response.headers.raw), response)
+                await _read(fetched, *allowance(fetched))
+            finally:
+                await response.stream.aclose()  # type: ignore[union-attr]
+    except (TimeoutError, httpx.TimeoutException):
+        raise FetchError("timeout", f"no complete response within {timeout:g} s") from None
+    except PrivateAddress as error:
+        raise FetchError("private_address", str(error)) from None
+    except (httpx.TransportError, httpx.InvalidURL, UnicodeError) as error:
+        unreached = isinstance(error, httpx.ConnectError | httpx.ProxyError)
+        reason = " ".join(str(error).split())[:300] or type(error).__name__
+        raise FetchError("connection_error", reason, unreached=unreached) from None
+    return fetched

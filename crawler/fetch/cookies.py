@@ -1,0 +1,23 @@
+"""Cookies that sites set along one redirect chain, kept as (URL, Set-Cookie) pairs in the entry's notes."""
+
+from collections.abc import Sequence
+
+import httpx
+
+_KEPT, _LONGEST = 50, 4096  # RFC 6265, section 6.1
+
+
+def remember(chain: Sequence[Sequence[str]], url: str, set_cookies: Sequence[str]) -> list[Sequence[str]]:
+    new = [(url.partition("?")[0], text) for text in set_cookies if len(text) <= _LONGEST]
+    return [*chain, *new][-_KEPT:]
+
+
+def header(chain: Sequence[Sequence[str]], url: str) -> str:
+    """The Cookie header that a browser would send to `url` after those responses."""
+    jar = httpx.Cookies()
+    for source, text in chain:
+        fields = [(b"set-cookie", text.encode("latin-1", "replace"))]
+        jar.extract_cookies(httpx.Response(302, headers=fields, request=httpx.Request("GET", source)))
+    request = httpx.Request("GET", url)
+    jar.set_cookie_header(request)
+    return request.headers.get("cookie", "")

@@ -1,0 +1,122 @@
+"""The Redis frontier as one worker, or one `enqueue`, sees it."""
+
+import os
+import secrets
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+import redis
+
+from crawler.errors import NoSuchCrawl
+from crawler.frontier.server import Argument, Channel, Server
+from crawler.leases import LEASE_SECONDS, Claim, Demand, Lease, Link, Report, Seed
+
+_SAFE_SECONDS = LEASE_SECONDS * 0.9
+
+
+def process_id() -> str:
+    return f"{os.getpid()}-{secrets.token_hex(4)}"
+
+
+def _link_arguments(link: Link) -> tuple[Argument, ...]:
+    return link.key, link.url, f"{link.rank} {link.depth} {link.domain} {link.scope_key} {link.rule}"
+
+
+def _lease(row: Sequence[bytes], valid_until: float) -> Lease:
+    token, crawl, version, epoch, domain, depth, lapses, flags, robots, slow, cap, target = (
+        row[0].decode().split(" ")
+    )
+    kind: Any
+    kind, _, url = row[1].decode().rpartition(" ")
+    return Lease(
+        token=token,
+        crawl=crawl,
+        version=version,
+        epoch=int(epoch),
+        kind=kind or "page",
+        url=url,
+        target=target,
+        domain=domain,
+        depth=int(depth),
+        lapses=int(lapses),
+        notes=orjson.loads(row[2]) if row[2] else {},
+        verdict=row[3].decode(),
+        robots=robots,
+        earlier=orjson.loads(row[4]) if row[4] else None,
+        trusted="t" in flags,
+        home="h" in flags,
+        paced="p" in flags,
+        failing="f" in flags,
+        slow_ms=int(slow),
+        concurrency_cap=int(cap),
+        valid_until=valid_until,
+    )
+
+
+class RedisFrontier:
+    """The default `Frontier`. A worker must `connect` before its first exchange and after any error."""
+
+    def __init__(self, server: Server, worker_id: str = "") -> None:
+        self._server = server
+        self.worker_id = worker_id or process_id()
+        self._channel: Channel | None = None
+
+    async def connect(self) -> None:
+        """Start afresh, handing back whatever Redis thinks that this worker holds."""
+        await self.aclose()
+        self._channel = await self._server.channel()
+        await self._channel.run("hello", await self._server.run_id())
+        await self.hand_back()
+
+    async def hand_back(self) -> None:
+        await self._server.run("abandon", "worker", self.worker_id, 0)
+
+    async def aclose(self) -> None:
+        if self._channel:
+            await self._channel.aclose()
+
+    async def add(self, crawl: str, seeds: Sequence[Seed]) -> int:
+        arguments: list[Argument] = [crawl]
+        for link, scope_key, host, home, remember, earlier in seeds:
+            arguments += _link_arguments(link)
+            arguments += (f"{scope_key} {host} {home} {'r' * remember}", earlier)
+        channel = await self._server.channel()
+        try:
+            added: int = await channel.run("add", *arguments)
+        finally:
+            await channel.aclose()
+        if added < 0:
+            raise NoSuchCrawl(f"crawl {crawl} was deleted while its seeds were being added")
+        return added
+
+    async def exchange(self, reports: Sequence[Report], demand: Demand) -> Claim:
+        assert self._channel, "connect first"
+        arguments: list[Argument] = []
+        for lease, kind, own, links in reports:
+            arguments.append(f"{kind} {lease.token} {lease.sent:d}")
+            arguments += own
+            for link in links:
+                arguments += _link_arguments(link)
+        caller = (self.worker_id, secrets.randbits(48))
+        valid_until = time.monotonic() + _SAFE_SECONDS
+        try:
+            reply = await self._channel.run("exchange", *caller, *demand, *arguments)
+        except redis.OutOfMemoryError:  # finish what is in flight, and start nothing
+            reply = await self._channel.run("exchange", *caller, 0, 0, 0, *arguments, even_if_full=True)
+            reply[2] = 1000
+        answers, rows, wait_ms, finished = reply
+        return Claim(
+            [None if answer == 0 else answer.decode() for answer in answers],
+            [_lease(rows[at : at + 5], valid_until) for at in range(0, len(rows), 5)],
+            wait_ms / 1000,
+            bool(finished),
+        )
+
+    def renew(self, leases: Sequence[Lease]) -> list[bool]:
+        valid_until = time.monotonic() + _SAFE_SECONDS
+        live = [bool(found) for found in self._server.run_blocking("renew", *(x.token for x in leases))]
+        for lease, found in zip(leases, live, strict=True):
+            lease.valid_until = valid_until if found else 0
+        return live
