@@ -4,8 +4,9 @@ Whatever is in doubt stays, so that what is left holds all of the content.
 """
 
 import re
+from collections.abc import Iterable
 
-from turbohtml import Element
+from turbohtml import Element, Node
 
 MAIN = "main, [role=main]"
 _CONTENT = f"{MAIN}, article"
@@ -41,16 +42,15 @@ def link_share(element: Element) -> float:
     return sum(map(size, element.select("a[href]"))) / (size(element) or 1)
 
 
-def _holders(root: Element, selector: str) -> set[object]:
-    """The matches and all their ancestors."""
-    holders: set[object] = set()
-    for element in root.select(selector):
-        for node in (element,), element.ancestors:
-            for holder in node:
-                if holder in holders:
-                    break
-                holders.add(holder)
-    return holders
+def lineage(nodes: Iterable[Node]) -> set[Node]:
+    """These nodes and all their ancestors."""
+    found: set[Node] = set()
+    for start in nodes:
+        node: Node | None = start
+        while node is not None and node not in found:
+            found.add(node)
+            node = node.parent
+    return found
 
 
 def _is_named_furniture(box: Element) -> bool:
@@ -67,7 +67,7 @@ def _is_named_furniture(box: Element) -> bool:
 def subtract(root: Element) -> Element:
     """Remove known boilerplate from under `root`, in place."""
     # An unclosed <nav>, or a wrapper with a misleading name, may have the page inside it.
-    has_main, has_heading = _holders(root, MAIN), _holders(root, f"{MAIN}, h1")
+    has_main, has_heading = lineage(root.select(MAIN)), lineage(root.select(f"{MAIN}, h1"))
     for element in root.select(_ALWAYS):
         if element not in has_main and not element.closest("blockquote, figure"):
             element.extract()

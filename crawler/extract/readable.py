@@ -3,17 +3,16 @@
 import copy
 import re
 from collections.abc import Sequence
+from typing import cast
 
-from turbohtml import Element, Text
+from turbohtml import Element, Node, Text
 
+from crawler.extract import tables
 from crawler.extract.document import Document
 
 UNSEEN = "script, style, noframes, noembed, title, datalist, annotation, annotation-xml, desc, metadata"
 # Their text is a fallback or a list of choices, and runs together when written out.
 _NOT_PROSE = f"{UNSEEN}, iframe, svg, select, audio, video, rp"
-# A row of a text table is one line, so a table with any of these is laid out as blocks.
-_BLOCKS_IN_CELLS = "table, pre, xmp, listing, plaintext, h1, h2, h3, h4, h5, h6, blockquote"
-_TABLE_PARTS = frozenset({"caption", "thead", "tbody", "tfoot", "tr", "td", "th"})
 _LANGUAGE = re.compile(r"(?<!\S)(?:language-|lang-|highlight-(?:source-)?|brush:\s*)([\w+#.-]{1,30})")
 _NO_LANGUAGE = frozenset({"default", "none", "plain", "plaintext", "wrapper", "container"})
 
@@ -28,10 +27,29 @@ def readable(document: Document, include: Sequence[str] = (), exclude: Sequence[
     """The page's body, narrowed by CSS selectors."""
     body = _narrow(document, include, exclude) if include or exclude else body_of(document)
     body.remove(_NOT_PROSE)
-    _flatten_layout_tables(body)
+    for table in body.select("table"):
+        tables.tidy(table)
     for pre in body.select("pre"):
         _tidy_code(pre)
+    _tidy_spacing(body)
     return body
+
+
+def _tidy_spacing(body: Element) -> None:
+    """Spacers such as `&nbsp;` and `<br><br>` become the plain space or paragraph break that they mean."""
+    for parent in cast(list[Element], body.xpath(".//text()[contains(., '\xa0')]/..")):
+        if not parent.closest("pre"):
+            for text in parent.children:
+                if isinstance(text, Text):
+                    text.data = text.data.replace("\xa0", " ")
+    for line_break in reversed(body.select("br")):
+        before = next(filter(_is_visible, line_break.previous_siblings), None)
+        if before is None or (isinstance(before, Element) and before.tag in ("br", "p", "div")):
+            line_break.tag = "p"
+
+
+def _is_visible(node: Node) -> bool:
+    return isinstance(node, Element) or (isinstance(node, Text) and bool(node.data.strip()))
 
 
 def _narrow(document: Document, include: Sequence[str], exclude: Sequence[str]) -> Element:
@@ -45,26 +63,10 @@ def _narrow(document: Document, include: Sequence[str], exclude: Sequence[str]) 
     body, taken = Element("body"), set(wanted)
     outermost = [part for part in wanted if part.closest("html") and taken.isdisjoint(part.ancestors)]
     for part in outermost:
-        if part.tag in _TABLE_PARTS:
-            _as_blocks(part)
+        if part.tag in tables.PARTS:
+            tables.as_blocks(part)
         body.append(Element("div", children=[copy.copy(part)]))
     return body
-
-
-def _as_blocks(part: Element) -> None:
-    for child in part.children:
-        if isinstance(child, Element) and child.tag in _TABLE_PARTS:
-            _as_blocks(child)
-    part.tag = "div"
-
-
-def _flatten_layout_tables(body: Element) -> None:
-    for table in body.select("table"):
-        if table.attr("role") == "presentation" or table.select_one(_BLOCKS_IN_CELLS):
-            _as_blocks(table)
-        elif caption := table.select_one("caption"):
-            caption.tag = "p"  # the plain-text writer skips captions
-            table.insert_before(caption)
 
 
 def _tidy_code(pre: Element) -> None:
@@ -74,6 +76,8 @@ def _tidy_code(pre: Element) -> None:
     for line in pre.select("div"):
         if not line.select_one("div") and not line.text.endswith("\n"):
             line.append(Text("\n"))
+    if (wrapper := pre.parent) and wrapper.matches("code") and isinstance(wrapper, Element):
+        wrapper.tag = "div"  # or the block would be written as one line of inline code
     code = pre.select_one("code")
     language = _language(code) or _language(pre) or _language(pre.parent)
     language = language or _language(pre.parent and pre.parent.parent)

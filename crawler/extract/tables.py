@@ -1,0 +1,79 @@
+"""Making tables fit a text format, in which every row is one line with the same number of cells."""
+
+import re
+
+from turbohtml import Element
+
+PARTS = frozenset({"caption", "thead", "tbody", "tfoot", "tr", "td", "th"})
+_BLOCKS = "table, pre, xmp, listing, plaintext, h1, h2, h3, h4, h5, h6, blockquote"
+_SPAN = re.compile(r"\s*\+?([0-9]{1,5})")
+_MOST_PADDING = 10
+"""Empty cells that may be added for each real one. A sparser table is written as blocks."""
+
+
+def as_blocks(part: Element) -> None:
+    """Turn a table, or a part of one, into plain blocks."""
+    for child in _children(part):
+        as_blocks(child)
+    part.tag = "div"
+
+
+def tidy(table: Element) -> None:
+    """Make a table a plain grid, or blocks if it is there for layout."""
+    if table.attr("role") == "presentation" or table.select_one(_BLOCKS) or not _square(table):
+        as_blocks(table)
+        return
+    for caption in table.select("caption"):
+        caption.tag = "p"  # the plain-text writer skips captions
+        table.insert_before(caption)
+
+
+def _children(part: Element) -> list[Element]:
+    return [child for child in part.children if isinstance(child, Element) and child.tag in PARTS]
+
+
+def _span(cell: Element, name: str) -> int:
+    match = _SPAN.match(cell.attr(name) or "")
+    return max(int(match[1]), 1) if match else 1
+
+
+def _square(table: Element) -> bool:
+    """Fill the places that spans cover and short rows lack, unless that takes too many cells."""
+    rows = {row: row.select("td, th") for row in table.select("tr")}
+    if len(set(map(len, rows.values()))) <= 1 and not table.select_one("[colspan], [rowspan]"):
+        return True
+    starts = _starts(rows)
+    used = sorted(set(starts.values()))  # a column in which no cell starts would only be padding
+    if len(used) * len(rows) > _MOST_PADDING * len(starts) or not starts:
+        return False
+    places = {column: place for place, column in enumerate(used)}
+    for row, cells in rows.items():
+        filled = 0
+        for cell in cells:
+            for _ in range(filled, place := places[starts[cell]]):
+                cell.insert_before(Element("td"))
+            filled = place + 1
+            cell.attrs.pop("colspan", None)
+            cell.attrs.pop("rowspan", None)
+        row.extend(Element("td") for _ in range(filled, len(used)))
+    return True
+
+
+def _starts(rows: dict[Element, list[Element]]) -> dict[Element, int]:
+    """The column in which each cell starts, or nothing if its spans are out of all proportion."""
+    starts: dict[Element, int] = {}
+    covered: dict[int, tuple[int, int]] = {}  # from a column: the next free row, and the next free column
+    steps, group = _MOST_PADDING * sum(map(len, rows.values())), None
+    for number, (row, cells) in enumerate(rows.items()):
+        if row.parent != group:  # a span ends with its <thead> or <tbody>
+            covered, group = {}, row.parent
+        column = 0
+        for cell in cells:
+            while column in covered and covered[column][0] > number:
+                column, steps = covered[column][1], steps - 1
+            if steps < 0:
+                return {}
+            starts[cell] = column
+            covered[column] = number + _span(cell, "rowspan"), column + _span(cell, "colspan")
+            column = covered[column][1]
+    return starts
