@@ -42,10 +42,9 @@ class FolderInfo:
 
 def describe(directory: Path) -> FolderInfo | None:
     """What checkpoint.json says, or None if there is none. It is safe while a sink is writing."""
-    state = State.load(directory)
-    return state and FolderInfo(
-        state.name, state.id, state.options, state.recrawl, state.acknowledged.records
-    )
+    if (state := State.load(directory)) is None:
+        return None
+    return FolderInfo(state.name, state.id, state.options, state.recrawl, state.acknowledged.records)
 
 
 class FolderStore:
@@ -110,15 +109,14 @@ class _Writer:
         self, directory: Path, crawl: CrawlIdentity, checkpoint: bytes | None, asked: Layout
     ) -> None:
         self._directory = directory
-        stored = State.load(directory)
-        state, wanted = ownership.claim(directory, stored, crawl, checkpoint, asked)
+        state, wanted = ownership.claim(directory, State.load(directory), crawl, checkpoint, asked)
         self._state, hashers = rollback.roll_back(directory, state, wanted)
         self._encoder = Encoder(state.layout, self._state.acknowledged, hashers)
         self._settling: deque[tuple[float, Mark]] = deque()
         """The starts of parts, each with the time when Redis was first known to be past it."""
         self.write([])  # creates the files of a new folder
         self._state = replace(self._state, acknowledged=self._encoder.mark)
-        if self._state != stored or not wanted.files:
+        if self._state != State.load(directory):  # opening a folder that is in order changes nothing
             self._state.save(directory)
 
     def checkpoint(self) -> bytes:
@@ -174,6 +172,7 @@ class _Writer:
         mark = self._encoder.mark
         base = mark.sealed() if mark.files else mark
         if self._state.layout.numbered and base != self._state.base:
+            self._state = replace(self._state, acknowledged=base)
             self._finish_before(base)
 
     def _finish_before(self, base: Mark) -> None:

@@ -49,7 +49,8 @@ def roll_back(directory: Path, state: State, wanted: Mark) -> tuple[State, dict[
 
 def _kept_files(directory: Path, state: State, mark: Mark, found: dict[str, Found]) -> dict[str, Extent]:
     """The unfinished parts before the mark's own, which stay whole."""
-    chain, keep = state.base.chain, {}
+    chain = state.base.chain
+    keep: dict[str, Extent] = {}
     for part in range(state.base.part, mark.part):
         names = {stream: state.layout.name(stream, part) for stream in state.layout.streams}
         if not all(name in found for name in names.values()):

@@ -60,7 +60,8 @@ class Mark:
 
     @classmethod
     def of(cls, data: dict[str, Any]) -> Self:
-        return cls(**data | {"files": _extents(data["files"])})
+        nested: dict[str, Any] = {"files": _extents(data["files"])}
+        return cls(**data | nested)
 
 
 def extend_chain(chain: str, files: dict[str, Extent]) -> str:
@@ -123,7 +124,7 @@ class State:
             )
         if not all(map(FileName.parse, [*data["files"], *data["tails"]])):
             raise ValueError("not the name of an output file")
-        nested = {
+        nested: dict[str, Any] = {
             "layout": Layout(**data["layout"]),
             "base": Mark.of(data["base"]),
             "acknowledged": Mark.of(data["acknowledged"]),

@@ -37,7 +37,8 @@ def measure(path: Path, *offsets: int) -> Found:
 
 def tampered(path: Path, how: str) -> Refusal:
     return Refusal(
-        f"{path} was {how} since the crawl wrote it: restore it to go on, or start a new crawl in another folder"
+        f"{path} was {how} since the crawl wrote it: restore it to go on, "
+        "or start a new crawl in another folder"
     )
 
 
