@@ -1,13 +1,15 @@
 """The address guard: which addresses a crawl may connect to without being told it may."""
 
 from functools import lru_cache
-from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address, ip_network
 
 from crawler.urls.parts import is_loopback
 
 __all__ = ["PrivateAddress", "is_loopback", "is_public"]
 
 _CARRY_IPV4 = (IPv6Network("64:ff9b::/96"), IPv6Network("::/96"))  # NAT64, IPv4-compatible
+# Python, or some patch releases of it, calls these global. The last is Azure's host agent.
+_NOT_PUBLIC = tuple(map(ip_network, ("192.0.0.0/24", "fec0::/10", "3fff::/20", "168.63.129.16/32")))
 
 
 class PrivateAddress(Exception):
@@ -24,8 +26,8 @@ def is_public(address: str) -> bool:
     if isinstance(ip, IPv6Address):
         if any(ip in network for network in _CARRY_IPV4):
             ip = IPv4Address(int(ip) & 0xFFFFFFFF)
-        elif ip.is_site_local or ip in IPv6Network("64:ff9b:1::/48"):
-            return False
         else:
             ip = ip.ipv4_mapped or ip.sixtofour or ip
-    return ip.is_global and not ip.is_multicast
+    if ip.is_multicast or ip.is_reserved or any(ip in network for network in _NOT_PUBLIC):
+        return False
+    return ip.is_global

@@ -22,6 +22,7 @@ _LINE = re.compile(
 _TOKEN = re.compile(r"[\w-]+(?:\.[\w-]+)*")
 _ADDRESS = re.compile(r"://|@|www\.")
 _ROBOT_WORD = re.compile(r"bot|crawl|spider")
+_UNIT = re.compile(r"s(?:ec(?:ond)?s?)?$", re.IGNORECASE)
 _UNPRINTABLE = re.compile(r"[^!-~]+")
 _HIGH_ESCAPE = re.compile(r"%[89A-Fa-f][0-9A-Fa-f]")
 _NOT_HEX = str.maketrans("89ABCDEF", "GHIJKLMN")
@@ -63,7 +64,7 @@ def _lines(body: bytes) -> list[bytes]:
 
 def _seconds(value: str) -> float:
     try:
-        seconds = float(value.replace(",", ".").rstrip("seconds"))
+        seconds = float(_UNIT.sub("", value).replace(",", "."))
     except ValueError:
         return 0.0
     return seconds if math.isfinite(seconds) and seconds > 0 else 0.0

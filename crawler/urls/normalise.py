@@ -19,6 +19,7 @@ _NOISE = re.compile(
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})?")
 _CREDENTIALS = re.compile(r"^(https?://)[^/]*@")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")  # RFC 3986, section 2.3
 _INDEX = re.compile(r"(?:index|default)\.(?:[sx]?html?|php|aspx?|jsp)", re.IGNORECASE)
 
@@ -28,7 +29,8 @@ def resolve(href: str, base: str | None = None) -> str | None:
     try:
         url = ada_url.normalize_url(href) if base is None else ada_url.join_url(base, href)
     except ValueError:
-        return None
+        mended = _SURROGATE.sub("\ufffd", href)  # as a browser reads a lone surrogate
+        return None if mended == href else resolve(mended, base)
     return url if url.startswith(("http://", "https://")) else None
 
 

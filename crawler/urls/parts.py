@@ -30,7 +30,9 @@ def _suffixes() -> Callable[[str], Any]:
 
 @lru_cache(maxsize=20_000)
 def _site(origin: str) -> Site:
-    authority = origin.partition("://")[2].rpartition("@")[2]
+    scheme, _, authority = origin.partition("://")
+    authority = authority.rpartition("@")[2]
+    origin = f"{scheme}://{authority}"
     if authority.startswith("["):
         host = authority[1 : authority.index("]")]
         return Site(origin, host, host)
@@ -45,15 +47,18 @@ def site_of(url: str) -> Site:
 
 
 def path_of(url: str) -> str:
-    return url[url.index("/", 8) :].partition("?")[0]
+    return url[url.index("/", 8) :].partition("?")[0].partition("#")[0]
 
 
 def is_loopback(host: str) -> bool:
     """Whether a host names this machine, whatever DNS says (RFC 6761, section 6.3)."""
+    if ":" not in host and not host[-1:].isdigit():
+        return host.lower().removesuffix(".").rpartition(".")[2] == "localhost"
     try:
-        return ip_address(host).is_loopback
+        address = ip_address(host)
     except ValueError:
-        return host == "localhost" or host.endswith(".localhost")
+        return False
+    return (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
 def has_public_suffix(host: str) -> bool:

@@ -15,6 +15,7 @@ from crawler.urls.normalise import resolve
 from crawler.urls.parts import has_public_suffix, is_loopback, site_of
 
 _SAMPLE_LINES = 500
+_MAX_COLUMNS = 500
 _INVISIBLE = " \t\r\n\xa0\u200b\u200e\u200f\u3000\ufeff"
 _WEB_SCHEME = re.compile(r"https?:", re.IGNORECASE)
 _OTHER_SCHEME = re.compile(
@@ -30,7 +31,10 @@ _UNREADABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\ufffd]")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:/+", re.IGNORECASE)
 _IMAGE = re.compile(r"\.(?:png|jpe?g|gif|svg|webp|ico)(?:\?|$)", re.IGNORECASE)
 _FILE_OR_DOMAIN = re.compile(r"\.(?:md|py|sh|rs|pl|cc|so|ai|ps|zip|mov|java)$")
-_MEANT_AS_SEED = re.compile(r":/|\w\.[a-z]{2,}(?:[/:]|$)", re.IGNORECASE)
+_MEANT_AS_SEED = re.compile(r":/|^\S*\w\.[a-z]{2}|\w\.[a-z]{2,63}(?:/|$)", re.IGNORECASE)
+_SEED_HEADING = re.compile(r"(?:url|web ?site|site|address|link|page|seed|domain|host)s?", re.IGNORECASE)
+_MISTYPED_SCHEME = re.compile(r"https?://https?[:/]", re.IGNORECASE)
+_LOGIN = re.compile(r"(?:[a-z]+:/+)?+(?:[^/?#]*@|[^/?#\[]*:(?!\d*(?:[/?#]|$)).*@)", re.IGNORECASE)
 _DOTTED_HEADING = re.compile(r"[\w.]+\.(?:url|uri|href|host|domain)", re.IGNORECASE)
 _PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"%PDF-")
 
@@ -62,8 +66,8 @@ def _with_scheme(text: str, authority: str) -> str:
     # The URL standard would read 3.14 as the address 3.0.0.14.
     if host.rstrip(".").rpartition(".")[2].isdigit() and not _IPV4.fullmatch(host):
         raise _refusal(text, "a number is not a host; give a URL such as https://example.com/")
-    # A server on this machine rarely has a certificate. The first test only saves time.
-    local = (host[0] in "1[" or host[-1] in "tT") and is_loopback(host.strip("[]").lower())
+    # A server on this machine rarely has a certificate.
+    local = is_loopback(host.strip("[]"))
     return f"http://{address}" if port == "80" or (local and port != "443") else f"https://{address}"
 
 
@@ -72,17 +76,18 @@ def parse_seed(text: str) -> str:
     text = text.strip(_INVISIBLE)
     if len(text) > limits.URL_LENGTH:
         raise _refusal(text, f"it is longer than {limits.URL_LENGTH} characters")
-    if not text.isprintable() or "\ufffd" in text:
-        if _UNREADABLE.search(text):
-            raise _refusal(text, "it holds a control character or bytes that are not UTF-8")
+    if _UNREADABLE.search(text):
+        raise _refusal(text, "it holds a control character or bytes that are not UTF-8")
     authority = match[1] if (match := _AUTHORITY.match(text)) else ""
-    url = resolve(text if _WEB_SCHEME.match(text) else _with_scheme(text, authority))
-    if "@" in authority:
-        if ":" not in text and text == authority:
+    if "@" in text and ("@" in authority or _LOGIN.match(text)):
+        if text == authority and ":" not in text.removeprefix("mailto:"):
             raise _refusal(text, "it is an e-mail address; give the site's URL")
         raise _refusal(
             text, "it holds a user name or password; send those with --header 'Authorization: ...'"
         )
+    url = resolve(text if _WEB_SCHEME.match(text) else _with_scheme(text, authority))
+    if url and _MISTYPED_SCHEME.match(url):
+        raise _refusal(text, "it must start with one http:// or https://, colon included")
     if " " in text:
         if " " in authority:
             raise _refusal(text, "a host name cannot hold a space")
@@ -119,9 +124,14 @@ def _likelihood(cell: str) -> int:
 def _best_column(sample: list[tables.Line], delimiter: str) -> tuple[int, int]:
     """The likeliest column and its score. Of equals, the leftmost."""
     scores: Counter[int] = Counter()
+    headed = set()
     for _, cells in tables.rows(iter(sample), delimiter):
-        for column, cell in enumerate(cells[:200]):
-            scores[column] += _likelihood(cell.strip())
+        for column, cell in enumerate(map(str.strip, cells[:_MAX_COLUMNS])):
+            scores[column] += _likelihood(cell)
+            if _SEED_HEADING.fullmatch(cell):
+                headed.add(column)
+    for column in headed:  # enough to settle a tie, not to outweigh the content
+        scores[column] += scores[column] // 4
     return scores.most_common(1)[0] if scores else (0, 0)
 
 
@@ -133,7 +143,7 @@ def _is_split(sample: list[tables.Line], delimiter: str, named_csv: bool) -> boo
     above = rows[: rows.index(data[0])]
     if len(wide) * 2 < len(data):
         return False
-    if any(len(cells) > 1 for cells in above):  # a header row
+    if above and len(above[-1]) > 1 and any(len(cells) == len(above[-1]) for cells in wide):  # a header
         return True
     # No URL goes on with a space or a quote, and few with a comma straight after a folder or a page.
     ended = [
@@ -142,11 +152,11 @@ def _is_split(sample: list[tables.Line], delimiter: str, named_csv: bool) -> boo
         if not cells[-1]
         or not _likelihood(line := delimiter.join(cells))
         or " " in line
-        or _WEB_SCHEME.match(cells[1])
+        or (_WEB_SCHEME.match(cells[1]) and "?" not in cells[0])
         or (cells[0].endswith(("/", ".html", ".htm")) and "=" not in cells[1])
     ]
     if len(wide) < len(data):
-        return len(ended) * 2 > len(data)
+        return len(ended) * 2 >= len(data)
     return bool(ended) or (named_csv and not above and len({len(cells) for cells in wide}) == 1)
 
 
@@ -162,7 +172,7 @@ def _layout(sample: list[tables.Line], named_csv: bool) -> tuple[str, int]:
         ):
             best = (score, delimiter, column)
     # A stray line with a comma does not make a table of a list.
-    if best[0] * 2 <= _best_column(sample, tables.NO_DELIMITER)[1]:
+    if best[0] * 2 < _best_column(sample, tables.NO_DELIMITER)[1]:
         return tables.NO_DELIMITER, 0
     return best[1:]
 
@@ -203,7 +213,7 @@ def read_seeds(path: Path, on_bad: Callable[[int, str], None]) -> Iterator[str]:
             start = file.read(8)
             if start.startswith(_PACKED):
                 raise UsageError(
-                    f"the seeds file {name} is a spreadsheet or an archive, not text: save it as CSV or unpack it"
+                    f"the seeds file {name} is a workbook or an archive: save it as CSV, or unpack it"
                 )
             yield from _seeds(tables.lines(start, file), path.suffix.lower() == ".csv", on_bad)
     except IsADirectoryError:

@@ -25,6 +25,15 @@ def _loops(stretch: list[str]) -> bool:
     return repeats > (3 if len(names) == 1 else 2)
 
 
+def _crowded(segments: list[str]) -> bool:
+    """Whether four of any eight segments in a row repeat a word among them."""
+    for start in range(len(segments) - 4):
+        words = [segment for segment in segments[start : start + 8] if not segment.isdigit()]
+        if len(words) - len(set(words)) >= 4:
+            return True
+    return False
+
+
 def _path_trap(address: str) -> str | None:
     segments = address.removesuffix("/").split("/")[3:]
     if len(segments) > _MAX_SEGMENTS:
@@ -34,7 +43,11 @@ def _path_trap(address: str) -> str | None:
         return None
     # Honest repeats have one-off segments between them: /foo/foo/tree/main/foo/foo, /size/0/colour/0.
     stretches = groupby(segments, key=lambda segment: segments.count(segment) > 1)
-    if repeats > _MAX_PATH_REPEATS or any(_loops(list(stretch)) for _, stretch in stretches):
+    if (
+        repeats > _MAX_PATH_REPEATS
+        or _crowded(segments)
+        or any(_loops(list(stretch)) for _, stretch in stretches)
+    ):
         return "the path keeps repeating its segments"
     return None
 
