@@ -16,7 +16,9 @@ import httpx
 
 from crawler.errors import CrawlerError, printable
 from crawler.fetch.cache_store import Draft, Head, Store, Stored
+from crawler.fetch.codings import BadCoding, TooLarge, decode_body
 from crawler.fetch.context import EXTENSION
+from crawler.limits import MIB
 
 # Entries are keyed by the credentials that fetched them, so each has one user, as in a private cache.
 _OPTIONS = hishel.CacheOptions(shared=False, supported_methods=["GET"])
@@ -24,6 +26,7 @@ _CONDITIONS = {"if-none-match": "etag", "if-modified-since": "last-modified"}
 _NOT_IN_KEY = frozenset({"user-agent", "cache-control", *_CONDITIONS})
 _FOR_THE_ORIGIN = frozenset({"range", "if-range", "if-match", "if-unmodified-since"})
 _SECRET = frozenset({"set-cookie", "set-cookie2", "authentication-info"})
+_UNPACKED_BYTES = 32 * MIB
 _ONLY_ENTRY = uuid.UUID(int=0)
 
 Fields = dict[str, list[str]]
@@ -181,10 +184,13 @@ class _Saving(httpx.AsyncByteStream):
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         assert isinstance(self._response.stream, httpx.AsyncByteStream)
+        coding, packed = self._response.headers.get("content-encoding", ""), []
         async for chunk in self._response.stream:
             self._draft.add(chunk)
+            if coding:
+                packed.append(chunk)
             yield chunk
-        if self._length in (None, str(self._draft.size)):
+        if self._length in (None, str(self._draft.size)) and _unpacks(b"".join(packed), coding):
             self._draft.publish()
 
     async def aclose(self) -> None:
@@ -192,6 +198,15 @@ class _Saving(httpx.AsyncByteStream):
             self._draft.publish()
         self._draft.drop()
         await self._response.aclose()
+
+
+def _unpacks(body: bytes, coding: str) -> bool:
+    """A gateway can frame a cut stream properly. If it were kept, no retry could mend it."""
+    try:
+        decode_body(body, coding, _UNPACKED_BYTES)
+    except (BadCoding, TooLarge):
+        return False
+    return True
 
 
 def _is_passing(status: int) -> bool:

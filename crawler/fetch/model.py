@@ -9,7 +9,6 @@ import re
 import ssl
 import time
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +16,7 @@ import httpx
 import orjson
 
 from crawler.errors import CrawlerError, UsageError, printable, require_extra
+from crawler.fetch.client import Fetched
 from crawler.limits import MIB
 
 if TYPE_CHECKING:
@@ -164,7 +164,8 @@ async def _complete(question: dict[str, Any], key: str) -> bytes:
                     continue
                 if not _is_passing(response.status_code, body):
                     break
-                wait = max(wait, _retry_after(response.headers.get("retry-after", "")))
+                head = Fetched(base, response.status_code, dict(response.headers), response)
+                wait = max(wait, head.retry_after)
             if attempt + 1 == ATTEMPTS or time.monotonic() + wait >= deadline:
                 break
             await asyncio.sleep(wait)
@@ -183,13 +184,6 @@ async def _post(client: httpx.AsyncClient, url: httpx.URL, question: object) -> 
 
 def _is_passing(status: int, body: bytes) -> bool:
     return status >= 500 or (status in (408, 429) and b"insufficient_quota" not in body)
-
-
-def _retry_after(value: str) -> float:
-    try:
-        return float(value) if value[:1].isdigit() else parsedate_to_datetime(value).timestamp() - time.time()
-    except (ValueError, OverflowError):
-        return 0
 
 
 def _complaint(body: bytes) -> str:

@@ -7,7 +7,7 @@ from weakref import WeakValueDictionary
 
 import httpx
 
-from crawler.fetch.codings import decode_body
+from crawler.fetch.codings import ACCEPT_ENCODING, decode_body
 from crawler.fetch.context import EXTENSION, RequestContext
 from crawler.fetch.rendering import RenderJob
 from crawler.urls.normalise import request_url, resolve
@@ -67,7 +67,7 @@ class Subrequests:
         job, site = self._job, site_of(url)
         headers = {name.lower(): value for name, value in asked["headers"].items()}
         headers = {name: value for name, value in headers.items() if not name.startswith(_NOT_SENT)}
-        headers |= {"user-agent": job.user_agent, "accept-encoding": "gzip, deflate, br, zstd"}
+        headers |= {"user-agent": job.user_agent, "accept-encoding": ACCEPT_ENCODING}
         if site.origin == site_of(job.url).origin:
             secrets = {name.lower(): value for name, value in job.secret_headers.items()}
             if "cookie" in secrets and "cookie" in headers:

@@ -25,13 +25,18 @@ RESTLESS_SECONDS = 3
 _POLL_SECONDS = 0.1
 _NONCE = re.compile(r"(?<==)(?:0\.\d+|1\d{12}\b)")  # a poll's random number or clock reading
 
+_REPLACED = "the page replaced itself with one that has no web address"
 _WANTED = frozenset({"Script", "Stylesheet", "XHR", "Fetch", "Preflight", "Other"})
 _NOT_PASSED_ON = frozenset({"content-encoding", "content-length", "transfer-encoding", "content-disposition"})
 _CONFINEMENT = [
     # What is not allowed here is refused by Chromium itself: pop-ups, dialogs, downloads, other programs.
     ("content-security-policy", "sandbox allow-scripts allow-same-origin allow-forms"),
+    ("content-security-policy", "frame-src 'none'; object-src 'none'"),
+    # A sandboxed srcdoc frame can start before _REMOVE_UDP reaches its process, but it inherits this.
+    ("connection-allowlist", '("*://*:*"); redirects=allow; webrtc=block'),
     ("x-dns-prefetch-control", "off"),
 ]
+_OURS_ALONE = ("content-type", "connection-allowlist")
 # These speak UDP, which neither interception nor a proxy sees.
 _REMOVE_UDP = (
     "for (const name of ['RTCPeerConnection', 'webkitRTCPeerConnection', 'WebTransport']) delete self[name]"
@@ -110,7 +115,7 @@ class Tab:
         await asyncio.sleep(self._job.wait_seconds)
         html: str | None = await self._call(_SERIALISE, self._job.max_bytes)
         if resolve(self._page.url) is None:
-            raise CrawlerError("the page replaced itself with one that has no web address")
+            raise CrawlerError(_REPLACED)
         if html is None:
             raise CrawlerError(
                 f"the rendered page is over {self._job.max_bytes} bytes (see --max-body-bytes)"
@@ -135,7 +140,14 @@ class Tab:
 
     async def _call(self, function: str, argument: int = 0) -> Any:
         call = {"expression": f"({function})({argument})", "contextId": self._world, "returnByValue": True}
-        reply = await self._session.send("Runtime.evaluate", call)
+        try:
+            reply = await self._session.send("Runtime.evaluate", call)
+        except Error as error:
+            if (
+                "context" in error.message and "closed" not in error.message
+            ):  # our world went with the document
+                raise CrawlerError(_REPLACED) from None
+            raise
         if "exceptionDetails" in reply:
             raise CrawlerError("the browser could not read the page that its scripts made")
         return reply["result"]["value"]
@@ -167,6 +179,9 @@ class Tab:
                 self._destination.set_result(request["url"])
         if not _is_wanted(event):
             raise Refused
+        if event["resourceType"] in ("Script", "Stylesheet") and "Referer" in request["headers"]:
+            # Without the page's path, the pages of a site share one cached copy.
+            request["headers"]["Referer"] = "/".join(request["headers"]["Referer"].split("/")[:3]) + "/"
         identity = hash(_NONCE.sub("", request["url"] + request.get("postData", "")))
         news = identity not in self._asked
         self._asked.add(identity)
@@ -192,7 +207,7 @@ def _is_wanted(event: dict[str, Any]) -> bool:
 
 
 def _document(job: RenderJob) -> Answer:
-    headers = [(name, value) for name, value in job.headers if name.lower() != "content-type"]
+    headers = [(name, value) for name, value in job.headers if name.lower() not in _OURS_ALONE]
     xml = any(name.lower() == "content-type" and "xhtml" in value.lower() for name, value in job.headers)
     kind = "application/xhtml+xml" if xml else "text/html"
     # For an empty error page, a redirect or a 204, Chromium would show something else or nothing.
