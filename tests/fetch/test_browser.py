@@ -200,7 +200,7 @@ def unwanted(site, bystander):
         <iframe sandbox=allow-scripts srcdoc="<script>
             const peer = new RTCPeerConnection({{iceServers: [{{urls: 'stun:{bystander}'}}]}});
             peer.createDataChannel(''); peer.setLocalDescription()</script>"></iframe>"""
-    script = f"""const call = host => new host.RTCPeerConnection({{iceServers: [{{urls: 'stun:{bystander}'}}]}});
+    script = f"""const call = w => new w.RTCPeerConnection({{iceServers: [{{urls: 'stun:{bystander}'}}]}});
     for (const attempt of [
         () => get('http://{bystander}/'), () => get('/hop?to=http://{bystander}/'),
         () => navigator.sendBeacon('/beacon'), () => new EventSource('/events'),
