@@ -16,6 +16,7 @@ NO_DELIMITER = "\x1e"
 _STEP = 64 * 1024
 _LONGEST_LINE = 128_000  # under the csv module's limit for a field
 _LINES_IN_A_ROW = 200
+_COMMENT = re.compile(r'[\s"\ufeff]*#(?!N/A|[A-Z/0]+[!?])')  # but not a spreadsheet's #N/A or #REF!
 _TRAILING_COMMENT = re.compile(r"\s#(?:\s|$)|\s\s#")
 
 
@@ -65,7 +66,7 @@ def rows(source: Iterator[Line], delimiter: str) -> Iterator[tuple[int, list[str
     while item := (ahead.popleft() if ahead else next(source, None)):
         number, line = item
         if "#" in line:
-            if line.lstrip(' \t"\ufeff').startswith("#"):
+            if _COMMENT.match(line):
                 continue
             if delimiter == NO_DELIMITER:
                 line = _TRAILING_COMMENT.split(line, maxsplit=1)[0]

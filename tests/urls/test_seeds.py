@@ -103,6 +103,7 @@ def test_passwords_are_refused_unseen(scheme, login):
         "Sites to crawl, March\n\na.com\nb.org",
         '"a.com"\n"https://b.org/"',
         "1,a.com\n2,b.org",
+        "#N/A,a.com\n#2,c.net\n#DIV/0!,b.org",
         "a.com,1\nb.org,2",
         "a.com,\nb.org,\n,\n",
         "https://a.com/,1\nhttps://b.org/,2",
