@@ -17,7 +17,7 @@ from turbohtml import Element, Node, Text
 from crawler.extract.boilerplate import lineage, link_share
 
 # The classifier's time grows faster than its input. Real articles are far smaller than this.
-_MOST_ELEMENTS, _MOST_CHARACTERS = 8000, 1_000_000
+_MOST_ELEMENTS, _MOST_ATTRIBUTES, _MOST_CHARACTERS = 8000, 200, 1_000_000
 _LEAST_CHARACTERS = 250
 _PIECE = 16
 _BLOCKS = (
@@ -44,8 +44,10 @@ def _letters(text: str) -> str:
 
 
 def _classify(page: Element) -> str:
-    html = page.html
-    if len(html) > _MOST_CHARACTERS or len(page.select("*")) > _MOST_ELEMENTS:
+    elements = page.select("*")
+    if len(elements) > _MOST_ELEMENTS or any(len(element.attrs) > _MOST_ATTRIBUTES for element in elements):
+        return ""
+    if len(html := page.html) > _MOST_CHARACTERS:
         return ""
     with warnings.catch_warnings(action="ignore"):  # about SOCKS support in a downloader we do not use
         import trafilatura

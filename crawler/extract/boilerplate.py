@@ -12,7 +12,7 @@ MAIN = "main, [role=main]"
 _CONTENT = f"{MAIN}, article"
 _ALWAYS = "nav, footer, [role=navigation], [role=contentinfo], [role=search], search"
 _AROUND_CONTENT = "header, aside, [role=banner], [role=complementary]"
-_BOXES = ("div", "ul", "ol", "table", "td", "p", "section", "form", "span", "small", "address")
+_BOXES = ("div", "ul", "ol", "table", "td", "p", "section", "form", "span", "address")
 
 
 def _names(words: str) -> re.Pattern[str]:
@@ -34,12 +34,13 @@ _HINT = re.compile("foot|colo|copy|bread|last|nav|ad|co[on]|skip|menu|side|mast|
 
 def size(element: Element) -> int:
     """How many characters of text an element holds, white space apart."""
-    return len("".join(element.text.split()))
+    text = element.text
+    return len(text) - sum(map(text.count, " \n\t\xa0"))
 
 
 def link_share(element: Element) -> float:
     """The share of an element's text that lies in links."""
-    return sum(map(size, element.select("a[href]"))) / (size(element) or 1)
+    return sum(map(size, element.select("a[href]:not(a *)"))) / (size(element) or 1)
 
 
 def lineage(nodes: Iterable[Node]) -> set[Node]:
@@ -53,15 +54,10 @@ def lineage(nodes: Iterable[Node]) -> set[Node]:
     return found
 
 
-def _is_named_furniture(box: Element) -> bool:
+def _name(box: Element) -> str:
     # A section's id is usually made from its heading, which may well be "Copyright".
     slug = box.tag in ("section", "span") or box.has_class("section")
-    name = f"{box.attr('class', '')} {'' if slug else box.attr('id', '')}".lower()
-    if not _HINT.search(name):
-        return False
-    if _FURNITURE.search(name):
-        return not box.closest("pre, code")
-    return bool(_MENUS.search(name)) and not box.closest(_CONTENT) and link_share(box) > 0.5
+    return f"{box.attr('class', '')} {'' if slug else box.attr('id', '')}".lower()
 
 
 def subtract(root: Element) -> Element:
@@ -74,7 +70,16 @@ def subtract(root: Element) -> Element:
     for element in root.select(_AROUND_CONTENT):
         if element not in has_heading and not element.closest(f"{_CONTENT}, section, [role=note], .footnote"):
             element.extract()
+    doubted: dict[Element, None] = {}
     for box in list(root.iter_elements(_BOXES)):
-        if box not in has_heading and _is_named_furniture(box):
+        if not _HINT.search(name := _name(box)) or box in has_heading:
+            continue
+        if _FURNITURE.search(name) and not box.closest("pre, code"):
+            box.extract()
+        elif _MENUS.search(name) and not box.closest(_CONTENT):
+            doubted[box] = None
+    for box in doubted:
+        # Measuring every level of a deep nest would read the same text again and again.
+        if len(doubted.keys() & box.ancestors) < 3 and link_share(box) > 0.5:
             box.extract()
     return root

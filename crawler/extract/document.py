@@ -7,9 +7,11 @@ from urllib.parse import quote
 import turbohtml
 
 from crawler.extract.xhtml import as_html
+from crawler.limits import URL_LENGTH
 from crawler.urls.normalise import resolve
 
 LINK_TAGS = ("a", "area", "frame", "iframe")
+_SAMPLE = 61
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.S)
 _SPACE = re.compile(r"[\t\n\f\r ]+")
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -48,6 +50,21 @@ def _parse(html: str) -> turbohtml.Document:
     return tree
 
 
+def _stop_echoes(links: list[turbohtml.Element], length: int) -> None:
+    """The parser repeats an unclosed <a> in every later paragraph, however long its attributes are.
+
+    Once a sample of the links outweighs the whole page, the rest are stripped, or reading them would
+    take quadratic time.
+    """
+    allowance = length + 20_000
+    for index in range(_SAMPLE, len(links), _SAMPLE):
+        allowance -= len(str(links[index].attrs.copy()))
+        if allowance < 0:
+            for link in links[index:]:
+                link.attrs.clear()
+            return
+
+
 class Document:
     """`url` is the URL that answered, and `encoding` the WHATWG name of what `html` was decoded from.
 
@@ -59,10 +76,13 @@ class Document:
         self.url = url
         self.encoding = encoding
         self.tree = _parse(as_html(html) if xhtml else html)
+        self._anchors = self.tree.select("a")
+        _stop_echoes(self._anchors, len(html))
         self.metas = self.tree.select("meta")
         self._resolved: dict[str, str | None] = {}
         base, title = self._first("base[href]"), self._first("title")
-        self.base = (base and resolve(base.attr("href") or "", url)) or url
+        based = base and resolve(base.attr("href") or "", url)
+        self.base = based if based and len(based) <= URL_LENGTH else url  # every link would repeat it
         self.title = _SPACE.sub(" ", title.text).strip() if title else None
 
     def _first(self, selector: str) -> turbohtml.Element | None:
@@ -93,12 +113,22 @@ class Document:
     @cached_property
     def outlinks(self) -> list[str]:
         """Every distinct http(s) URL that a reader could go to, in page order, without fragments."""
-        links = self.tree.iter_elements(LINK_TAGS)
-        hrefs = [link.attr("href") or href_of(link) for link in links]
+        if self._has_only_anchors():
+            hrefs = [link.attr("href") for link in self._anchors]
+        else:
+            hrefs = [href_of(link) for link in self.tree.iter_elements(LINK_TAGS)]
         hrefs += map(refresh_target, self.meta("http-equiv", "refresh"))
         # The "#" stays on, since a space before it is part of the URL and a space at the end is not.
-        distinct = {href[: href.find("#") + 1] or href: None for href in hrefs if href is not None}
+        distinct = {
+            href[: href.find("#") + 1] or href: None for href in dict.fromkeys(hrefs) if href is not None
+        }
         return list({url.rstrip("#"): None for url in map(self.resolve, distinct) if url})
+
+    def _has_only_anchors(self) -> bool:
+        """True of most pages, and quick to tell: the tree has an index of its tags."""
+        return not any(map(self.tree.select_one, ("area", "frame", "iframe"))) and not (
+            self.tree.select_one("svg") and self.tree.select_one("svg a")
+        )
 
     def _encode_query(self, href: str) -> str:
         """A browser sends a query in the page's own encoding (WHATWG URL, "query state")."""

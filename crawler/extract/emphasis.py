@@ -33,7 +33,7 @@ def writable(root: Element) -> Element:
         kind = ", ".join(tags)
         for element in root.select(kind):
             nested = element.parent and element.parent.closest(kind)
-            if element in broken or nested or not _stands_free(element):
+            if element in broken or nested or not _stands_free(element) or _has_bar(element):
                 element.tag = "span"
     return root
 
@@ -47,6 +47,13 @@ def _stands_free(element: Element) -> bool:
     return not any(
         outside.isalnum() and not inside.isspace() and (marked_up or not inside.isalnum())
         for inside, outside in ((text[:1], _text(before)[-1:]), (text[-1:], _text(after)[:1]))
+    )
+
+
+def _has_bar(element: Element) -> bool:
+    """In a table, what a converter returns has its bars escaped a second time, which splits the cell."""
+    return bool(
+        element.closest("table") and ("|" in element.text or element.select_one("[href*='|'], [src*='|']"))
     )
 
 

@@ -29,7 +29,7 @@ def readable(document: Document, include: Sequence[str] = (), exclude: Sequence[
     body.remove(_NOT_PROSE)
     for table in body.select("table"):
         tables.tidy(table)
-    for pre in body.select("pre"):
+    for pre in body.select("pre:not(pre pre)"):
         _tidy_code(pre)
     _tidy_spacing(body)
     return body
@@ -54,18 +54,22 @@ def _is_visible(node: Node) -> bool:
 
 def _narrow(document: Document, include: Sequence[str], exclude: Sequence[str]) -> Element:
     tree = copy.copy(document.tree)
+    body = tree.select_one("body")
     # Both lists are matched before any edit, which would change what `h2 + p` or `:first-child` finds.
-    wanted = tree.select(", ".join(include) or "body")
+    wanted = dict.fromkeys(tree.select(", ".join(include) or "body"))
     for element in tree.select(", ".join(exclude)) if exclude else ():
-        element.clear()
-        element.tag = "script"  # goes with the other scripts, even when it is itself wanted
-    tree.remove("head")
-    body, taken = Element("body"), set(wanted)
-    outermost = [part for part in wanted if part.closest("html") and taken.isdisjoint(part.ancestors)]
-    for part in outermost:
+        element.extract()
+    if body is None or not body.parent or not tree.root:
+        return Element("body")
+    if body in wanted or tree.root in wanted:
+        return body
+    parts = [part for part in wanted if part.closest("body") and wanted.keys().isdisjoint(part.ancestors)]
+    blocks = [part.wrap(Element("div")).extract() for part in parts]
+    for part in parts:
         if part.tag in tables.PARTS:
             tables.as_blocks(part)
-        body.append(Element("div", children=[copy.copy(part)]))
+    body.clear()
+    body.extend(blocks)
     return body
 
 

@@ -1,6 +1,7 @@
 """Telling when the HTML that a server sent is not yet the page."""
 
 import re
+from itertools import islice
 
 from turbohtml import Element
 
@@ -14,6 +15,7 @@ __all__ = ["is_challenge", "is_shell"]
 # Characters of text outside the boilerplate.
 _PLENTY, _LITTLE, _NEXT_TO_NONE = 400, 200, 50
 
+_NOT_CONTENT = "footer, nav, header, noscript, [class*=cookie], [class*=footer], [class*=menu]"
 _APP_ROOTS = (
     "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, #react-root, #app-root, #application,"
     "#swagger-ui, app-root, redoc, router-view, [ng-view], [ui-view], [data-reactroot], main, [role=main]"
@@ -63,15 +65,18 @@ def is_shell(document: Document) -> bool:
 
 
 def _has_prose(document: Document) -> bool:
-    """The quick way out for an ordinary page: its first few paragraphs already hold plenty of text."""
+    """The quick way out for an ordinary page: its first paragraphs or items already hold plenty of text."""
     length = 0
-    for seen, paragraph in enumerate(document.tree.iter_elements("p")):
-        text = len(paragraph.text)
-        if text > 40 and not paragraph.closest("footer, nav, noscript, [class*=cookie], [class*=footer]"):
+    for block in islice(document.tree.iter_elements(("p", "li", "td", "pre")), 300):
+        if (
+            (text := len(block.text)) > 40
+            and not block.closest(_NOT_CONTENT)
+            and not block.select_one("script")
+        ):
             length += text
-        if length >= _PLENTY or seen == 50:
-            break
-    return length >= _PLENTY
+            if length >= _PLENTY:
+                return True
+    return False
 
 
 def _may_draw(script: Element) -> bool:
