@@ -5,6 +5,7 @@ keeps its links, lists and tables, and is written like any other Markdown.
 """
 
 import copy
+import logging
 import re
 import warnings
 from collections import Counter
@@ -51,6 +52,7 @@ def _classify(page: Element) -> str:
         return ""
     with warnings.catch_warnings(action="ignore"):  # about SOCKS support in a downloader we do not use
         import trafilatura
+    logging.getLogger("trafilatura").propagate = False  # it warns of each page that has no article
     for precise in (True, False):
         text = trafilatura.extract(
             f"<html>{html}</html>", fast=True, favor_precision=precise, include_comments=False

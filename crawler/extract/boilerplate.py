@@ -5,14 +5,30 @@ Whatever is in doubt stays, so that what is left holds all of the content.
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from turbohtml import Element, Node
 
 MAIN = "main, [role=main]"
 _CONTENT = f"{MAIN}, article"
-_ALWAYS = "nav, footer, [role=navigation], [role=contentinfo], [role=search], search"
-_AROUND_CONTENT = "header, aside, [role=banner], [role=complementary]"
-_BOXES = ("div", "ul", "ol", "table", "td", "p", "section", "form", "span", "address")
+_TAG_ROLES = {
+    "nav": "navigation",
+    "footer": "contentinfo",
+    "search": "search",
+    "header": "banner",
+    "aside": "complementary",
+}
+_ALWAYS = frozenset({"navigation", "contentinfo", "search"})
+_AROUND_CONTENT = frozenset({"banner", "complementary"})
+# Not <span>: highlighted code has thousands, and looking at each would double the cost of a page.
+_BOXES = ("div", "ul", "ol", "table", "td", "p", "section", "form", "address", *_TAG_ROLES)
+_KEPT_INSIDE = {
+    **dict.fromkeys(_ALWAYS, "blockquote, figure"),
+    **dict.fromkeys(_AROUND_CONTENT, f"{_CONTENT}, section, [role=note], .footnote"),
+    "furniture": "pre, code",
+    "menu": _CONTENT,
+}
+"""Where a box of each role is part of the content after all."""
 
 
 def _names(words: str) -> re.Pattern[str]:
@@ -29,7 +45,7 @@ _FURNITURE = _names(
 )
 # A restaurant's "menu" and a manual's "sidebar" are content, so these must also consist of links.
 _MENUS = _names("nav|navigation|menu|sidebar|header|masthead|related|pagination|pager|share|social")
-_HINT = re.compile("foot|colo|copy|bread|last|nav|ad|co[on]|skip|menu|side|mast|rela|pag|share|social")
+_LONGEST_NAME = 300
 
 
 def size(element: Element) -> int:
@@ -54,32 +70,43 @@ def lineage(nodes: Iterable[Node]) -> set[Node]:
     return found
 
 
-def _name(box: Element) -> str:
+@lru_cache(maxsize=4096)
+def _named_role(name: str) -> str | None:
+    """What a class or id says that a box is. A site uses the same few on every page."""
+    name = name.lower()
+    return "furniture" if _FURNITURE.search(name) else "menu" if _MENUS.search(name) else None
+
+
+def _role(box: Element) -> str | None:
+    """A box's ARIA role, or the one that its tag or name implies."""
+    role = box.attr("role") or _TAG_ROLES.get(box.tag)
+    if role in _ALWAYS or role in _AROUND_CONTENT:
+        return role
+    if (name := box.attr("class")) and (role := _named_role(name[:_LONGEST_NAME])):
+        return role
     # A section's id is usually made from its heading, which may well be "Copyright".
-    slug = box.tag in ("section", "span") or box.has_class("section")
-    return f"{box.attr('class', '')} {'' if slug else box.attr('id', '')}".lower()
+    if (name := box.attr("id")) and box.tag != "section" and not box.has_class("section"):
+        return _named_role(name[:_LONGEST_NAME])
+    return None
 
 
 def subtract(root: Element) -> Element:
     """Remove known boilerplate from under `root`, in place."""
     # An unclosed <nav>, or a wrapper with a misleading name, may have the page inside it.
-    has_main, has_heading = lineage(root.select(MAIN)), lineage(root.select(f"{MAIN}, h1"))
-    for element in root.select(_ALWAYS):
-        if element not in has_main and not element.closest("blockquote, figure"):
-            element.extract()
-    for element in root.select(_AROUND_CONTENT):
-        if element not in has_heading and not element.closest(f"{_CONTENT}, section, [role=note], .footnote"):
-            element.extract()
-    doubted: dict[Element, None] = {}
+    has_main = lineage(root.select(MAIN))
+    has_heading = has_main | lineage(root.select("h1"))
+    menus: dict[Element, None] = {}
     for box in list(root.iter_elements(_BOXES)):
-        if not _HINT.search(name := _name(box)) or box in has_heading:
+        if not (role := _role(box)) or box in (has_main if role in _ALWAYS else has_heading):
             continue
-        if _FURNITURE.search(name) and not box.closest("pre, code"):
+        if box.closest(_KEPT_INSIDE[role]):
+            continue
+        if role == "menu":
+            menus[box] = None
+        else:
             box.extract()
-        elif _MENUS.search(name) and not box.closest(_CONTENT):
-            doubted[box] = None
-    for box in doubted:
+    for box in menus:
         # Measuring every level of a deep nest would read the same text again and again.
-        if len(doubted.keys() & box.ancestors) < 3 and link_share(box) > 0.5:
+        if len(menus.keys() & box.ancestors) < 3 and link_share(box) > 0.5:
             box.extract()
     return root

@@ -10,11 +10,11 @@ from crawler.extract.readable import UNSEEN
 _HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
 _STATUSES = frozenset({200, 202, 403, 503})
 _MOST_BYTES, _TINY_BYTES, _HEAD_BYTES = 512 * 1024, 4096, 2048
-_MOST_TEXT, _MOST_LINKS = 1500, 12
+_SHORT_TEXT, _MOST_TEXT, _MOST_LINKS = 200, 1500, 12
 
 # Found on interstitials only, unlike the sensors and widgets that the same vendors add to ordinary pages.
 _MARKERS = re.compile(
-    r"_cf_chl_opt|cf-browser-verification|__cf_chl_(?:f_|captcha_|jschl_)?tk"  # Cloudflare
+    r"_cf_chl_opt|cf-browser-verification|/challenge-platform/[\w/]{0,20}orchestrate/"  # Cloudflare
     r"|captcha-delivery\.com/(?:[ci]\.js|captcha|interstitial)"  # DataDome
     r"|id=\"px-captcha|captcha\.px-cdn\.net|/captcha/captcha\.js\?a="  # HUMAN
     r"|_Incapsula_Resource\?(?:SWUDNSAI|CWUDNSAI)|reeseSkipExpirationCheck"  # Imperva
@@ -26,12 +26,13 @@ _MARKERS = re.compile(
 # These are on ordinary pages too, so they count only on a page with no text at all.
 _SENSORS = re.compile(r"_Incapsula_Resource|KPSDK|/TSPD/|awswaf\.com")
 _TITLES = re.compile(
-    rb"\s*(?:just a moment|one moment,? please|one more step|please wait|checking your browser|ddos-guard"
-    rb"|pardon our interruption|client challenge|human verification|(?:ro)?bot (?:check|verification)"
-    rb"|making sure you.{1,6}re not a bot|are you (?:a )?(?:robot|human)"
-    rb"|verif\w+ (?:that )?you are (?:a )?human"
-    rb"|(?:vercel )?security check(?:point)?|access to this page has been denied|you are being redirected"
-    rb"|attention required|robot or human|challenge validation)[^\w<]*(?:\| cloudflare)?\s*<",
+    rb"\s*(?:(?P<telling>just a moment|checking your browser|pardon our interruption|client challenge"
+    rb"|human verification|(?:ro)?bot (?:check|verification)|making sure you.{1,6}re not a bot"
+    rb"|verif\w+ (?:that )?you are (?:a )?human|vercel security checkpoint|challenge validation)"
+    # Error pages and articles have these titles too.
+    rb"|one moment,? please|one more step|please wait|ddos-guard|security check|attention required"
+    rb"|are you (?:a )?(?:robot|human)|robot or human|access to this page has been denied"
+    rb")[^\w<]{0,20}(?:cloudflare\s*)?<",
     re.IGNORECASE,
 )
 _WORDING = re.compile(
@@ -53,25 +54,26 @@ def is_challenge(status: int, headers: Mapping[str, str], body: bytes) -> bool:
     if status not in _STATUSES or len(body) > _MOST_BYTES:
         return False
     title = body.find(b"<title", 0, _HEAD_BYTES)
-    titled = title >= 0 and bool(_TITLES.match(body, body.find(b">", title) + 1))
-    suspect = titled or status != 200
+    titled = _TITLES.match(body, body.find(b">", title) + 1) if title >= 0 else None
+    suspect = bool(titled) or status != 200
     # Nearly every page leaves here: it is a 200 with an ordinary title, and not a bare script.
     if not suspect and title >= 0 and (len(body) > _TINY_BYTES or b"<script" not in body):
         return False
-    return _is_interstitial(body.decode(errors="replace"), suspect)
+    return _is_interstitial(body.decode(errors="replace"), suspect, bool(titled and titled["telling"]))
 
 
-def _is_interstitial(html: str, suspect: bool) -> bool:
+def _is_interstitial(html: str, suspect: bool, telling_title: bool) -> bool:
     if not suspect and not _MARKERS.search(html) and not _SENSORS.search(html):
         return False
     tree = turbohtml.parse(html, positions=False)
-    acts = tree.select_one("script, form, iframe, meta[http-equiv=refresh i]")
     has_app = tree.select_one("body div, body a, body img")
     text = " ".join(tree.remove(UNSEEN).text.split())
-    if not acts or len(text) > _MOST_TEXT or len(tree.select("a[href]")) > _MOST_LINKS:
+    if len(text) > _MOST_TEXT or len(tree.select("a[href]")) > _MOST_LINKS:
         return False
     if _MARKERS.search(html) and not _MARKERS.search(text):  # a page that shows a marker is about it
         return True
     if not text and not has_app and _SENSORS.search(html):
+        return True
+    if telling_title and len(text) < _SHORT_TEXT and "<script" in html:
         return True
     return suspect and bool(_WORDING.search(text))

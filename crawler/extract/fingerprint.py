@@ -17,7 +17,8 @@ _SIGN_OFF = re.compile(
     re.IGNORECASE,
 )
 _SIGN_OFF_LENGTH = 120
-_POINTERS = ("a", "area", "img", "iframe", "video", "audio", "source", "embed", "object")
+_POINTER_ATTRIBUTES = ("href", "src", "data-src", "data", "alt")
+_POINTERS = ("area", "img", "iframe", "video", "audio", "source", "embed", "object")
 
 
 def _drop_sign_off(body: Element) -> None:
@@ -27,29 +28,32 @@ def _drop_sign_off(body: Element) -> None:
             line.extract()
 
 
-def _target(href: str | None, document: Document) -> str:
-    """A link less the session and tracking parameters that differ from one visit to the next."""
-    if href is None or not (url := document.resolve(href)):
-        return href or ""
-    return f"{request_url(url, 'normalise')}#{url.partition('#')[2]}"
+def _target(href: str, document: Document) -> str:
+    """A link as written, less the session and tracking parameters that differ between visits."""
+    if ("?" in href or ";" in href) and (url := document.resolve(href)):
+        return f"{request_url(url, 'normalise')}#{url.partition('#')[2]}"
+    return href
+
+
+def _targets(body: Element, document: Document) -> list[str]:
+    hrefs = [link.attr("href") for link in body.select("a")]
+    for tag in filter(body.select_one, _POINTERS):
+        hrefs += [element.attr(name) for element in body.select(tag) for name in _POINTER_ATTRIBUTES]
+    hrefs += [frame.attr("src") for frame in document.tree.select("frame")]
+    hrefs += map(refresh_target, document.meta("http-equiv", "refresh"))
+    return [_target(href, document) for href in hrefs if href]
 
 
 def fingerprint(document: Document) -> str:
     """16 hex digits over the title and all text, links and images that are not known boilerplate."""
     body = subtract(body_of(document).remove(UNSEEN))
     _drop_sign_off(body)
-    hrefs = [frame.attr("src") for frame in document.tree.select("frame")]
-    hrefs += map(refresh_target, document.meta("http-equiv", "refresh"))
-    for pointer in body.iter_elements(_POINTERS):
-        hrefs += filter(None, map(pointer.attr, ("href", "src", "data-src", "data")))
-    targets = {href: _target(href, document) for href in dict.fromkeys(hrefs)}
     parts = [
         document.title or "",
-        " ".join(" ".join(body.strings).split()),
+        "" if document.base == document.url else document.base,
         *(pre.text for pre in body.select("pre:not(pre pre)")),  # here white space has meaning
-        *(image.attr("alt") or "" for image in body.select("img")),
+        *_targets(body, document),
     ]
-    digest = xxhash.xxh3_64()
-    for part in (*parts, *(targets[href] for href in hrefs)):
-        digest.update(f"{part}\0".encode())
+    digest = xxhash.xxh3_64("\0".join(parts).encode())
+    digest.update(b" ".join(" ".join(body.strings).encode().split()))
     return digest.hexdigest()

@@ -26,7 +26,7 @@ _RUNS = re.compile(r"\s*(?:module|(?:text|application)/(?:x-)?(?:java|ecma)scrip
 _TRACKER = re.compile(
     r"analytics|googletag|gtag|dataLayer|adsbygoogle|plausible|matomo|piwik|_paq|fbq\(|fbevents|hotjar"
     r"|clarity\.ms|segment\.(?:com|io)|cloudflareinsights|/cdn-cgi/|statcounter|goatcounter|umami|usefathom"
-    r"|metrika|hm\.baidu|/gtm\.js|/ga\.js|getFullYear|lastModified",
+    r"|metrika|hm\.baidu|/gtm\.js|/ga\.js|getFullYear|lastModified|createElement\(.script",
     re.IGNORECASE,
 )
 _DRAWS = re.compile(
@@ -80,7 +80,7 @@ def _has_prose(document: Document) -> bool:
 
 
 def _may_draw(script: Element) -> bool:
-    """Whether a script is code, and more than a counter or a footer's date."""
+    """Whether a script is code, and more than a counter, a tag's loader or a footer's date."""
     if not _RUNS.fullmatch((script.attr("type") or "").strip()):
         return False
     code = script.attr("src") or script.text.strip()
