@@ -33,7 +33,7 @@ SINGULAR = {
     name: name[:-1]
     for name in (
         "formats", "include_paths", "exclude_paths", "include_tags", "exclude_tags", "user_agents",
-        "headers", "cookies",
+        "headers", "cookies", "seeds", "plugins",
     )
 }  # fmt: skip
 _TOKEN = r"[!#$%&'*+.^_`|~0-9A-Za-z-]+"  # RFC 9110, section 5.6.2
@@ -136,7 +136,7 @@ class Options(BaseModel):
     checkpoint_every: Annotated[int, Field(ge=1, le=100_000), ADJUSTABLE, OPERATOR] = 500
     """Most records between the sink's checkpoints."""
 
-    @field_validator(*SINGULAR, mode="before")
+    @field_validator(*SINGULAR, mode="before", check_fields=False)
     @classmethod
     def _one_or_many(cls, value: Any, info: Any) -> Any:
         if isinstance(value, Mapping) and info.field_name in ("headers", "cookies"):
@@ -230,6 +230,15 @@ class Options(BaseModel):
         """Every crawl option that may be shown."""
         return self.model_dump(mode="json", include=set(Options.model_fields) - tagged(SECRET))
 
+    def secret_headers(self) -> dict[str, str]:
+        """The headers and cookies for the seeds' own origins, under lower-case names."""
+        fields: dict[str, str] = {}
+        for header in (*self.headers, *(f"Cookie: {cookie}" for cookie in self.cookies)):
+            name, _, value = header.partition(":")
+            name, joiner = name.lower(), "; " if name.lower() == "cookie" else ", "
+            fields[name] = fields[name] + joiner + value.strip() if name in fields else value.strip()
+        return fields
+
     def changed_by(self, later: "Options") -> "Options":
         """These options with those that a later call names, if earlier results stay consistent."""
         current, named = self.model_dump(mode="json"), later.named()
@@ -253,4 +262,6 @@ def describe(error: ValidationError) -> str:
     message = problem["msg"].removeprefix("Value error, ")
     if problem["type"] == "extra_forbidden":
         message = "there is no such option"
-    return f"{flag(str(problem['loc'][0]))}: {message}" if problem["loc"] else message
+    if not problem["loc"] or isinstance(problem.get("ctx", {}).get("error"), UsageError):
+        return message
+    return f"{flag(str(problem['loc'][0]))}: {message}"

@@ -115,7 +115,8 @@ class Page:
     def of(cls, record: Record) -> Self:
         data = record.data
         values: dict[str, Any] = {each.name: data.get(each.name) for each in fields(cls)}
-        return cls(**values | {"outlinks": record.outlinks, "data": data})
+        values.update(outlinks=record.outlinks, data=data)
+        return cls(**values)
 
 
 @dataclass(frozen=True, slots=True)

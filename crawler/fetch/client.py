@@ -107,7 +107,7 @@ async def _read(fetched: Fetched, limit: int, whole: bool) -> None:
             raise too_large from None
         fetched.body = error.head
     except codings.BadCoding as error:
-        if whole or 200 <= fetched.status < 300 and size <= raw_limit:
+        if whole or (200 <= fetched.status < 300 and size <= raw_limit):
             raise FetchError("connection_error", f"the body cannot be decoded: {error}") from None
         fetched.body = b""
 
@@ -132,7 +132,9 @@ async def fetch(
         async with asyncio.timeout(timeout):
             response = await transport.handle_async_request(request)
             try:
-                fetched = Fetched(context.url, response.status_code, _header_map(response.headers.raw), response)
+                fetched = Fetched(
+                    context.url, response.status_code, _header_map(response.headers.raw), response
+                )
                 await _read(fetched, *allowance(fetched))
             finally:
                 await response.stream.aclose()  # type: ignore[union-attr]

@@ -20,4 +20,10 @@ def header(chain: Sequence[Sequence[str]], url: str) -> str:
         jar.extract_cookies(httpx.Response(302, headers=fields, request=httpx.Request("GET", source)))
     request = httpx.Request("GET", url)
     jar.set_cookie_header(request)
-    return request.headers.get("cookie", "")
+    return str(request.headers.get("cookie", ""))
+
+
+def merge(given: str, chain: str) -> str:
+    """The operator's Cookie header and the chain's. Where both name a cookie, the site's own is newer."""
+    pairs = [pair.strip() for pair in f"{given};{chain}".split(";") if pair.strip()]
+    return "; ".join({pair.partition("=")[0]: pair for pair in pairs}.values())

@@ -1,6 +1,7 @@
 """Creating, changing, controlling and deleting crawls."""
 
 import secrets
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -35,6 +36,10 @@ class StoredCrawl:
     drainer: str
     since: str | None
     has_homes: bool
+
+    def options_with(self, secrets: Mapping[str, Any]) -> Options:
+        """The options, with the withheld ones put back."""
+        return self.options.model_copy(update={name: secrets[name] for name in self.withheld})
 
 
 def _settings(options: Options) -> dict[str, Argument]:
@@ -118,7 +123,11 @@ class Admin:
             if since:
                 settings["since"] = since.encode(errors="surrogateescape")
             if not before:
-                settings |= {"id": "c" + secrets.token_hex(12), "drainer": drainer, "recrawl": int(bool(since))}
+                settings |= {
+                    "id": "c" + secrets.token_hex(12),
+                    "drainer": drainer,
+                    "recrawl": int(bool(since)),
+                }
                 settings |= {"secrets": int(bool(whole.headers or whole.cookies))}
                 settings |= {"account": account} if account else {}
             listed_in = keys.TRANSIENT if drainer == "transient" else keys.CRAWLS
@@ -132,10 +141,14 @@ class Admin:
         if since and not before.since:
             raise UsageError("--since cannot be added once a crawl has started: start a new crawl")
         if (options.headers or options.cookies) and not before.has_homes:
-            raise UsageError("--header and --cookie cannot be added once a crawl has started: start a new crawl")
+            raise UsageError(
+                "--header and --cookie cannot be added once a crawl has started: start a new crawl"
+            )
         for field in before.withheld:
             if field not in options.model_fields_set:
-                raise UsageError(f"this crawl uses {flag(field)}, which is never saved to disk: give it again")
+                raise UsageError(
+                    f"this crawl uses {flag(field)}, which is never saved to disk: give it again"
+                )
         return before.options.changed_by(options)
 
     async def control(
@@ -172,7 +185,9 @@ class Admin:
     async def abandon(self, worker_id: str, *, crashed: bool) -> None:
         """Take back the leases of a worker that is known to be gone. An empty id means all workers."""
         await self._server.run("abandon", "worker", worker_id, int(crashed))
-        await (self._server.run("heartbeat", worker_id, "") if worker_id else self._redis.delete(keys.PROCESSES))
+        await (
+            self._server.run("heartbeat", worker_id, "") if worker_id else self._redis.delete(keys.PROCESSES)
+        )
 
     async def delete_forgotten(self) -> None:
         """Delete transient crawls whose caller has gone."""
@@ -182,6 +197,10 @@ class Admin:
 
     async def has(self, name: str, key: Literal["scope", "seen", "challenging"], member: str | bytes) -> bool:
         return bool(await self._redis.sismember(keys.of(name, key), member))
+
+    async def is_seeded(self, name: str) -> bool:
+        """Whether the call that created the crawl got to the end of its seeds."""
+        return bool(await self._redis.hget(keys.of(name, "stats"), "seeded") == b"1")
 
     async def are_seeds(self, name: str, url_keys: list[bytes]) -> list[Any]:
         return list(await self._redis.smismember(keys.of(name, "seeds"), url_keys))
@@ -194,7 +213,7 @@ class Admin:
     async def mark_challenging(self, name: str, domain: str) -> None:
         await self._redis.sadd(keys.of(name, "challenging"), domain)
 
-    async def robots_txt(self, identity: str, origin: str) -> bytes | None:
-        """The body of an origin's shared robots.txt, or None if it has expired."""
+    async def robots_txt(self, identity: str, origin: str, digest: str) -> bytes | None:
+        """The body of an origin's shared robots.txt, or None if it is no longer the one with this digest."""
         row: bytes | None = await self._redis.get(keys.robots(identity, origin))
-        return row and row.partition(b"\n")[2]
+        return row.partition(b"\n")[2] if row and row.startswith(digest.encode()) else None

@@ -14,14 +14,6 @@ ENDINGS = frozenset({"page", "discard", "again", "asked", "sitemap"})
 """The kinds that end a lease."""
 
 
-def sent(lease: Lease) -> Report:
-    return Report(lease, "sent")
-
-
-def answered(lease: Lease) -> Report:
-    return Report(lease, "answered")
-
-
 def links(lease: Lease, found: Sequence[Link]) -> list[Report]:
     """In chunks, so that a huge page does not block Redis."""
     chunks = (tuple(found[at : at + LINKS_A_REPORT]) for at in range(0, len(found), LINKS_A_REPORT))
@@ -34,9 +26,15 @@ def health(lease: Lease, *, failed_origin: str, pause_seconds: float, pace: Pace
 
 
 def page(
-    lease: Lease, record: Record, *, key: bytes, final_key: bytes, twin: bytes, marks: Sequence[str] = ()
+    lease: Lease,
+    record: Record,
+    *,
+    key: bytes,
+    final_url: str,
+    final_key: bytes,
+    twin: bytes,
+    marks: Sequence[str] = (),
 ) -> Report:
-    final_url = lease.target or lease.url
     return Report(lease, "page", (key, final_key, final_url, twin, " ".join(marks), record.pack()))
 
 

@@ -35,7 +35,15 @@ class Results:
             raise NoSuchCrawl(f"crawl {name} is no longer in Redis")
         crawl_id, options, checkpoint, since = reply
         folder = since.decode(errors="surrogateescape") or None
-        return cls(name, crawl_id.decode(), Options.model_validate_json(options), folder, checkpoint, channel, session)
+        return cls(
+            name,
+            crawl_id.decode(),
+            Options.model_validate_json(options),
+            folder,
+            checkpoint,
+            channel,
+            session,
+        )
 
     async def read(self, count: int, wait_seconds: float = 0) -> list[tuple[bytes, bytes]]:
         """The next records as (id, packed record), waiting a while if there are none."""

@@ -142,7 +142,8 @@ class Channel:
     async def call(self, *arguments: Argument) -> Any:
         if not self._connection.is_connected:
             raise redis.ConnectionError("the connection was lost")
-        await self._connection.send_packed_command([hiredis.pack_command(arguments)], check_health=False)
+        command = hiredis.pack_command(arguments)  # type: ignore[arg-type]
+        await self._connection.send_packed_command([command], check_health=False)
         return await self._connection.read_response()
 
     async def run(self, name: str, *arguments: Argument, even_if_full: bool = False) -> Any:

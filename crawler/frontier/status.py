@@ -113,6 +113,12 @@ class CrawlStatus:
         """How many discards --retry-failed would queue again."""
         return sum(count for outcome, count in self.discards.items() if outcome in PASSING)
 
+    @property
+    def why_no_pages(self) -> str:
+        url, _, rest = self.remarks.get("first_discard", "").partition(" ")
+        outcome, _, reason = rest.partition(" ")
+        return f"{url}: {reason} ({outcome})" if url else f"the crawl is {self.status}"
+
     def as_dict(self) -> dict[str, Any]:
         return asdict(self)
 
@@ -130,7 +136,9 @@ def _time(ms: str) -> str:
     return datetime.fromtimestamp(int(ms) / 1000, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _limit(obstacle: str, overdue_ms: int, domains: list[DomainStatus], cluster: Cluster | None) -> str | None:
+def _limit(
+    obstacle: str, overdue_ms: int, domains: list[DomainStatus], cluster: Cluster | None
+) -> str | None:
     if cluster and not cluster.workers:
         return "no worker is running"
     if cluster and 0 < cluster.redis_max_memory * 0.99 <= cluster.redis_memory:

@@ -1,0 +1,67 @@
+"""`crawler crawl`."""
+
+import asyncio
+import contextlib
+import os
+import sys
+import time
+from typing import Any
+
+from crawler.cli import display
+from crawler.cli.flags import CRAWL_OPTIONS, configure, with_flags
+from crawler.cli.screen import redrawn
+from crawler.config import DEFAULT_OUTPUT_DIR, Config
+from crawler.errors import CrawlerError
+from crawler.frontier.server import OUTAGE
+from crawler.frontier.status import crawl_status
+from crawler.runtime.hosting import cores, stop_on_signals
+from crawler.runtime.parts import Parts
+from crawler.runtime.run import Run
+
+_PLAIN_LINE_SECONDS = 5
+
+
+async def _show_progress(run: Run) -> None:
+    terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    with redrawn(stderr=True) if terminal else contextlib.nullcontext(None) as draw:
+        while True:
+            await asyncio.sleep(0.25 if draw else _PLAIN_LINE_SECONDS)
+            with contextlib.suppress(CrawlerError, *OUTAGE):
+                status = await crawl_status(run.server, run.name) if run.server else None
+                if status and draw:
+                    state = "stopping" if run.stop.is_set() else status.status
+                    draw([f"{state}: {display.counters(status)}", *display.waits(status, 5)])
+                elif status:
+                    display.say(f"{status.status}: {display.counters(status)}")
+
+
+@with_flags(
+    *(name for name in Config.model_fields if name not in CRAWL_OPTIONS), *CRAWL_OPTIONS, config_file=True
+)
+async def crawl_command(*url: str, **given: Any) -> int:
+    """Crawl sites into a folder. The same command again resumes.
+
+    Parameters
+    ----------
+    url
+        The seeds. example.com means https://example.com/.
+    """
+    config = configure(given, url, workers=cores(), output_dir=DEFAULT_OUTPUT_DIR)
+    run, started = Run(config, Parts.load(config.plugins)), time.monotonic()
+    signals = stop_on_signals(run.stop)
+    progress = asyncio.create_task(_show_progress(run))
+    try:
+        status = await run.run()
+    finally:
+        progress.cancel()
+        await asyncio.gather(progress, return_exceptions=True)
+    if status.ended and not status.pages and status.status != "cancelled":
+        retry = "; once that is mended, add --retry-failed" if status.retriable else ""
+        raise CrawlerError(f"no seed gave a page: {status.why_no_pages}{retry}")
+    lines = display.summary(status, run.directory, time.monotonic() - started)
+    if not run.had_work:
+        lines[0] = (
+            f"Nothing to fetch: this crawl already finished at {status.ended_at}:{lines[0].partition(':')[2]}"
+        )
+    display.say(*lines)
+    return 130 if signals and (not status.ended or status.unwritten) else 0

@@ -1,0 +1,68 @@
+"""The thread that renews a worker's leases and reports that it is alive, even while a page hogs the loop."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import socket
+import threading
+import time
+from typing import Any
+
+import orjson
+
+from crawler.frontier.server import OUTAGE, Server
+from crawler.frontier.status import HEARTBEAT_SECONDS
+from crawler.leases import LEASE_SECONDS
+from crawler.runtime.pull import PROCESSING_SECONDS, Puller
+
+log = logging.getLogger("crawler")
+
+
+class Keeper(threading.Thread):
+    def __init__(
+        self, server: Server, worker_id: str, puller: Puller, queues: list[str], *, owns_process: bool
+    ) -> None:
+        super().__init__(name="crawler-keeper", daemon=True)
+        self._server, self._worker_id, self._puller, self._queues = server, worker_id, puller, queues
+        self._owns_process = owns_process
+        self._loop = asyncio.get_running_loop()
+        self._stopped = threading.Event()
+
+    def run(self) -> None:
+        while True:
+            with contextlib.suppress(*OUTAGE):  # the pull loop reports outages
+                self._renew()
+                self._server.run_blocking("heartbeat", self._worker_id, orjson.dumps(self._about()))
+            if self._stopped.wait(min(HEARTBEAT_SECONDS, LEASE_SECONDS / 4)):
+                break
+        with contextlib.suppress(*OUTAGE):
+            self._server.run_blocking("heartbeat", self._worker_id, "")
+
+    async def stop(self) -> None:
+        self._stopped.set()
+        await asyncio.to_thread(self.join, 1)
+
+    def _about(self) -> dict[str, Any]:
+        puller = self._puller
+        return {
+            "role": "worker",
+            "host": socket.gethostname(),
+            "pid": os.getpid(),
+            "in_flight": len(puller.held),
+            "concurrency": puller.concurrency,
+            "committed": puller.committed,
+            "queues": self._queues,
+        }
+
+    def _renew(self) -> None:
+        now, held = time.monotonic(), list(self._puller.held.copy())
+        overdue = [lease for lease in held if lease.deadline < now]
+        if overdue and self._owns_process and now - self._puller.turned_at > PROCESSING_SECONDS:
+            log.error("stuck for over %d s: exiting, so that other workers take over", PROCESSING_SECONDS)
+            os._exit(1)
+        wanted = [lease for lease in held if lease.deadline >= now]
+        live = self._puller.frontier.renew(wanted) if wanted else []
+        for lease in overdue + [lease for lease, found in zip(wanted, live, strict=True) if not found]:
+            if not self._stopped.is_set():
+                self._loop.call_soon_threadsafe(self._puller.forget, lease)

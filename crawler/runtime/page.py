@@ -1,0 +1,173 @@
+"""The page path: one lease in, one outcome out."""
+
+import xxhash
+
+from crawler import limits
+from crawler.extract.decode import decode, is_html
+from crawler.extract.document import Document, refresh_target
+from crawler.extract.shell import is_challenge, is_shell
+from crawler.fetch.client import GLIMPSE_BYTES, Fetched
+from crawler.frontier import reports
+from crawler.leases import Lease
+from crawler.records import Record
+from crawler.runtime import recording, render
+from crawler.runtime.chores import sitemap_link
+from crawler.runtime.context import Crawl
+from crawler.runtime.links import KnownLinks, is_nofollow, new_links
+from crawler.runtime.visit import Failure, Visit, status_failure
+from crawler.urls.normalise import key, request_url, resolve, twin_key
+from crawler.urls.parts import site_of
+from crawler.urls.traps import trap_reason
+
+
+class PageVisit(Visit):
+    def __init__(self, crawl: Crawl, lease: Lease, known: KnownLinks) -> None:
+        super().__init__(crawl, lease)
+        self._known = known
+        self._key = key(lease.url, self.options.query)
+        self._status: int | None = None
+
+    async def step(self) -> None:
+        lease = self.lease
+        if lease.depth > 0 and (reason := trap_reason(self.url)):
+            raise Failure("trap", reason)
+        if self.options.sitemaps and lease.depth == 0:
+            await self._queue_sitemaps()
+        await self.obey_robots()
+        conditions = recording.conditions(lease, self.url)
+        fetched = await self.request(self._allowance, conditions)
+        self._status = status = fetched.status
+        if fetched.location is not None:
+            await self._follow(self.redirect_target(fetched, limits.REDIRECTS), fetched)
+        elif status == 304 and conditions and lease.earlier:
+            self._store(recording.carried(lease), lease.earlier["body_hash"], [])
+        elif is_challenge(status, fetched.headers, fetched.body):
+            await self._read_page(fetched, challenged=True)
+        elif not 200 <= status < 300:
+            raise status_failure(fetched)
+        elif is_html(fetched.headers.get("content-type", ""), fetched.body):
+            await self._read_page(fetched, challenged=False)
+        elif self.options.follow_binary:
+            body_hash = xxhash.xxh3_128_hexdigest(fetched.body)
+            record, marks = recording.file(self.crawl, lease, fetched, body_hash)
+            self._store(record, body_hash, marks)
+        else:
+            kind = fetched.headers.get("content-type", "of no stated type")[:100]
+            raise Failure("not_html", f"it is {kind} (--follow-binary keeps such files)", status=status)
+
+    def _allowance(self, fetched: Fetched) -> tuple[int, bool]:
+        """A body that will not be kept is not downloaded. One of unknown type may turn out to be HTML."""
+        wanted = self.options.follow_binary or is_html(fetched.headers.get("content-type", ""), b"<html>")
+        if wanted and 200 <= fetched.status < 300:
+            return self.options.max_body_bytes, True
+        return GLIMPSE_BYTES, False
+
+    async def _queue_sitemaps(self) -> None:
+        origin = site_of(self.url).origin
+        robots = await self.crawl.robots(self.lease, origin)
+        named = [resolve(url, origin) for url in (robots.sitemaps if robots else [])]
+        links = [sitemap_link(url, nesting=0) for url in (*named, origin + "/sitemap.xml") if url]
+        self.reports += reports.links(self.lease, links)
+
+    async def _follow(
+        self, target: str, fetched: Fetched, rendering: render.Navigation | None = None
+    ) -> None:
+        scope_key = ""
+        rule = self.crawl.rules.skip(target)
+        if self.lease.depth == 0:
+            scope_key = site_of(target).scope_key(self.options.scope)
+        elif not await self.crawl.in_scope(target, self.url) or rule == "path":
+            why = "--include-path or --exclude-path leaves out" if rule == "path" else "is out of scope"
+            raise Failure(
+                "redirect_out_of_scope", f"it redirects to {target}, which {why}", status=fetched.status
+            )
+        elif rule == "binary":
+            raise Failure("not_html", f"it redirects to {target}, which is not HTML", status=fetched.status)
+        set_cookies, notes = (rendering.set_cookies, rendering.notes) if rendering else ((), None)
+        self.hop(target, fetched, set_cookies=set_cookies, notes=notes, key=self._key, scope_key=scope_key)
+
+    async def _read_page(self, fetched: Fetched, *, challenged: bool) -> None:
+        content_type = fetched.headers.get("content-type", "")
+        html, encoding = decode(fetched.body, content_type)
+        document = Document(html, self.url, encoding, xhtml="xhtml" in content_type)
+        extras: dict[str, object] = {}
+        mode = self.options.render
+        if (
+            challenged
+            or mode == "browser"
+            or "rendered" in self.lease.notes
+            or (mode == "auto" and is_shell(document))
+        ):
+            result = await render.render(self, fetched, document, challenged=challenged)
+            if isinstance(result, render.Navigation):
+                target = request_url(result.url, "keep")
+                self.count_hop(target, limits.REDIRECTS, fetched.status)
+                return await self._follow(target, fetched, result)
+            extras = {"needs_browser": True} if result is None else {"rendered_with": "browser"}
+            document = result or document
+        self._queue_links(document, fetched, extras)
+        self._filter(document)
+        if self.options.extract_model:
+            extras |= await self._extract(document)
+        content = document.html.encode() if "rendered_with" in extras else fetched.body
+        body_hash = xxhash.xxh3_128_hexdigest(content)
+        record, marks = recording.page(self.crawl, self.lease, fetched, document, body_hash, extras)
+        return self._store(record, body_hash, marks)
+
+    def _queue_links(self, document: Document, fetched: Fetched, extras: dict[str, object]) -> None:
+        refresh = "refresh" in fetched.headers and refresh_target(fetched.headers["refresh"])
+        if refresh and (url := resolve(refresh.partition("#")[0], self.url)) and url not in document.outlinks:
+            document.outlinks.append(url)
+        if nofollow := is_nofollow(document, fetched, self.options.user_agents):
+            extras["nofollow"] = True
+        links = new_links(self.crawl, self.lease, self._known.of(self.lease), document, nofollow=nofollow)
+        self.reports += reports.links(self.lease, links)
+
+    def _filter(self, document: Document) -> None:
+        if self.crawl.content_filter:
+            from crawler.extract.relevance import page_text
+
+            if reason := self.crawl.content_filter.reject(
+                self.url, document.title or "", page_text(document)
+            ):
+                raise Failure("filtered", str(reason), status=self._status)
+
+    async def _extract(self, document: Document) -> dict[str, object]:
+        self.crawl.services.tell(self.lease, "answered")
+        return await self.crawl.services.jobs.extract(self.lease, self.options, document)
+
+    def _store(self, record: Record, body_hash: str, marks: list[str]) -> None:
+        mode = self.options.query
+        final_url = request_url(self.url, mode) if self.lease.target else self.url
+        final_key = key(final_url, mode) if self.lease.target else self._key
+        twin = twin_key(final_url, mode, body_hash.encode())
+        self.reports.append(
+            reports.page(
+                self.lease,
+                record,
+                key=self._key,
+                final_url=final_url,
+                final_key=final_key,
+                twin=twin,
+                marks=marks,
+            )
+        )
+
+    def give_up(self, failure: Failure, duplicate_of: str | None = None) -> None:
+        record, marks = recording.discard(self.lease, failure, self.attempts, duplicate_of)
+        self.reports.append(
+            reports.discard(
+                self.lease,
+                record,
+                key=self._key,
+                outcome=failure.outcome,
+                reason=failure.reason,
+                domain=site_of(self.lease.url).domain,
+                marks=marks,
+            )
+        )
+
+    def is_duplicate_of(self, original: str) -> None:
+        """The frontier refused the page, and left the lease open for this."""
+        self.reports = []
+        self.give_up(Failure("duplicate", f"the same page as {original}", status=self._status), original)

@@ -1,0 +1,152 @@
+"""Creating a crawl and adding its seeds."""
+
+import asyncio
+import itertools
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+from crawler.config import Config
+from crawler.errors import UsageError, require_extra
+from crawler.fetch.guard import is_loopback
+from crawler.frontier.admin import Admin, Drainer, StoredCrawl
+from crawler.frontier.client import RedisFrontier
+from crawler.frontier.server import Server
+from crawler.leases import Link, Seed
+from crawler.options import Options
+from crawler.runtime.parts import Parts
+from crawler.urls.normalise import key, request_url
+from crawler.urls.parts import site_of
+from crawler.urls.seeds import read_seeds
+
+_CHUNK = 500  # about 5 ms of Redis's time, so other crawls are not held up
+_BAD_LINES_SHOWN = 20
+log = logging.getLogger("crawler")
+T = TypeVar("T")
+
+
+def chunks(items: Iterable[T]) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while chunk := list(itertools.islice(iterator, _CHUNK)):
+        yield chunk
+
+
+def check_needs(options: Options) -> None:
+    """Fail now, rather than on every page, if the options need something that is missing or wrong."""
+    if "warc" in options.formats:
+        require_extra("warc", "warcio")
+    if options.extract_schema is not None:
+        from crawler.fetch.model import check_schema
+
+        check_schema(options.extract_schema)
+
+
+def make_seed(
+    url: str, options: Options, *, trusted: bool, home: bool = False, remember: bool = False
+) -> Seed:
+    url = request_url(url, options.query)
+    site = site_of(url)
+    return Seed(
+        Link(url, key(url, options.query), site.domain, 0, 0),
+        site.scope_key(options.scope),
+        site.host if trusted else "",
+        site.origin if home else "",
+        remember,
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Seeded:
+    offered: int
+    added: int
+    retried: int
+
+
+class Seeding:
+    """The seeds of one call. Making it checks what can be checked before anything is created.
+
+    Seeds given as arguments may have private addresses unless `trust` is off, as it is for the API's.
+    """
+
+    def __init__(self, config: Config, *, trust: bool = True, parts: Parts | None = None) -> None:
+        check_needs(config)
+        self._config, self._trust, self._parts = config, trust, parts or Parts()
+        self._bad_lines = 0
+        self._from_file: Iterator[str] = iter(())
+        if config.seeds_file:
+            urls = read_seeds(config.seeds_file, self._on_bad_line)
+            if (first := next(urls, None)) is None:
+                raise UsageError(f"{config.seeds_file} holds no URL or host name")
+            self._from_file = itertools.chain([first], urls)
+        self._earlier = None
+        if config.since:
+            from crawler.runtime.recrawl import EarlierCrawl
+
+            self._earlier = EarlierCrawl(config.since)
+
+    def require_seeds(self) -> None:
+        if not (self._config.seeds or self._config.seeds_file or self._config.since):
+            raise UsageError("give at least one URL, --seeds-file or --since")
+
+    def _on_bad_line(self, number: int, message: str) -> None:
+        self._bad_lines += 1
+        if self._bad_lines <= _BAD_LINES_SHOWN:
+            log.warning("%s, line %d: %s", self._config.seeds_file, number, message)
+
+    def _seeds(self, crawl: StoredCrawl) -> Iterator[Seed]:
+        options, home, remember = crawl.options, crawl.has_homes, crawl.drainer == "owner"
+        for url in self._config.seeds:
+            yield make_seed(url, options, trusted=self._trust, home=home, remember=remember)
+        for url in self._from_file:
+            trusted = self._trust and is_loopback(site_of(url).host)
+            yield make_seed(url, options, trusted=trusted, home=home, remember=remember)
+
+    async def configure(
+        self,
+        server: Server,
+        name: str,
+        *,
+        drainer: Drainer = "sink",
+        account: str | None = None,
+        withhold_secrets: bool = False,
+    ) -> tuple[StoredCrawl, bool]:
+        """Create the crawl, or apply the options that this call names. Says whether it was created."""
+        admin, since = Admin(server), self._config.since
+        return await admin.configure(
+            name,
+            self._config,
+            drainer=drainer,
+            account=account,
+            since=str(since.resolve()) if since else None,
+            withhold_secrets=withhold_secrets,
+        )
+
+    async def first_stranger(self, server: Server, crawl: StoredCrawl) -> str | None:
+        """The first of these seeds that the crawl was not started with. This uses up the seeds file."""
+        if not await Admin(server).is_seeded(crawl.name):
+            return None  # the first run was cut short, and these are the rest
+        for chunk in chunks(self._seeds(crawl)):
+            known = await Admin(server).are_seeds(crawl.name, [seed.link.key for seed in chunk])
+            for seed, found in zip(chunk, known, strict=True):
+                if not found:
+                    return seed.link.url
+        return None
+
+    async def add(self, server: Server, crawl: StoredCrawl, stop: asyncio.Event | None = None) -> Seeded:
+        """Add the seeds and let the crawl start. If `stop` cuts it short, the same call again goes on."""
+        admin, frontier = Admin(server), self._parts.wrap(RedisFrontier(server))
+        seeds = self._seeds(crawl)
+        if self._earlier and not await admin.is_seeded(crawl.name):
+            seeds = itertools.chain(seeds, self._earlier.seeds(crawl.options))
+        offered = added = 0
+        for chunk in chunks(seeds):
+            if stop and stop.is_set():
+                return Seeded(offered, added, 0)
+            offered += len(chunk)
+            added += await frontier.add(crawl.name, chunk)
+        if self._bad_lines > _BAD_LINES_SHOWN:
+            log.warning("%s has %d bad lines in all", self._config.seeds_file, self._bad_lines)
+        retried = await admin.retry_failed(crawl.name) if self._config.retry_failed else 0
+        await admin.control(crawl.name, "seeded")
+        return Seeded(offered, added, retried)

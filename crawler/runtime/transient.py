@@ -1,0 +1,158 @@
+"""`scrape` and `map`: small crawls whose records go straight to the caller and are then deleted."""
+
+import contextlib
+import logging
+import secrets
+from collections.abc import AsyncGenerator, AsyncIterator
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from crawler.config import Config
+from crawler.errors import CrawlerError
+from crawler.frontier.admin import Admin
+from crawler.frontier.results import Results
+from crawler.frontier.server import OUTAGE, Server
+from crawler.frontier.status import crawl_status
+from crawler.records import Page, Record
+from crawler.runtime.seeding import Seeding
+from crawler.urls.normalise import key, request_url
+from crawler.urls.parts import site_of
+from crawler.urls.rules import Rules
+
+MAP_PAGES_WITH_SITEMAP = 50
+"""How many pages `map` reads for links on a site that has a sitemap, unless max_pages says otherwise."""
+log = logging.getLogger("crawler")
+
+
+class OutOfCredits(CrawlerError):
+    """The API key that pays for the crawl has no credits left."""
+
+
+class NoPage(CrawlerError):
+    """The URL gave no page. `discard` is its line as discarded.jsonl would have it."""
+
+    def __init__(self, discard: dict[str, Any]) -> None:
+        super().__init__(f"{discard['url']} gave no page: {discard['reason']} ({discard['outcome']})")
+        self.discard = discard
+
+
+class MappedUrl(NamedTuple):
+    url: str
+    lastmod: str | None
+
+
+async def records(
+    server: Server, config: Config, *, trust: bool = True, account: str | None = None
+) -> AsyncGenerator[Record]:
+    """Crawl on whatever workers `server` has. Closing the generator cancels the crawl."""
+    name, seeding = "once-" + secrets.token_hex(8), Seeding(config, trust=trust)
+    channel = await server.channel()
+    try:
+        crawl, _ = await seeding.configure(server, name, drainer="transient", account=account)
+        await seeding.add(server, crawl)
+        results = await Results.attach(channel, name)
+        while not await results.drained():
+            entries = await results.read(100, 0.1)
+            for _, packed in entries:
+                yield Record.unpack(packed)
+            if entries:
+                await results.commit(b"", entries[-1][0], sum(len(packed) for _, packed in entries))
+        if (await crawl_status(server, name, domains=0)).status == "out_of_credits":
+            raise OutOfCredits("this key has no credits left: top it up with `crawler keys add-credits`")
+    finally:
+        await channel.aclose()
+        with contextlib.suppress(CrawlerError, *OUTAGE):  # housekeeping deletes what this cannot
+            await Admin(server).delete(name, force=True)
+
+
+def _with(config: Config, **changes: Any) -> Config:
+    return Config.parse(config.model_dump(exclude_unset=True) | changes)
+
+
+async def scrape_page(
+    server: Server, config: Config, url: str, *, trust: bool = True, account: str | None = None
+) -> Page:
+    """One page through the ordinary page path, or NoPage."""
+    config = _with(config, seeds=[url], seeds_file=None, max_depth=0, sitemaps=False)
+    async with contextlib.aclosing(records(server, config, trust=trust, account=account)) as stream:
+        async for record in stream:
+            if record.kind == "page":
+                return Page.of(record)
+            raise NoPage(record.data)
+    raise CrawlerError(f"the scrape of {url} was cancelled")
+
+
+async def map_urls(
+    server: Server,
+    config: Config,
+    url: str,
+    *,
+    search: str | None = None,
+    limit: int | None = None,
+    trust: bool = True,
+    account: str | None = None,
+) -> AsyncGenerator[MappedUrl]:
+    """A site's URLs as they are found, each once. `search` keeps those with all its words in URL or title."""
+    config = _with(config, seeds=[url], seeds_file=None, sitemaps=True, no_store=True, formats=["html"])
+    words, listed = (search or "").casefold().split(), set[bytes]()
+    async with contextlib.aclosing(records(server, config, trust=trust, account=account)) as stream:
+        async for found, title in _discover(stream, config):
+            text, found_key = f"{unquote(found.url)} {title}".casefold(), key(found.url, config.query)
+            if found_key not in listed and all(word in text for word in words):
+                listed.add(found_key)
+                yield found
+                if len(listed) == limit:
+                    return
+
+
+async def _discover(stream: AsyncIterator[Record], config: Config) -> AsyncIterator[tuple[MappedUrl, str]]:
+    """Sitemap entries and fetched pages. If the crawl is cut short, also the links that it did not get to."""
+    rules, scope = Rules(config), {site_of(config.seeds[0]).scope_key(config.scope)}
+
+    def admitted(urls: list[str]) -> list[str]:
+        requested = (request_url(url, config.query) for url in urls)
+        return [
+            url for url in requested if site_of(url).scope_key(config.scope) in scope and not rules.skip(url)
+        ]
+
+    seed: Record | None = None  # held back until the sitemaps have had the chance to give its lastmod
+    unread: dict[str, None] = {}
+    asked: set[str] = set()
+    pages, budget, listed_any = 0, config.max_pages, False
+    async for record in stream:
+        data = record.data
+        if record.kind == "sitemap":
+            for entry in data["urls"]:
+                for url in admitted([entry["url"]]):
+                    budget, listed_any = budget or MAP_PAGES_WITH_SITEMAP, True
+                    yield MappedUrl(url, entry["lastmod"]), ""
+            continue
+        asked.add(record.url)
+        if data["depth"] == 0:
+            scope.add(site_of(data.get("final_url", record.url)).scope_key(config.scope))
+            seed = record
+        elif seed and seed.kind == "page":
+            yield _mapped(seed, config)
+            seed = None
+        if record.kind == "page":
+            pages += 1
+            if record is not seed:
+                yield _mapped(record, config)
+            if data["depth"] < config.max_depth and not data.get("nofollow"):
+                unread |= dict.fromkeys(admitted([url for url in record.outlinks if url not in unread]))
+            if budget and pages >= budget:
+                break
+    if seed and seed.kind == "page":
+        yield _mapped(seed, config)
+    elif seed and not (pages or listed_any):
+        raise NoPage(seed.data)
+    if budget and pages >= budget:
+        log.info("read %d pages for links: raise --max-pages to look further", pages)
+        for url in unread:
+            if url not in asked:
+                yield MappedUrl(url, None), ""
+
+
+def _mapped(page: Record, config: Config) -> tuple[MappedUrl, str]:
+    data = page.data
+    return MappedUrl(request_url(data["final_url"], config.query), None), data["title"] or ""

@@ -1,0 +1,49 @@
+import functools
+import os
+
+import pytest
+
+from tests.support.crawling import crawl_into
+from tests.support.processes import Commands, RedisServer
+from tests.support.site import Site
+
+
+@pytest.fixture(autouse=True)
+def _own_settings_only(monkeypatch):
+    """The developer's own Redis, proxy or model must never be reached."""
+    for name in list(os.environ):
+        if name.startswith(("CRAWLER_REDIS", "CRAWLER_CDP", "OTEL_", "OPENAI_")) or name.lower().endswith(
+            "_proxy"
+        ):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def site():
+    with Site() as running:
+        yield running
+
+
+@pytest.fixture
+def crawl(tmp_path):
+    """`await crawl(*seeds, **options)`. Calling it again resumes."""
+    return functools.partial(crawl_into, tmp_path / "out")
+
+
+@pytest.fixture
+def redis_server():
+    with RedisServer() as running:
+        yield running
+
+
+@pytest.fixture
+def cli(tmp_path):
+    with Commands(tmp_path) as commands:
+        yield commands
+
+
+@pytest.fixture
+def cluster(cli, redis_server):
+    """`cli`, with every command pointed at `redis_server`."""
+    cli.env["CRAWLER_REDIS_URL"] = redis_server.url
+    return cli
