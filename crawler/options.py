@@ -203,7 +203,9 @@ class Options(BaseModel):
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        if not (self.topic or "").strip():
+        if self.topic is not None and not any(map(str.isalnum, self.topic)):
+            raise ValueError("--topic must hold at least one word")
+        if self.topic is None:
             if self.strategy == "best-first":
                 raise ValueError("--strategy best-first needs --topic")
             if self.min_relevance is not None:

@@ -1,6 +1,5 @@
 """The `crawler` command. Each command is imported only when it is run, so that help is quick."""
 
-import asyncio
 import inspect
 import os
 import sys
@@ -43,7 +42,7 @@ _COMMANDS = {
 }
 
 
-def _app() -> App:
+def make_app() -> App:
     app = App(
         name="crawler",
         help="Tiptoe: a polite, exactly-once web crawler.",
@@ -65,7 +64,7 @@ def _fail(message: object, status: int) -> NoReturn:
 
 
 def _run() -> Any:
-    command, bound, _ = _app().parse_args(print_error=False, exit_on_error=False)
+    command, bound, _ = make_app().parse_args(print_error=False, exit_on_error=False)
     result = command(*bound.args, **bound.kwargs)
     if inspect.iscoroutine(result):
         from crawler.runtime.hosting import run_process
@@ -84,7 +83,7 @@ def main() -> NoReturn:
         _fail(" ".join(str(error).split()), 2)
     except CrawlerError as error:
         _fail(error, 2 if isinstance(error, UsageError) else 1)
-    except (KeyboardInterrupt, asyncio.CancelledError):
+    except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
