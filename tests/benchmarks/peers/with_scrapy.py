@@ -1,0 +1,62 @@
+"""Scrapy, tuned for CPU a page. With PEER_REDIS_URL its queue and dupefilter are scrapy-redis's."""
+
+import os
+
+import scrapy
+from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.settings import default_settings
+
+from tests.benchmarks.peers.job import REQUESTS_A_SITE, REQUESTS_AT_ONCE, Job
+
+
+def only(components, *kept):
+    return {path: None for path in components if path.rpartition(".")[2] not in kept}
+
+
+AIOHTTP = "scrapy.core.downloader.handlers._aiohttp.AiohttpDownloadHandler"
+SETTINGS = {
+    "DOWNLOAD_HANDLERS": {"http": AIOHTTP, "https": AIOHTTP},  # about a tenth less CPU than Twisted's
+    "ASYNCIO_EVENT_LOOP": "uvloop.Loop",
+    "CONCURRENT_REQUESTS": REQUESTS_AT_ONCE,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": REQUESTS_A_SITE,
+    "COOKIES_ENABLED": False,
+    "DOWNLOAD_VERIFY_CERTIFICATES": True,
+    "LOG_ENABLED": False,
+    "LOG_LEVEL": "ERROR",
+    "WARN_ON_GENERATOR_RETURN_VALUE": False,
+    # The spider has a seen-set of its own, so requests need no fingerprints.
+    "DUPEFILTER_CLASS": "scrapy.dupefilters.BaseDupeFilter",
+    "EXTENSIONS": only(default_settings.EXTENSIONS_BASE),  # telnet and remote control among them
+    "SPIDER_MIDDLEWARES": only(default_settings.SPIDER_MIDDLEWARES_BASE, "HttpErrorMiddleware"),
+    "DOWNLOADER_MIDDLEWARES": only(
+        default_settings.DOWNLOADER_MIDDLEWARES_BASE,
+        "RetryMiddleware",
+        "RedirectMiddleware",
+        "HttpCompressionMiddleware",
+    ),
+}
+WITH_REDIS = {
+    "SCHEDULER": "scrapy_redis.scheduler.Scheduler",
+    "DUPEFILTER_CLASS": "scrapy_redis.dupefilter.RFPDupeFilter",
+    "REDIS_URL": os.environ.get("PEER_REDIS_URL"),
+}
+
+
+class Manual(scrapy.Spider):
+    name = "manual"
+
+    def parse(self, response):
+        # Written here with orjson, which is cheaper than an item on its way to a feed exporter.
+        for link in self.job.store(response.url, response.text, response.selector.root):
+            yield scrapy.Request(link)
+
+
+def main():
+    with Job() as job:
+        process = AsyncCrawlerProcess(SETTINGS | (WITH_REDIS if WITH_REDIS["REDIS_URL"] else {}))
+        process.crawl(Manual, job=job, start_urls=job.seeds)
+        process.start()
+
+
+if __name__ == "__main__":
+    main()
