@@ -5,6 +5,7 @@ import contextlib
 import logging
 import os
 import shutil
+import signal
 import sys
 import tempfile
 import time
@@ -33,6 +34,13 @@ def _redis_program() -> str:
         return program
     command = "brew install redis" if sys.platform == "darwin" else "sudo apt-get install redis-server"
     raise CrawlerError(f"redis-server is not on PATH: run `{command}`, or name a running one with --redis")
+
+
+def _signal(process: asyncio.subprocess.Process, number: int) -> None:
+    """The process's own `kill` may reap it behind asyncio's back, which then logs a warning."""
+    if process.returncode is None:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(process.pid, number)
 
 
 def _url(socket: Path) -> str:
@@ -172,8 +180,7 @@ class PrivateRedis:
                     with contextlib.closing(writer):
                         writer.write(b"SHUTDOWN NOW\r\n")  # a signal would wait for its next tick
                         await reader.read(1)
-            with contextlib.suppress(ProcessLookupError):
-                self._process.kill()
+            _signal(self._process, signal.SIGKILL)
             await self._reap()
         for lock in self._lock:
             disk.unlock(lock)
@@ -203,8 +210,7 @@ class WorkerProcesses:
 
     async def __aexit__(self, *_: object) -> None:
         for child in self._children:
-            with contextlib.suppress(ProcessLookupError):
-                child.kill()
+            _signal(child, signal.SIGKILL)
             await child.wait()
 
     @staticmethod
@@ -232,8 +238,7 @@ class WorkerProcesses:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
         for child in self._children:
-            with contextlib.suppress(ProcessLookupError):
-                child.terminate()
+            _signal(child, signal.SIGTERM)
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(asyncio.gather(*(child.wait() for child in self._children)), _STOP_SECONDS)
 

@@ -109,7 +109,7 @@ class Parts:
                 continue
             part = part() if isinstance(part, type) else part
             places = [place for place, protocol in _PROTOCOLS.items() if isinstance(part, protocol)]
-            places += ["transport"] * hasattr(part, "handle_async_request")
+            places = places or ["transport"] * hasattr(part, "handle_async_request")
             if not places:
                 raise UsageError(f"--plugin {name} has the methods of none of the plug-in protocols")
             found |= dict.fromkeys(places, part)

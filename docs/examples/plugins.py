@@ -1,0 +1,91 @@
+"""One example of each of the seven parts. Each works with Engine(...) and with --plugin plugins:NAME."""
+
+import sqlite3
+from collections.abc import Sequence
+
+import httpx
+
+import crawler
+from crawler.leases import Claim, Demand, Report
+
+
+class NoTagPages(crawler.FrontierWrapper):
+    """Frontier: keeps /tag/ links out, by having the frontier count them as skipped."""
+
+    async def exchange(self, reports: Sequence[Report], demand: Demand) -> Claim:
+        edited = [
+            report._replace(
+                links=tuple(x._replace(rule="path") if "/tag/" in x.url else x for x in report.links)
+            )
+            for report in reports
+        ]
+        return await self.inner.exchange(edited, demand)
+
+
+class MatchResponseTime:
+    """RateLimiter: one request at a time, each after twice the time that the last one took."""
+
+    def pace(self, domain: str, current: crawler.Pace, answer: crawler.Answer) -> crawler.Pace:
+        return crawler.Pace(delay_seconds=2 * answer.seconds, concurrency=1)
+
+
+class DocsFirst:
+    """Strategy: everything under /docs/ before the rest."""
+
+    def rank(self, url: str, text: str, depth: int) -> int:
+        return 0 if "/docs/" in url else 1
+
+
+class NoStubs:
+    """ContentFilter: discards pages with hardly any text."""
+
+    def reject(self, url: str, title: str, text: str) -> str | None:
+        return "fewer than 10 words" if len(text.split()) < 10 else None
+
+
+class SqliteStore:
+    """Store: pages in CRAWL.sqlite. The checkpoint is the last row, so opening can roll back."""
+
+    def open(self, crawl: crawler.CrawlIdentity, checkpoint: bytes | None) -> bytes:
+        self.db = sqlite3.connect(f"{crawl.name}.sqlite")
+        with self.db:
+            self.db.execute("CREATE TABLE IF NOT EXISTS pages (row INTEGER PRIMARY KEY, crawl, url, title)")
+            self.db.execute("DELETE FROM pages WHERE crawl = ? AND row > ?", (crawl.id, int(checkpoint or 0)))
+        self.crawl_id = crawl.id
+        return self.write([])
+
+    def write(self, records: Sequence[crawler.Record]) -> bytes:
+        rows = [(self.crawl_id, each.url, each.data["title"]) for each in records if each.kind == "page"]
+        with self.db:
+            self.db.executemany("INSERT INTO pages (crawl, url, title) VALUES (?, ?, ?)", rows)
+        return b"%d" % self.db.execute("SELECT coalesce(max(row), 0) FROM pages").fetchone()
+
+    def acknowledge(self) -> None:
+        pass
+
+    def close(self, *, ended: bool) -> None:
+        self.db.close()
+
+
+class PrintRecords:
+    """EventEmitter: prints each record once it is durable."""
+
+    async def emit(self, crawl: str, records: Sequence[crawler.Record]) -> None:
+        for record in records:
+            print(record.kind, record.url, flush=True)
+
+
+class SavedPages(httpx.AsyncBaseTransport):
+    """Cache: answers for /about from memory, with no request and no delay."""
+
+    def wrap(self, transport: httpx.AsyncBaseTransport) -> httpx.AsyncBaseTransport:
+        self.inner = transport
+        return self
+
+    async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        if request.url.path == "/about":
+            return httpx.Response(200, html="<title>About (saved)</title>")
+        return await self.inner.handle_async_request(request)
+
+    async def aclose(self) -> None:
+        await self.inner.aclose()
