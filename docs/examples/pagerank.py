@@ -8,10 +8,15 @@ db = duckdb.connect()
 db.execute(
     "CREATE TABLE graph AS FROM read_json(?, union_by_name = true)", [f"{sys.argv[1]}/link_graph*.jsonl*"]
 )
+db.execute(
+    "CREATE TABLE discard AS FROM read_json(?, columns = {url: VARCHAR, duplicate_of: VARCHAR})",
+    [f"{sys.argv[1]}/discarded*.jsonl*"],
+)
 db.execute("""
     CREATE TABLE edge AS
     WITH link AS (SELECT url, unnest(outlinks) AS href FROM graph),
-         alias AS (SELECT url, unnest([url, final_url]) AS href FROM graph)
+         alias AS (SELECT url, unnest([url, final_url]) AS href FROM graph
+                   UNION SELECT duplicate_of, url FROM discard WHERE duplicate_of IN (SELECT url FROM graph))
     SELECT DISTINCT link.url AS source, alias.url AS target FROM link JOIN alias USING (href)
     WHERE link.url <> alias.url;
     CREATE TABLE degree AS SELECT source, count(*) AS links FROM edge GROUP BY source;
