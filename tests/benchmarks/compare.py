@@ -61,7 +61,7 @@ CRAWLERS = {
     "crawlberg": ("crawlberg", partial(python_peer, "with_crawlberg")),
     "wget2": ("wget2", wget2),
 }
-SLOW = ("scrapy-redis", "crawlee", "crawlberg")
+SLOW = ("crawlberg",)
 
 
 def stored_pages(folder, key):
@@ -92,8 +92,10 @@ def crawl_once(name, seeds, env, variant):
 
 
 def race(sites, variant, site_counts, rounds):
-    """Each crawler's cost in each round, and the pages a site. Tiptoe is first, and sets the pages."""
-    costs, paths = {name: [] for name in site_counts}, None
+    """Each crawler's cost in each round, and the pages a site."""
+    # This crawl sets the pages to expect, and warms the disk cache and the bytecode.
+    _, pages = crawl_once("tiptoe", sites.urls("/index.html")[:1], sites.env, variant)
+    costs, paths = {name: [] for name in site_counts}, {path for _, path in pages}
     for _ in range(rounds):
         for name in list(costs):
             seeds = sites.urls("/index.html")[: site_counts[name]]
@@ -105,7 +107,6 @@ def race(sites, variant, site_counts, rounds):
                 print(f"\n{CRAWLERS[name][0]} crashed, and is left out of the next table.")
                 del costs[name]
                 continue
-            paths = paths or {path for _, path in pages}
             check_pages(name, pages, seeds, paths)
             costs[name].append(cost)
             progress(f"{name}: {len(pages):,} pages, {cost.cpu:.1f} s of CPU in {cost.wall:.1f} s")

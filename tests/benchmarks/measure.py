@@ -2,7 +2,6 @@
 
 import contextlib
 import ctypes
-import os
 import resource
 import subprocess
 import sys
@@ -13,11 +12,16 @@ from pathlib import Path
 
 import psutil
 
+from crawler.local import STATE_DIR
 from tests.support.processes import REPO, Commands
 
 CRAWLER = (sys.executable, "-m", "crawler")
-# --render auto still looks at every page, but finds no browser for the Python manual's search page.
-NO_BROWSER = {"CRAWLER_CHROMIUM": "/nonexistent"}
+ENV = {
+    # --render auto still looks at every page, but finds no browser for the Python manual's search page.
+    "CRAWLER_CHROMIUM": "/nonexistent",
+    # Without bytecode, every process would compile all that it imports.
+    "PYTHONDONTWRITEBYTECODE": "",
+}
 _PR_SET_CHILD_SUBREAPER = 36
 
 
@@ -61,7 +65,7 @@ def run(*command, folder=REPO, env=None, statuses=(0,)):
     done = subprocess.run(
         command,
         cwd=folder,
-        env=Commands(folder).env | NO_BROWSER | (env or {}),
+        env=Commands(folder).env | ENV | (env or {}),
         stdin=subprocess.DEVNULL,
         capture_output=True,
     )
@@ -79,8 +83,9 @@ def scratch():
 
 
 def disk_bytes(folder):
-    """The size of the files directly in a folder, which leaves out a private Redis's."""
-    return sum(entry.stat().st_size for entry in os.scandir(folder) if entry.is_file())
+    """The size of the files under a folder, less a private Redis's."""
+    files = (path for path in folder.rglob("*") if path.is_file() and STATE_DIR not in path.parts)
+    return sum(path.stat().st_size for path in files)
 
 
 def cpu_seconds(pid):
