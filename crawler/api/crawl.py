@@ -1,0 +1,91 @@
+"""One look at a crawl: its state in Redis, and its records in the sink's folder."""
+
+import asyncio
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import orjson
+
+from crawler.frontier import listing
+from crawler.frontier.admin import StoredCrawl
+from crawler.frontier.server import Server
+from crawler.frontier.status import Cluster, CrawlStatus, crawl_status
+from crawler.limits import MIB
+from crawler.output import reader
+from crawler.output.folder import describe
+
+NOTE = "api"
+"""The remark in which a crawl keeps what its caller asked for: url, shown and warning."""
+_REPLY_BYTES = 8 * MIB
+Rows = list[tuple[str, dict[str, Any]]]
+
+
+@dataclass(frozen=True, slots=True)
+class Crawl:
+    stored: StoredCrawl
+    state: CrawlStatus
+    folder: Path | None
+    """None until the sink has made it this crawl's own."""
+    drained: bool
+    settled: bool
+    """Whether it has ended and every record can be read."""
+
+    @classmethod
+    async def look(
+        cls, server: Server, stored: StoredCrawl, directory: Path, cluster: Cluster | None = None
+    ) -> Self:
+        """With `cluster`, the state also says what the crawl and its domains wait for."""
+        state = await crawl_status(server, stored.name, cluster=cluster, domains=20 if cluster else 0)
+        drained = state.ended and await listing.is_drained(server, stored.name)
+        info = describe(directory / stored.name)
+        records = info.records if info and info.id == stored.id else None
+        settled = drained and (records or 0) >= state.pages + state.discarded
+        return cls(stored, state, None if records is None else directory / stored.name, drained, settled)
+
+    @property
+    def id(self) -> str:
+        return self.stored.name
+
+    @property
+    def status(self) -> str:
+        """A caller who sees the end must be able to read every result, so the end waits for the sink."""
+        waits = self.state.status in ("completed", "out_of_credits") and not self.settled
+        return "running" if waits else self.state.status
+
+    @property
+    def note(self) -> dict[str, Any]:
+        note: dict[str, Any] = orjson.loads(self.state.remarks.get(NOTE, "{}"))
+        return note
+
+    @property
+    def error(self) -> str | None:
+        if self.status == "out_of_credits":
+            return "the key ran out of credits: the results so far are kept, and a top-up lets it go on"
+        failed = self.status == "failed" or (self.status == "completed" and not self.state.pages)
+        return self.state.why_no_pages if failed else None
+
+    @property
+    def warning(self) -> str | None:
+        warnings = [self.note.get("warning")]
+        if shells := self.state.marks.get("needs_browser"):
+            warnings.append(f"{shells} of the pages need a browser, and no worker has one")
+        if self.drained and not self.settled:
+            warnings.append("its results are not in this server's folder: give serve the sink's -o")
+        return "; ".join(filter(None, warnings)) or None
+
+    async def read(self, stream: str, cursor: str | None, limit: int) -> tuple[Rows, str, bool]:
+        """Records with their ids, the cursor after them, and whether more are written already."""
+        if not (folder := self.folder):
+            return [], cursor or reader.START, False
+
+        def read() -> tuple[Rows, str, bool]:
+            rows, after = reader.read_from(folder, stream, cursor, limit, _REPLY_BYTES)
+            return rows, after, bool(rows and reader.read_from(folder, stream, after, 1, 0)[0])
+
+        return await asyncio.to_thread(read)
+
+    async def follow(self, stream: str, cursor: str | None, limit: int) -> tuple[Rows, str | None]:
+        """Like `read`. The cursor is None once nothing more is to come."""
+        rows, after, more = await self.read(stream, cursor, limit)
+        return rows, after if more or not self.settled else None

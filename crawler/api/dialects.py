@@ -1,0 +1,136 @@
+"""From a request body in any dialect to an Order. Nothing that a caller asks for is dropped in silence."""
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+from pydantic.alias_generators import to_snake
+
+from crawler.api import patterns
+from crawler.api.bodies import MOST_FILTERS, Body, MapBody, ScrapeBody
+from crawler.api.errors import ApiError
+from crawler.api.policy import CALLER_OPTIONS, Order
+from crawler.config import Config
+from crawler.errors import UsageError
+from crawler.urls.parts import path_of
+from crawler.urls.seeds import parse_seed
+
+Dialect = Literal["native", "v1", "v2"]
+
+FORMATS = {
+    "markdown": "markdown", "html": "html", "rawHtml": "html", "fitMarkdown": "fit-markdown", "text": "text",
+    "citations": "citations", "metadata": "metadata", "links": "links", "images": "images", "feeds": "feeds",
+    "jsonLd": "json-ld",
+}  # fmt: skip
+"""Each format's name in replies, and the format that is stored for it."""
+_SPELLINGS = {"fit-markdown": "fitMarkdown", "json-ld": "jsonLd"}
+_UNSUPPORTED_FORMATS = {
+    "screenshot", "screenshot@fullPage", "json", "extract", "summary", "changeTracking", "attributes",
+    "branding", "product", "menu", "question", "query", "highlights", "audio", "video", "warc",
+}  # fmt: skip
+
+_CRAWL_DEFAULTS: dict[Dialect, dict[str, Any]] = {"v1": {"scope": "origin"}, "v2": {"sitemaps": True}}
+# Later entries win, and an option under its own name wins over all of them.
+_ALIASES: dict[str, Callable[[Any], dict[str, Any]]] = {
+    "render_mode": lambda mode: {"render": mode},
+    "wait_for": lambda ms: {"render_wait_seconds": ms / 1000},
+    "timeout": lambda ms: {"timeout_seconds": ms / 1000},
+    "ignore_robots_txt": lambda on: {"ignore_robots": on},
+    "robots": lambda mode: {"ignore_robots": mode == "ignore"},
+    "delay": lambda seconds: {"min_delay_seconds": seconds},
+    "ignore_query_parameters": lambda on: {"query": "strip"} if on else {},
+    "max_discovery_depth": lambda depth: {"max_depth": depth},
+    "max_concurrency": lambda count: {"max_concurrent_requests": count},
+    "limit": lambda count: {"max_pages": count},
+    "store": lambda on: {"no_store": not on},
+    "ignore_sitemap": lambda on: {"sitemaps": not on},
+    "sitemap": lambda mode: {"sitemaps": mode != "skip"},
+    "include_subdomains": lambda on: {"scope": "domain"} if on else {},
+    "allow_subdomains": lambda on: {"scope": "domain"} if on else {},
+    "allow_external_links": lambda on: {"scope": "any"} if on else {},
+}
+# Fields of Firecrawl's clients that change nothing here: whatever their value, or with these values.
+_HINTS = {"origin", "integration", "maxAge", "storeInCache", "fastMode", "blockAds"}
+_AS_WE_DO: dict[str, tuple[Any, ...]] = {
+    **dict.fromkeys(("mobile", "skipTlsVerification", "zeroDataRetention", "regexOnFullURL"), (False,)),
+    **dict.fromkeys(("removeBase64Images", "deduplicateSimilarURLs", "allowBackwardLinks"), (True,)),
+    **dict.fromkeys(("actions", "parsers"), ([],)),
+    "proxy": ("basic", "auto"),
+    "sitemap": ("include",),
+}
+_OPERATORS_ONLY = {*Config.model_fields, "user_agent", "plugin"} - {*CALLER_OPTIONS, "seeds"}
+
+
+def _given(body: Body, warnings: list[str]) -> dict[str, Any]:
+    """The known fields that the caller set, with those of scrapeOptions among them."""
+    for name, value in (body.model_extra or {}).items():
+        if name in _HINTS or value in _AS_WE_DO.get(name, ()):
+            continue
+        if to_snake(name[:100]) in _OPERATORS_ONLY and value not in ("stealth", "enhanced"):
+            raise ApiError(400, "invalid_request", f"{name} can be set only by the server's operator")
+        warnings.append(f"{name[:100]} is not supported here and was ignored")
+    del warnings[MOST_FILTERS:]
+    known = body.model_fields_set & type(body).model_fields.keys()
+    given = {name: value for name in known if (value := getattr(body, name)) is not None}
+    nested = given.pop("scrape_options", None)
+    return _given(nested, warnings) | given if nested else given
+
+
+def _shown(asked: list[Any], warnings: list[str]) -> list[str]:
+    shown = []
+    for each in asked:
+        name = str(each.get("type") if isinstance(each, dict) else each)
+        if name in _UNSUPPORTED_FORMATS:
+            warnings.append(f"the format {name} is not supported and was left out")
+        elif (name := _SPELLINGS.get(name, name)) in FORMATS:
+            shown.append(name)
+        else:
+            raise UsageError(f"formats: {name[:100]!r} is not one of {', '.join(FORMATS)}")
+    return list(dict.fromkeys(shown))
+
+
+def _choose_formats(order: Order, given: dict[str, Any], dialect: Dialect) -> None:
+    default = "html" if dialect == "native" else "markdown"
+    order.shown = _shown(given.get("formats", []), order.warnings) or [default]
+    stored = dict(FORMATS)
+    if given.get("only_main_content", dialect == "v2"):
+        stored["markdown"] = "fit-markdown"
+        order.shown.append("onlyMainContent")
+    order.options["formats"] = [stored[name] for name in order.shown if name in stored]
+    order.options["formats"] += ["metadata"] * (dialect != "native")
+
+
+def _choose_paths(order: Order, given: dict[str, Any], dialect: Dialect) -> None:
+    options = order.options
+    for name in ("include_paths", "exclude_paths"):
+        if name in options and dialect != "native":
+            options[name] = patterns.path_filters(options[name], regular=dialect == "v2")
+            if len(options[name]) > MOST_FILTERS:
+                raise UsageError(f"the path filters come to more than {MOST_FILTERS} globs: use fewer")
+    whole_site = given.get("crawl_entire_domain", dialect != "v2") or options.get("scope") == "any"
+    if not (whole_site or options.get("include_paths")):
+        folder, _, leaf = path_of(parse_seed(order.urls[0])).rpartition("/")
+        if under := folder if "." in leaf or not leaf else f"{folder}/{leaf}":
+            options["include_paths"] = [f"{under}/**"]
+
+
+def order_of(body: Body, dialect: Dialect) -> Order:
+    warnings: list[str] = []
+    given = _given(body, warnings)
+    wait_seconds = given["timeout"] / 1000 if "timeout" in given else None
+    if isinstance(body, MapBody):  # there these two are about the reply, not the crawl
+        given = {name: value for name, value in given.items() if name not in ("limit", "timeout")}
+    is_crawl = "url" in given and not isinstance(body, MapBody | ScrapeBody)
+    options = dict(_CRAWL_DEFAULTS.get(dialect, {})) if is_crawl else {}
+    for alias, translate in _ALIASES.items():
+        options |= translate(given[alias]) if alias in given else {}
+    options |= {name: given[name] for name in CALLER_OPTIONS if name in given}
+    if given.get("sitemap") == "only":
+        warnings.append("sitemap: only is not supported, so links are followed as well")
+    order = Order(given.get("urls") or [given["url"]], options, [], wait_seconds, warnings)
+    if isinstance(body, MapBody):
+        _choose_paths(order, {"crawl_entire_domain": True}, dialect)
+        return order
+    _choose_formats(order, given, dialect)
+    if is_crawl:
+        _choose_paths(order, given, dialect)
+    return order

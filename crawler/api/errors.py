@@ -1,0 +1,63 @@
+"""Errors as callers see them: a status, a code, and one line in the API's own names."""
+
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic.alias_generators import to_camel
+
+from crawler.errors import CrawlerError, NoSuchCrawl, UsageError
+from crawler.frontier.server import OUTAGE
+from crawler.options import Options, flag
+from crawler.runtime.transient import NoPage, OutOfCredits
+
+EXPECTED = (CrawlerError, ValidationError, *OUTAGE)
+_NAMES = {flag(name): to_camel(name) for name in Options.model_fields}
+# A site's failure is 424 and not 502, which clients answer by asking the site all over again.
+_OUTCOME_STATUS = {"private_address": 403, "robots_disallowed": 403, "timeout": 408}
+log = logging.getLogger("crawler")
+
+
+class ApiError(CrawlerError):
+    def __init__(self, status: int, code: str, message: str) -> None:
+        super().__init__(message)
+        self.status, self.code = status, code
+
+
+def in_api_words(text: str) -> str:
+    """The engine names options by their flags."""
+    return re.sub(r"(?<![^\s(])--[a-z-]+", lambda match: _NAMES.get(match[0], match[0]), text)
+
+
+def invalid(problems: Sequence[Mapping[str, Any]]) -> ApiError:
+    """The first of pydantic's problems. It never quotes the value, which may be a secret."""
+    problem = problems[0]
+    if problem["type"] == "json_invalid":
+        return ApiError(400, "invalid_request", f"the body is not JSON: {problem['ctx']['error']}")
+    place = [part for part in problem["loc"] if isinstance(part, str) and "[" not in part]
+    if len(place) > 1 and place[0] in ("body", "query", "path"):
+        del place[0]
+    message = problem["msg"].removeprefix("Value error, ")
+    return ApiError(400, "invalid_request", f"{'.'.join(place)}: {message}" if place else message)
+
+
+def explain(error: Exception) -> ApiError:
+    """One of EXPECTED. The server's own troubles are logged, since their text names its paths."""
+    match error:
+        case ApiError():
+            return error
+        case ValidationError():
+            return invalid(error.errors())
+        case UsageError():
+            return ApiError(400, "invalid_request", in_api_words(str(error)))
+        case NoSuchCrawl():
+            return ApiError(404, "not_found", "there is no such crawl")
+        case OutOfCredits():
+            return ApiError(402, "out_of_credits", "this key has no credits left: ask for a top-up")
+        case NoPage():
+            outcome = error.discard["outcome"]
+            return ApiError(_OUTCOME_STATUS.get(outcome, 424), outcome, str(error))
+    log.warning("a request failed: %s", error)
+    return ApiError(503, "unavailable", "the server cannot use its Redis or its folder: its log says why")

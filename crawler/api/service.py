@@ -1,0 +1,148 @@
+"""The one set of handlers behind every HTTP dialect and MCP. All state is in Redis and the sink's folder."""
+
+import asyncio
+import contextlib
+import time
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import orjson
+
+from crawler.api.crawl import NOTE, Crawl
+from crawler.api.errors import ApiError
+from crawler.api.policy import Order, Policy
+from crawler.config import Config
+from crawler.errors import NoSuchCrawl
+from crawler.frontier import keys, listing
+from crawler.frontier.accounts import Account
+from crawler.frontier.admin import Admin, StoredCrawl
+from crawler.frontier.server import Server
+from crawler.frontier.status import cluster_status, processes
+from crawler.records import Page
+from crawler.runtime.seeding import Seeding
+from crawler.runtime.transient import MappedUrl, OutOfCredits, map_urls, scrape_page
+
+_MAP_SECONDS = 30
+
+
+def _map_budget(config: Config, seconds: float) -> int | None:
+    """How many pages a map should read, if the delay lets it read only a few.
+
+    One that ends by itself also lists the links that it did not get to, and one that is stopped cannot.
+    """
+    pages = seconds / 2 / max(config.min_delay_seconds, 1e-6)
+    return max(int(pages), 1) if pages < min(config.max_pages or 200, 200) else None
+
+
+@dataclass(frozen=True, slots=True)
+class Service:
+    """The cluster as one caller may use it."""
+
+    server: Server
+    directory: Path
+    policy: Policy
+    account: Account | None = None
+
+    @property
+    def _payer(self) -> str | None:
+        return self.account.id if self.account else None
+
+    async def _config(self, order: Order) -> Config:
+        if self.account and self.account.credits is not None and self.account.credits <= 0:
+            raise OutOfCredits
+        await self._choose_browser(order)
+        return self.policy.config(order)
+
+    async def _choose_browser(self, order: Order) -> None:
+        named = order.options.get("render")
+        if named != "browser" and (named or not order.options.get("render_wait_seconds")):
+            return
+        workers = [each for each in await processes(self.server) if each.role == "worker"]
+        if not workers or any("render" in worker.queues for worker in workers):
+            order.options["render"] = "browser"
+        elif named:
+            raise ApiError(400, "no_browser", "no worker has a browser: leave renderMode out")
+        else:
+            order.warnings.append("waitFor was ignored, since no worker has a browser")
+
+    def _wait(self, order: Order, default: float) -> float:
+        return min(order.wait_seconds or default, self.policy.max_wait_seconds)
+
+    async def _why_slow(self) -> str:
+        if any(process.role == "worker" for process in await processes(self.server)):
+            return "the site is slow, or its delay between requests is long"
+        return "no worker is running"
+
+    async def scrape(self, order: Order) -> Page:
+        config, seconds = await self._config(order), self._wait(order, self.policy.max_wait_seconds)
+        try:
+            async with asyncio.timeout(seconds):
+                page = await scrape_page(self.server, config, order.urls[0], trust=False, account=self._payer)
+        except TimeoutError:
+            message = f"there was no page after {seconds:g} s: {await self._why_slow()}"
+            raise ApiError(408, "timeout", message) from None
+        if page.data.get("needs_browser"):
+            order.warnings.append("the page needs a browser to show its content, and no worker has one")
+        return page
+
+    async def map(self, order: Order, search: str | None, limit: int) -> list[MappedUrl]:
+        """A map stores no page, so it costs nothing. A key must have credits left all the same."""
+        config, seconds = await self._config(order), self._wait(order, _MAP_SECONDS)
+        budget, started = _map_budget(config, seconds), time.monotonic()
+        if budget:
+            config = config.model_copy(update={"max_pages": budget})
+        urls = map_urls(self.server, config, order.urls[0], search=search, limit=limit, trust=False)
+        found = []
+        try:
+            async with asyncio.timeout(seconds), contextlib.aclosing(urls):
+                async for each in urls:
+                    found.append(each)
+        except TimeoutError:
+            order.warnings.append(
+                f"the map was stopped after {seconds:g} s and may lack URLs: {await self._why_slow()}"
+            )
+            return found
+        if budget and len(found) < limit and time.monotonic() - started >= budget * config.min_delay_seconds:
+            order.warnings.append(f"the map may lack URLs: {seconds:g} s allows links from {budget} pages")
+        return found
+
+    async def start(self, order: Order) -> str:
+        """Returns the new crawl's id."""
+        config, name = await self._config(order), str(uuid.uuid4())
+        seeding = Seeding(config, trust=False)
+        crawl, _ = await seeding.configure(self.server, name, account=self._payer)
+        note = {"url": config.seeds[0], "shown": order.shown, "warning": order.warning}
+        await self.server.redis.hset(keys.of(name, "remarks"), NOTE, orjson.dumps(note))
+        await seeding.add(self.server, crawl)
+        return name
+
+    async def _own(self, name: str) -> StoredCrawl:
+        """Another key's crawl looks exactly like none."""
+        try:
+            keys.check_name(name)
+        except ValueError:
+            raise NoSuchCrawl from None
+        stored = await Admin(self.server).find(name)
+        if not stored or stored.account != self._payer or stored.drainer != "sink":
+            raise NoSuchCrawl
+        return stored
+
+    async def crawl(self, name: str, *, detailed: bool = False) -> Crawl:
+        stored = await self._own(name)
+        cluster = await cluster_status(self.server) if detailed else None
+        return await Crawl.look(self.server, stored, self.directory, cluster)
+
+    async def crawls(self, start: int, limit: int) -> tuple[list[Crawl], bool]:
+        """The caller's crawls, newest first, and whether more follow."""
+        names, found = await listing.newest_crawls(self.server, self._payer, start, limit + 1), []
+        for name in names[:limit]:
+            with contextlib.suppress(NoSuchCrawl):
+                found.append(await self.crawl(name))
+        return found, len(names) > limit
+
+    async def control(self, name: str, action: Literal["pause", "resume", "cancel"]) -> Crawl:
+        stored = await self._own(name)
+        await Admin(self.server).control(name, action)
+        return await Crawl.look(self.server, stored, self.directory)

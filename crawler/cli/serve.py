@@ -1,0 +1,74 @@
+"""`crawler serve`."""
+
+import asyncio
+import shlex
+import signal
+from typing import Annotated, Any
+
+from cyclopts import Parameter, validators
+
+from crawler.api.backend import run_service
+from crawler.api.policy import SERVER_OPTIONS, Policy
+from crawler.api.service import Service
+from crawler.cli import display
+from crawler.cli.flags import configure, with_flags
+from crawler.config import DEFAULT_OUTPUT_DIR, Config
+from crawler.errors import UsageError, require_extra
+from crawler.frontier.accounts import Accounts
+from crawler.options import flag
+from crawler.runtime.hosting import cores, stop_on_signals
+
+_PRIVATE = ("workers", "concurrency", "cache", "plugins", "compress", "rotate_bytes")
+SERVICE_FLAGS = ("output_dir", "redis", *_PRIVATE, *SERVER_OPTIONS)
+
+
+def service_config(given: dict[str, Any]) -> Config:
+    config = configure(given)
+    for name in _PRIVATE:
+        if config.redis and name in given:
+            raise UsageError(f"{flag(name)} has no effect on a shared Redis: give it to its workers or sink")
+    return config
+
+
+@with_flags(*SERVICE_FLAGS)
+async def serve_command(
+    *,
+    host: str = "127.0.0.1",
+    port: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))] = 3002,
+    allow_ignore_robots: bool = False,
+    max_wait_seconds: Annotated[float, Parameter(validator=validators.Number(gt=0, lte=3600))] = 60,
+    **given: Any,
+) -> int:
+    """Serve the HTTP API and the dashboard. Callers may be more polite than these flags, never less.
+
+    Without --redis it also runs a private Redis, workers and the sink. With it, -o is the sink's folder.
+
+    Parameters
+    ----------
+    host
+        The address to listen on. On any but loopback, every caller needs a key. [default: 127.0.0.1]
+    port
+        The port to listen on. [default: 3002]
+    allow_ignore_robots
+        Let callers ask to ignore robots.txt.
+    max_wait_seconds
+        The longest that a scrape or a map may take. [default: 60]
+    """
+    for module in ("fastapi", "fastapi_offline", "uvicorn", "prometheus_client"):
+        require_extra("api", module)
+    from crawler.api import listener
+
+    config, stop = service_config(given), asyncio.Event()
+    directory, signals = config.output_dir or DEFAULT_OUTPUT_DIR, stop_on_signals(stop)
+
+    async def main(service: Service) -> None:
+        display.say(f"Serving on {listener.url_of(socket)} (dashboard at /, API reference at /docs)")
+        if not (listener.on_loopback(socket) or await Accounts(service.server).exist()):
+            where = "" if config.redis else f" -o {shlex.quote(str(directory))}"
+            display.say(f"Callers need a key on this address: `crawler keys create{where}` makes one.")
+        await listener.serve(service, socket, stop)
+
+    with listener.listen(host, port) as socket:
+        policy = Policy(config, allow_ignore_robots, max_wait_seconds)
+        await run_service(main, config, directory, policy, workers=config.workers or cores())
+    return 130 if signal.SIGINT in signals else 0

@@ -1,0 +1,167 @@
+"""The /v1 routes as documented, and the /v2 routes through the official client."""
+
+import re
+
+import pytest
+from firecrawl import Firecrawl
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from crawler.api.patterns import globs
+from crawler.errors import UsageError
+from crawler.urls.rules import PathGlobs
+from tests.api.servers import refusal
+from tests.support.processes import wait_until
+from tests.support.site import Reply, hang, html, plain, slow, tree
+
+PAGE = Reply(
+    '<html lang="en"><title>Tides</title><meta name="description" content="The sea.">'
+    '<nav><a href="/a">Menu</a></nav><main><h1>High water</h1><p>Twice a day.</p><p class="ad">Buy</p></main>'
+    "<script>track()</script>"
+)
+
+
+@pytest.fixture
+def client(api):
+    return Firecrawl(api_key="unused", api_url=api.url)
+
+
+def sources(job):
+    return sorted(page.metadata.source_url for page in job.data)
+
+
+def test_v1_scrape(api, site):
+    site["/"] = PAGE
+    formats, headers = ["markdown", "html", "rawHtml", "links"], {"X-Token": "s3"}
+    asked = {"formats": formats, "excludeTags": [".ad"], "headers": headers, "renderMode": "http"}
+    reply = api.ok("POST", "/v1/scrape", url=site.url(), **asked)
+    data = reply.pop("data")
+    assert reply == {"success": True}
+    assert set(data) == {*formats, "metadata"}
+    assert data["markdown"].strip() == f"[Menu]({site.url('/a')})\n\n# High water\n\nTwice a day."
+    assert "<h1>High water</h1>" in data["html"] and not re.search("Buy|track", data["html"])
+    assert (data["rawHtml"], data["links"]) == (PAGE.body, [site.url("/a")])
+    assert data["metadata"].items() >= {"title": "Tides", "sourceURL": site.url(), "statusCode": 200}.items()
+    assert site.hits[-1].headers["x-token"] == "s3"
+
+
+def test_a_scrape_that_gives_no_page_says_why(api, site):
+    site["/robots.txt"], site["/hang"] = plain("User-agent: *\nDisallow: /no"), hang
+    assert refusal(api.post("/v1/scrape", json={"url": site.url("/gone")})) == (424, "http_error")
+    assert refusal(api.post("/v1/scrape", json={"url": site.url("/no")})) == (403, "robots_disallowed")
+    assert refusal(api.post("/v1/scrape", json={"url": site.url("/hang"), "timeout": 200})) == (
+        408,
+        "timeout",
+    )
+
+
+def test_v1_map(api, site):
+    site.fallback = tree(30)
+    urls = [site.url("/29")]
+    reply = api.ok("POST", "/v1/map", url=site.url("/0"), search="/29")
+    assert reply == {"success": True, "links": urls, "data": {"links": urls}}
+    assert len(api.ok("POST", "/v1/map", url=site.url("/0"), limit=4)["links"]) == 4
+
+
+def test_a_map_ends_in_time_with_what_it_found(api, site):
+    site.fallback = tree(5000, fanout=50)
+    paced = api.ok("POST", "/v1/map", url=site.url("/0"), timeout=5000, minDelaySeconds=0.25)
+    assert (len(paced["links"]), "may lack URLs" in paced["warning"]) == (501, True)  # ten pages' links
+    site["/1"] = hang
+    stopped = api.ok("POST", "/v1/map", url=site.url("/0"), timeout=1500)
+    assert site.url("/2") in stopped["links"] and "stopped after 1.5 s" in stopped["warning"]
+
+
+def test_v1_crawl_is_paged_by_next_and_keeps_to_its_origin(api, site):
+    site.fallback = tree(30)
+    site["/1"] = html("http://127.0.0.1:1/other-port")
+    started = api.ok("POST", "/v1/crawl", url=site.url("/0"), maxDepth=1, formats=["links"])
+    assert started == {"success": True, "id": started["id"], "url": f"{api.url}/v1/crawl/{started['id']}"}
+    replies = [{"next": started["url"] + "?limit=4", "data": []}]
+    wait_until(lambda: replies.append(api.ok("GET", replies[-1]["next"])) or not replies[-1]["next"])
+    pages = [page for reply in replies for page in reply["data"]]
+    assert sorted(int(page["metadata"]["sourceURL"].rpartition("/")[2]) for page in pages) == list(range(11))
+    assert set(pages[0]) == {"links", "metadata"}
+    assert replies[-1].items() >= {"status": "completed", "total": 11, "completed": 11, "error": None}.items()
+    assert api.status(started["id"])["counters"]["skipped"]["scope"] == 1
+
+
+def test_the_client_scrapes_and_maps(client, site):
+    site["/"], site["/a"] = PAGE, html()
+    page = client.scrape(site.url(), formats=["markdown", "links"])
+    assert "Twice a day." in page.markdown and "Menu" not in page.markdown
+    assert (page.metadata.description, page.metadata.language, page.warning) == ("The sea.", "en", None)
+    assert "Menu" in client.scrape(site.url(), only_main_content=False).markdown
+    assert "Menu" in client.v1.scrape_url(site.url()).markdown
+    warning = client.scrape(site.url(), formats=["markdown", "screenshot"], mobile=True).warning
+    assert "screenshot" in warning and "mobile" in warning
+    assert sorted(link.url for link in client.map(site.url()).links) == [site.url(), site.url("/a")]
+
+
+def test_the_client_crawls(client, site):
+    site.fallback = tree(130)
+    job = client.crawl(site.url("/0"), crawl_entire_domain=True, poll_interval=0.05)
+    assert (job.status, job.completed, job.warning) == ("completed", 130, None)
+    assert sources(job) == sorted(site.url(f"/{number}") for number in range(130))
+
+
+def test_the_clients_crawl_keeps_under_its_path(client, site):
+    site["/docs"] = html("/docs/a", "/docs/a.old", "/docs/gone", "/docs/no", "/blog")
+    site["/docs/a"], site["/robots.txt"] = html(), plain("User-agent: *\nDisallow: /docs/no")
+    job = client.crawl(site.url("/docs"), exclude_paths=[r"\.(old|bak)$"], prompt="all", poll_interval=0.05)
+    assert sources(job) == [site.url("/docs"), site.url("/docs/a")]
+    assert job.warning == "prompt is not supported here and was ignored"
+    found = client.get_crawl_errors(job.id)
+    assert [(error.url, error.code) for error in found.errors] == [(site.url("/docs/gone"), "http_error")]
+    assert found.robots_blocked == [site.url("/docs/no")]
+
+
+def test_a_crawl_whose_seed_fails_is_failed(api, client, site):
+    job = client.crawl(site.url("/gone"), poll_interval=0.05)
+    assert (job.status, job.data) == ("failed", [])
+    assert "404" in job.warning and "404" in api.ok("GET", f"/v1/crawl/{job.id}")["error"]
+
+
+def test_the_client_scrapes_a_batch(api, client, site):
+    site.fallback = tree(30)
+    urls = [site.url("/1"), site.url("/2", "127.1.0.1")]
+    job = client.batch_scrape(urls, formats=["rawHtml"], poll_interval=0.05)
+    assert sources(job) == urls and sorted(site.paths()) == ["/1", "/2"]
+    assert job.data[0].raw_html.startswith("<!doctype") and job.data[0].html is None
+    started = api.ok("POST", "/v2/batch/scrape", urls=[urls[0], "ftp://127.0.0.1/"])
+    assert started["invalidURLs"] == ["ftp://127.0.0.1/"]
+    api.wait(started["id"])
+
+
+def test_the_client_cancels(api, client, site):
+    site.fallback = slow(0.05, tree(5000))
+    crawl = client.start_crawl(site.url("/0"), crawl_entire_domain=True, sitemap="skip")
+    batch = client.start_batch_scrape([site.url(f"/{number}") for number in range(2000)])
+    assert client.get_crawl_status(crawl.id).status == "scraping"
+    assert client.cancel_crawl(crawl.id) and client.cancel_batch_scrape(batch.id)
+    assert client.get_crawl_status(crawl.id).status == "cancelled"
+    assert client.get_batch_scrape_status(batch.id).status == "cancelled"
+    assert len(api.results(crawl.id) + api.results(batch.id)) == len(site.paths()) < 2000
+
+
+PIECES = ["/", "a", "b", "/a", r"\.", ".*", "[^/]*", "(a|/b)", "/?", "[ab]"]
+
+
+@settings(derandomize=True, database=None, max_examples=400, deadline=None)
+@given(
+    st.sampled_from(["", "^/"]),
+    st.lists(st.sampled_from(PIECES), max_size=5),
+    st.sampled_from(["", "$"]),
+    st.lists(st.text("/ab.", max_size=6), min_size=5, max_size=10),
+)
+def test_a_path_expression_and_its_globs_agree(start, pieces, end, paths):
+    pattern = start + "".join(pieces) + end
+    matcher = PathGlobs(globs(pattern))
+    for path in paths:
+        assert matcher.match("/" + path) == bool(re.search(pattern, "/" + path)), globs(pattern)
+
+
+@pytest.mark.parametrize("pattern", [r"/\d+", "(a+)+$", "(?i)/a", "(", "a^b", "[ab]" * 20, "(" * 900])
+def test_other_expressions_are_refused(pattern):
+    with pytest.raises(UsageError, match="is not supported"):
+        globs(pattern)

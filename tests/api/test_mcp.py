@@ -1,0 +1,41 @@
+"""`crawler mcp`, through the official client."""
+
+import asyncio
+import sys
+
+from mcp import Client, StdioServerParameters
+
+from tests.api.servers import OPEN
+from tests.support.site import hang, tree
+
+
+async def test_the_client_calls_every_tool(site, cli):
+    site.fallback, site["/hang"], called = tree(12, text="Some words"), hang, set()
+    arguments = ["-m", "crawler", "mcp", *map(str, OPEN)]
+    command = StdioServerParameters(command=sys.executable, args=arguments, env=cli.env, cwd=cli.folder)
+
+    async def call(tool, **arguments):
+        result = await client.call_tool(tool, arguments)
+        assert not result.is_error, result.content
+        called.add(tool)
+        return result.structured_content
+
+    async with Client(command) as client:
+        page = await call("scrape", url=site.url("/11"), max_characters=4)
+        assert (page["title"], page["markdown"], "truncated" in page) == ("11", "Some", True)
+        assert len((await call("map", url=site.url("/0")))["links"]) == 12
+
+        crawl, titles, reply = await call("start_crawl", url=site.url("/0")), [], {"cursor": "0"}
+        while reply["cursor"]:
+            await asyncio.sleep(0.02)
+            reply = await call("crawl_results", id=crawl["id"], cursor=reply["cursor"], limit=5)
+            titles += [int(result["title"]) for result in reply["results"]]
+        assert sorted(titles) == list(range(12))
+        assert (await call("crawl_status", id=crawl["id"]))["status"] == "completed"
+
+        failed = await client.call_tool("scrape", {"url": site.url("/gone")})
+        assert failed.is_error and "404" in failed.content[0].text
+        stuck = await call("start_crawl", url=site.url("/hang"))
+        assert (await call("cancel_crawl", id=stuck["id"]))["status"] == "cancelled"
+        assert called == {tool.name for tool in (await client.list_tools()).tools}
+    assert list(cli.folder.iterdir()) == []
