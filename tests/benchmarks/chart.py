@@ -5,7 +5,7 @@ import json
 from html import escape
 from pathlib import Path
 
-_WIDTH, _LABELS, _LONGEST, _ROW = 640, 110, 400, 24
+_WIDTH, _LABELS, _LONGEST, _ROW = 640, 130, 400, 24
 # One grey for text on any page: it has a contrast of over 4 to 1 with both white and near-black.
 _TEXT, _OURS, _THEIRS = "#737b85", "#2f81f7", "#9aa3ad"
 

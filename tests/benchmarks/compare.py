@@ -37,6 +37,10 @@ def python_peer(module, seeds, folder, env, variant):
     run(PEERS_PYTHON, "-m", f"tests.benchmarks.peers.{module}", *seeds, folder=folder, env=env)
 
 
+def stripped_scrapy(seeds, folder, env, variant):
+    python_peer("with_scrapy", seeds, folder, env | {"PEER_STRIPPED": "1"}, variant)
+
+
 def scrapy_redis(seeds, folder, env, variant):
     with RedisServer() as server:
         python_peer("with_scrapy", seeds, folder, env | {"PEER_REDIS_URL": server.url}, variant)
@@ -55,7 +59,8 @@ def wget2(seeds, folder, env, variant):
 
 CRAWLERS = {
     "tiptoe": ("Tiptoe", tiptoe),
-    "scrapy": ("Scrapy", partial(python_peer, "with_scrapy")),
+    "scrapy": ("Scrapy, tuned", partial(python_peer, "with_scrapy")),
+    "scrapy-stripped": ("Scrapy, stripped", stripped_scrapy),
     "scrapy-redis": ("scrapy-redis", scrapy_redis),
     "crawlee": ("Crawlee", partial(python_peer, "with_crawlee")),
     "crawlberg": ("crawlberg", partial(python_peer, "with_crawlberg")),
@@ -132,7 +137,7 @@ def rows(site_counts, costs, pages_a_site):
 
 def main():
     parser = command_line("compare", __doc__)
-    add_choices(parser, "--peers", [*list(CRAWLERS)[1:], "none"], ["scrapy"])
+    add_choices(parser, "--peers", [*list(CRAWLERS)[1:], "none"], ["scrapy", "scrapy-stripped"])
     add_choices(parser, "--manuals", nginx.MANUALS)
     add_choices(parser, "--variants", VARIANTS, ["http"])
     parser.add_argument("--sites", type=int, default=20, help="default: 20")

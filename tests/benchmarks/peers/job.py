@@ -27,11 +27,16 @@ class Job:
         self._file.write(orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE))
 
     def store(self, url, html, tree):
-        """Write a page with its links, and return those that are pages of the sites and are new."""
+        record, new = self.read(url, html, tree)
+        self.write(**record)
+        return new
+
+    def read(self, url, html, tree):
+        """A page's record, and those of its links that are pages of the sites and are new."""
         # Dropping fragments first leaves far fewer links to resolve, and urljoin is slow.
         hrefs = {href.partition("#")[0] for href in tree.xpath("//a/@href", smart_strings=False)}
         links = {urljoin(url, href) for href in hrefs}
-        self.write(url=url, html=html, links=list(links))
         new = links - self._seen
         self._seen |= new
-        return [link for link in new if link.startswith(self._origins) and link.endswith(".html")]
+        pages = [link for link in new if link.startswith(self._origins) and link.endswith(".html")]
+        return {"url": url, "html": html, "links": list(links)}, pages
