@@ -6,10 +6,11 @@ import logging
 import os
 import shutil
 import signal
+import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
@@ -36,6 +37,34 @@ def _redis_program() -> str:
     raise CrawlerError(f"redis-server is not on PATH: run `{command}`, or name a running one with --redis")
 
 
+def _cut_torn_transaction(program: str, data: Path) -> None:
+    """Left to itself, the server would keep half of it (see `Server.hello`). It is also its own checker."""
+    logs = sorted(data.glob("appendonlydir/*.incr.aof"), key=lambda path: int(path.name.split(".")[-3]))
+    if logs and logs[-1].stat().st_size:
+        command = ["redis-check-aof", "--fix", logs[-1].name]
+        subprocess.run(command, executable=program, cwd=logs[-1].parent, input=b"y\n", capture_output=True)
+
+
+def _busy(output_dir: Path) -> Refusal:
+    return Refusal(f"another crawl is running in {output_dir}: stop it, or use another folder")
+
+
+@contextlib.contextmanager
+def holding(output_dir: Path) -> Iterator[None]:
+    """Keep other runs out of a folder, so that one which is refused has changed nothing in Redis."""
+    try:
+        output_dir.mkdir(parents=True, exist_ok=True)
+        lock = disk.lock(output_dir)
+    except BlockingIOError:
+        raise _busy(output_dir) from None
+    except OSError as error:
+        raise disk_error(output_dir, error) from None
+    try:
+        yield
+    finally:
+        disk.unlock(lock)
+
+
 def _signal(process: asyncio.subprocess.Process, number: int) -> None:
     """The process's own `kill` may reap it behind asyncio's back, which then logs a warning."""
     if process.returncode is None:
@@ -54,6 +83,11 @@ async def _answers(socket: Path) -> bool:
         return False
     writer.close()
     return True
+
+
+async def _rewritten(server: Server) -> None:
+    while (await server.redis.info("persistence"))["aof_rewrite_in_progress"]:
+        await asyncio.sleep(0.005)
 
 
 async def running_redis(output_dir: Path) -> str | None:
@@ -102,9 +136,7 @@ class PrivateRedis:
                 (self._data / "socket").write_text(str(self._socket))
             except BlockingIOError:
                 if time.monotonic() > give_up_at:
-                    raise Refusal(
-                        f"another crawl is running in {output_dir}: stop it, or use another folder"
-                    ) from None
+                    raise _busy(output_dir) from None
                 await asyncio.sleep(0.02)
             except OSError as error:
                 raise disk_error(output_dir, error) from None
@@ -122,6 +154,7 @@ class PrivateRedis:
         }
         arguments = [part for name, value in settings.items() for part in (f"--{name}", value)]
         (self._data / "redis.log").unlink(missing_ok=True)
+        await asyncio.to_thread(_cut_torn_transaction, self._program, self._data)
         watched, self._lifeline = os.pipe()
         self._process = process = await asyncio.create_subprocess_exec(
             *("/bin/sh", "-c", _WATCHED, str(self._scratch), self._program, *arguments),
@@ -165,9 +198,9 @@ class PrivateRedis:
         """Rewrite the append-only file, which has a copy of every record that passed through."""
         with contextlib.suppress(*OUTAGE):
             await server.redis.config_set("hz", 500)  # it notices the end of a rewrite only this often
+            await _rewritten(server)
             await server.redis.bgrewriteaof()
-            while (await server.redis.info("persistence"))["aof_rewrite_in_progress"]:
-                await asyncio.sleep(0.005)
+            await _rewritten(server)
 
     async def __aexit__(self, *_: object) -> None:
         if self._keeping:
@@ -249,7 +282,9 @@ class WorkerProcesses:
             child, worker_id = self._children[place], process_id()
             assert child.stdin
             child.stdin.write(orjson.dumps(settings | {"worker_id": worker_id}) + b"\n")
-            log.warning("worker %d ended with status %d: starting another", child.pid, await child.wait())
+            if (status := await child.wait()) == os.EX_CONFIG:
+                raise CrawlerError("a worker cannot start, for the reason above")
+            log.warning("worker %d ended with status %d: starting another", child.pid, status)
             with contextlib.suppress(*OUTAGE):  # its leases will lapse by themselves
                 await on_crash(worker_id)
             await asyncio.sleep(0.1)

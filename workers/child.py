@@ -10,7 +10,7 @@ import uvloop
 
 import crawler.runtime.worker  # noqa: F401 (imported while the parent is still getting ready)
 from crawler.config import Config
-from crawler.errors import CrawlerError
+from crawler.errors import CrawlerError, printable
 from crawler.runtime.hosting import prepare_process, stop_on_signals, work
 
 
@@ -32,7 +32,8 @@ def main() -> None:
         try:
             uvloop.run(_work(line))
         except CrawlerError as error:
-            sys.exit(f"crawler: {error}")
+            print(f"crawler: {printable(error)}", file=sys.stderr, flush=True)
+            os._exit(os.EX_CONFIG)  # tells the parent that another would fare no better
     sys.stdout.flush()
     os._exit(0)  # tearing the interpreter down would only keep the parent waiting
 

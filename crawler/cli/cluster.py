@@ -41,6 +41,7 @@ async def enqueue_command(*url: str, crawl: str = "default", **given: Any) -> No
         before = await crawl_status(server, crawl, domains=0) if await Admin(server).find(crawl) else None
         if not before:
             seeding.require_seeds()
+        await server.hello()  # or a restore to this moment would not show as a restart
         stored, created = await seeding.configure(server, crawl)
         seeded = await seeding.add(server, stored)
         after = await crawl_status(server, crawl, domains=0)

@@ -75,12 +75,10 @@ class Admin:
         return [name.decode() for name in await self._redis.zrange(keys.CRAWLS, 0, -1)]
 
     async def find(self, name: str) -> StoredCrawl | None:
-        async with self._redis.pipeline() as pipeline:
-            pipeline.hgetall(keys.of(name, "settings")).get(keys.of(name, "options"))
-            raw, options = await pipeline.execute()
-        if not raw:
+        if not (found := await self._server.run("find", name)):
             return None
-        settings = {field.decode(): value.decode(errors="surrogateescape") for field, value in raw.items()}
+        flat, options = [each.decode(errors="surrogateescape") for each in found[0]], found[1]
+        settings = dict(zip(flat[::2], flat[1::2], strict=True))
         return StoredCrawl(
             name=name,
             id=settings["id"],

@@ -67,7 +67,7 @@ class RedisFrontier:
         """Start afresh, handing back whatever Redis thinks that this worker holds."""
         await self.aclose()
         self._channel = await self._server.channel()
-        await self._channel.run("hello", await self._server.run_id())
+        await self._server.hello()
         await self.hand_back()
 
     async def hand_back(self) -> None:

@@ -1,10 +1,11 @@
 """Connections to Redis, and running scripts over them."""
 
 import asyncio
+import contextlib
 import logging
 import re
 from collections.abc import Awaitable, Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Self
 
 import hiredis
@@ -29,6 +30,26 @@ async def _evaluate(call: Callable[..., Awaitable[Any]], script: scripts.Script,
         return await call("EVAL", script.source, 0, *arguments)
 
 
+@cache
+def _cancellable(base: Any) -> Any:
+    """redis-py sends inside `asyncio.wait_for`, which on Python 3.11 often swallows a cancellation.
+
+    The task would then run on, and whoever had cancelled it would wait for ever.
+    """
+
+    async def send_packed_command(self: Any, command: Any, check_health: bool = True) -> None:
+        if not self.is_connected:
+            await self.connect()
+        seconds, self.socket_timeout = self.socket_timeout, None
+        try:
+            async with asyncio.timeout(seconds):
+                await base.send_packed_command(self, command, check_health)
+        finally:
+            self.socket_timeout = seconds
+
+    return type(base.__name__, (base,), {"send_packed_command": send_packed_command})
+
+
 class Server:
     """One Redis server. `redis` is a pooled client for calls that need no memory of earlier ones."""
 
@@ -44,6 +65,8 @@ class Server:
                 f"{self} is not a Redis URL: use redis://HOST:PORT, rediss://HOST:PORT or unix:///PATH, "
                 "and percent-encode any password"
             ) from None
+        pool = self.redis.connection_pool
+        pool.connection_class = _cancellable(pool.connection_class)
 
     def __str__(self) -> str:
         """The URL without its password."""
@@ -122,6 +145,17 @@ class Server:
     async def run_id(self) -> str:
         """Differs after each restart of the server."""
         return str((await self.redis.info("server"))["run_id"])
+
+    async def hello(self) -> None:
+        """Call after connecting, so that a restart of Redis is noticed.
+
+        Redis 7.0 skips a transaction that a crash tore, yet leaves its first half in the append-only
+        file, and applies that half at the start after this one. A rewrite drops it.
+        """
+        if await self.run("hello", await self.run_id()):
+            with contextlib.suppress(ResponseError):  # one is under way, or the host does not allow it
+                if (await self.redis.info("persistence"))["aof_enabled"]:
+                    await self.redis.bgrewriteaof()
 
     async def channel(self) -> "Channel":
         connection = self.redis.connection_pool.make_connection()

@@ -58,8 +58,8 @@ def chunks(file: BinaryIO, end: int) -> Iterator[bytes]:
 
 
 def lock(path: Path) -> int:
-    """Take the lock at `path`, or raise BlockingIOError. It dies with this process."""
-    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    """Take the lock at `path`, a file or a directory, or raise BlockingIOError. It dies with this process."""
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR | os.O_CREAT, 0o666)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError:

@@ -111,6 +111,7 @@ class _Writer:
         self._directory = directory
         state, wanted = ownership.claim(directory, State.load(directory), crawl, checkpoint, asked)
         self._state, hashers = rollback.roll_back(directory, state, wanted)
+        self._stamps = {name: verify.stamp(directory / name) for name in self._state.files}
         self._encoder = Encoder(state.layout, self._state.acknowledged, hashers)
         self._settling: deque[tuple[float, Mark]] = deque()
         """The starts of parts, each with the time when Redis was first known to be past it."""
@@ -129,7 +130,7 @@ class _Writer:
         if not (growth := self._encoder.encode(records)):
             return
         for name in growth:
-            verify.check_size(directory / name, state.files.get(name))
+            verify.check_unedited(directory / name, state.files.get(name), self._stamps.get(name))
         save_bodies(directory, records)
         tails = {name: Tail(each.end, _head(each.pieces)) for name, each in growth.items()}
         state = replace(state, used=state.used or bool(records))
@@ -142,6 +143,7 @@ class _Writer:
         try:
             for name, each in growth.items():
                 disk.append(self._directory / name, each.pieces)
+                self._stamps[name] = verify.stamp(self._directory / name)
         except OSError:
             for name in growth:  # a full disk may last for hours: leave no torn line meanwhile
                 with suppress(OSError):
@@ -180,7 +182,7 @@ class _Writer:
         state = replace(self._state, base=base)
         renames = rollback.renames_due(self._directory, state, list(state.files))
         for name in renames:
-            verify.check_size(self._directory / name, state.files[name])
+            verify.check_unedited(self._directory / name, state.files[name], self._stamps.pop(name, None))
         state = replace(
             state, files={name: each for name, each in state.files.items() if name not in renames}
         )

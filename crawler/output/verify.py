@@ -64,6 +64,19 @@ def check_size(path: Path, extent: Extent | None) -> None:
         raise tampered(path, "shortened" if size < extent.size else "added to")
 
 
+def stamp(path: Path) -> tuple[int, int]:
+    """It changes when a file is edited or replaced, even at the same size."""
+    found = path.stat()
+    return found.st_ino, found.st_mtime_ns
+
+
+def check_unedited(path: Path, extent: Extent | None, last_stamp: tuple[int, int] | None) -> None:
+    """`check_size`, and the hash too if someone has touched the file."""
+    check_size(path, extent)
+    if extent and stamp(path) != last_stamp and measure(path).whole != extent:
+        raise tampered(path, "edited")
+
+
 def check_names(directory: Path, state: State) -> None:
     """Refuse a file that has a name which this crawl may need."""
     for path in directory.iterdir():

@@ -126,10 +126,10 @@ async def run_workers(
 
 
 async def work(config: Config, stop: asyncio.Event, **details: Any) -> None:
-    """Be a worker process for the Redis that `config` names."""
+    """Be a worker process for the Redis that `config` names. It was checked, and may be away just now."""
     assert config.redis
     parts = Parts.load(config.plugins)
-    async with Server(config.redis) as server:
+    async with contextlib.aclosing(Server(config.redis)) as server:
         await run_workers(server, stop, config, parts, owns_process=True, **details)
 
 

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import os
+import signal
 import socket
 import threading
 import time
@@ -16,6 +17,7 @@ from crawler.frontier.status import HEARTBEAT_SECONDS
 from crawler.leases import LEASE_SECONDS
 from crawler.runtime.pull import PROCESSING_SECONDS, Puller
 
+_BEAT_SECONDS = min(HEARTBEAT_SECONDS, LEASE_SECONDS / 4)
 log = logging.getLogger("crawler")
 
 
@@ -28,13 +30,25 @@ class Keeper(threading.Thread):
         self._owns_process = owns_process
         self._loop = asyncio.get_running_loop()
         self._stopped = threading.Event()
+        self._unanswered = 0
+        self.failure: asyncio.Future[None] = self._loop.create_future()
+        """Gets the error if the thread dies."""
 
     def run(self) -> None:
+        try:
+            self._keep()
+        except Exception as error:
+            if not (self._stopped.is_set() or self.failure.done()):
+                self._loop.call_soon_threadsafe(self.failure.set_exception, error)
+
+    def _keep(self) -> None:
         while True:
+            if self._owns_process:
+                self._exit_if_stuck()
             with contextlib.suppress(*OUTAGE):  # the pull loop reports outages
                 self._renew()
                 self._server.run_blocking("heartbeat", self._worker_id, orjson.dumps(self._about()))
-            if self._stopped.wait(min(HEARTBEAT_SECONDS, LEASE_SECONDS / 4)):
+            if self._stopped.wait(_BEAT_SECONDS):
                 break
         with contextlib.suppress(*OUTAGE):
             self._server.run_blocking("heartbeat", self._worker_id, "")
@@ -42,6 +56,16 @@ class Keeper(threading.Thread):
     async def stop(self) -> None:
         self._stopped.set()
         await asyncio.to_thread(self.join, 1)
+
+    def _exit_if_stuck(self) -> None:
+        """Neither test reads the clock, so a process that was only suspended goes on."""
+        # C code may keep even this thread from running. Then the kernel ends the process.
+        signal.setitimer(signal.ITIMER_VIRTUAL, PROCESSING_SECONDS)
+        if self._unanswered * _BEAT_SECONDS > PROCESSING_SECONDS:
+            log.error("stuck for over %d s: exiting, so that other workers take over", PROCESSING_SECONDS)
+            os._exit(1)
+        self._unanswered += 1
+        self._loop.call_soon_threadsafe(setattr, self, "_unanswered", 0)
 
     def _about(self) -> dict[str, Any]:
         puller = self._puller
@@ -58,9 +82,6 @@ class Keeper(threading.Thread):
     def _renew(self) -> None:
         now, held = time.monotonic(), list(self._puller.held.copy())
         overdue = [lease for lease in held if lease.deadline < now]
-        if overdue and self._owns_process and now - self._puller.turned_at > PROCESSING_SECONDS:
-            log.error("stuck for over %d s: exiting, so that other workers take over", PROCESSING_SECONDS)
-            os._exit(1)
         wanted = [lease for lease in held if lease.deadline >= now]
         live = self._puller.frontier.renew(wanted) if wanted else []
         for lease in overdue + [lease for lease, found in zip(wanted, live, strict=True) if not found]:

@@ -39,8 +39,6 @@ class Puller:
         self.held: dict[Lease, asyncio.Task[None]] = {}
         """Every lease from its claim to its commit."""
         self.committed = 0
-        self.turned_at = time.monotonic()
-        """When the loop last ran, for the keeper to tell if the process is stuck."""
         self._crawls, self._known = Crawls(services), KnownLinks()
         self._running: dict[Lease, float] = {}  # by when they started
         self._failing = 0
@@ -95,7 +93,6 @@ class Puller:
 
     async def _pull(self) -> None:
         while self.held or not self._stopping:
-            self.turned_at = time.monotonic()
             self._woken.clear()
             batch, demand = self._take_batch(), self._demand()
             claim = await self.frontier.exchange([report for report, _ in batch], demand)
@@ -103,6 +100,8 @@ class Puller:
             for lease in claim.leases:
                 lease.deadline = time.monotonic() + PROCESSING_SECONDS
                 self.held[lease] = asyncio.create_task(self._work(lease))
+            if claim.leases and self._woken.is_set():
+                await asyncio.sleep(0)  # let them start, so that the next demand counts them
             due = max(claim.wait_seconds, _LINGER_SECONDS) if demand.wanted else _IDLE_SECONDS
             self._wake_within(min(due, _IDLE_SECONDS))
             if self._outbox:
@@ -210,6 +209,9 @@ class Puller:
             self._outbox.extend((report, visit) for report in visit.reports)
         except (LeaseLapsed, *OUTAGE):
             self._outbox.append((reports.retry(lease, lease.notes, 0.25), None))
+        except Exception:  # not even a discard could be made: let it lapse, for another worker to try
+            log.exception("cannot process %s", lease.url)
+            self.held.pop(lease, None)
         finally:
             del self._running[lease]
             self._failing -= lease.failing

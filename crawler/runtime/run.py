@@ -14,7 +14,7 @@ from crawler.errors import CrawlerError, NoSuchCrawl, Refusal, UsageError
 from crawler.frontier.admin import Admin, StoredCrawl
 from crawler.frontier.server import Server
 from crawler.frontier.status import CrawlStatus, crawl_status
-from crawler.local import STATE_DIR, PrivateRedis, WorkerProcesses
+from crawler.local import STATE_DIR, PrivateRedis, WorkerProcesses, holding
 from crawler.output.folder import FolderInfo, FolderStore, describe
 from crawler.runtime.hosting import check_machine, run_workers, supported
 from crawler.runtime.parts import Parts
@@ -57,6 +57,8 @@ class Run:
             )
             private = None if config.redis else await stack.enter_async_context(PrivateRedis(directory))
             server = await stack.enter_async_context(Server(private.url if private else config.redis or ""))
+            if directory:
+                stack.enter_context(holding(directory))
             if private:  # no worker of an earlier run can be alive
                 await server.run("hello", await server.run_id())
                 await Admin(server).abandon("", crashed=False)

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from crawler import limits
 from crawler.errors import CrawlerError, Refusal
-from crawler.frontier.results import Results
+from crawler.frontier.results import Results, SessionOver
 from crawler.frontier.server import OUTAGE, Channel, Server
 from crawler.protocols import EventEmitter, Store
 from crawler.records import CrawlIdentity, Record
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _BATCH_BYTES, _READ_BYTES, _READ_RECORDS = 16 * limits.MIB, 2 * limits.MIB, 256
 _POLL_SECONDS, _IDLE_SECONDS, _FLUSH_SECONDS = 0.02, 0.1, 10
+_MENDABLE = "nothing is lost, and the crawl can go on once that is mended"
 log = logging.getLogger("crawler")
 T = TypeVar("T")
 
@@ -93,13 +94,11 @@ class Sink:
             return await asyncio.get_running_loop().run_in_executor(self._thread, action)
         except OSError as error:
             where = error.filename or getattr(self._store, "directory", "the store")
-            raise WriteFailed(
-                f"cannot write to {where}: {error.strerror or error}; nothing is lost, and the crawl can "
-                "go on once that is mended"
-            ) from error
+            raise WriteFailed(f"cannot write to {where}: {error.strerror or error}; {_MENDABLE}") from error
 
     async def open(self) -> Results:
         self._channel = await self._server.channel()
+        await self._server.hello()
         results = await Results.attach(self._channel, self._name)
         if self._crawl_id and self._crawl_id != results.crawl_id:
             raise Refusal(f"Redis now holds another crawl named {self._name}: write it to another folder")
@@ -133,7 +132,9 @@ class Sink:
                 await self._close(ended=await self._drain(results, stop))
                 return
             except passing as error:
-                if complaint is not type(error):
+                if not wait_for_disk and "MISCONF" in str(error):
+                    raise WriteFailed(f"Redis cannot write to its disk ({error}); {_MENDABLE}") from None
+                if complaint is not type(error) and not isinstance(error, SessionOver):
                     log.warning("the sink of %s is waiting: %s", self._name, error)
                 complaint = type(error)
                 with contextlib.suppress(*passing):

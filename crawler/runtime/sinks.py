@@ -8,6 +8,7 @@ import socket
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import orjson
 
@@ -25,6 +26,7 @@ from crawler.runtime.sink import Sink
 
 _POLL_SECONDS = 0.1
 _RETRY_REFUSED_SECONDS = 60
+_STOP_SECONDS = 4
 log = logging.getLogger("crawler")
 
 
@@ -43,18 +45,24 @@ class ClusterSink:
     async def run(self, stop: asyncio.Event) -> None:
         """Until `stop`, or with `until_done` until there is a crawl and all have ended and are on disk."""
         lock, sink_id = self._lock(), process_id()
-        beating = asyncio.create_task(self._beat(sink_id))
         tasks: dict[str, asyncio.Task[None]] = {}
+        own: list[asyncio.Task[Any]] = []
         try:
             await self._check_redis_is_ours()
-            await self._supervise(tasks, stop)
-            await asyncio.gather(*tasks.values())
+            # --until-done vouches for every folder, so it also opens the crawls that are already written.
+            unchecked = set(await Admin(self.server).names()) if self.until_done else set()
+            writing = asyncio.create_task(self._supervise(tasks, unchecked, stop))
+            own = [writing, asyncio.create_task(self._beat(sink_id)), asyncio.create_task(stop.wait())]
+            await asyncio.wait(own, return_when=asyncio.FIRST_COMPLETED)
+            if (await asyncio.wait([writing], timeout=_STOP_SECONDS))[0]:  # what is left stays in Redis
+                writing.result()
         finally:
-            for task in (beating, *tasks.values()):
+            for task in (*own, *tasks.values()):
                 task.cancel()
-            await asyncio.gather(beating, *tasks.values(), return_exceptions=True)
+            await asyncio.gather(*own, *tasks.values(), return_exceptions=True)
             with contextlib.suppress(*OUTAGE):
-                await self.server.run("heartbeat", sink_id, "")
+                async with asyncio.timeout(1):
+                    await self.server.run("heartbeat", sink_id, "")
             disk.unlock(lock)
 
     def _lock(self) -> int:
@@ -85,20 +93,22 @@ class ClusterSink:
                 await self.server.run("heartbeat", sink_id, about)
             await asyncio.sleep(HEARTBEAT_SECONDS)
 
-    async def _supervise(self, tasks: dict[str, asyncio.Task[None]], stop: asyncio.Event) -> None:
-        # --until-done vouches for every folder, so it also opens the crawls that are already written.
-        unchecked = set(await Admin(self.server).names()) if self.until_done else set()
+    async def _supervise(
+        self, tasks: dict[str, asyncio.Task[None]], unchecked: set[str], stop: asyncio.Event
+    ) -> None:
         refused: dict[str, tuple[CrawlerError, float]] = {}
         while not stop.is_set():
+            news = {}
             for name in [name for name, task in tasks.items() if task.done()]:
                 refused.pop(name, None)
                 try:
                     tasks.pop(name).result()
                 except NoSuchCrawl:
-                    await self._check_redis_is_ours()
+                    with contextlib.suppress(*OUTAGE):
+                        await self._check_redis_is_ours()
                 except CrawlerError as error:
                     refused[name] = error, time.monotonic() + _RETRY_REFUSED_SECONDS
-                    await self._note_refusal(name, error)
+                    news[name] = error
             with contextlib.suppress(*OUTAGE):
                 crawls = await self.server.redis.zcard(keys.CRAWLS)
                 wanted = {name.decode() for name in await self.server.redis.smembers(keys.UNDRAINED)}
@@ -111,13 +121,10 @@ class ClusterSink:
                         raise next(iter(refused.values()))[0]
                 elif not tasks and crawls and self.until_done:
                     return
+            for name, refusal in news.items():  # only now: one that ends the process is said once
+                log.error("crawl %s is not being written: %s", name, refusal)
             await asyncio.sleep(_POLL_SECONDS)
-
-    async def _note_refusal(self, name: str, error: CrawlerError) -> None:
-        """If the process is about to exit with this error, it need not be logged as well."""
-        with contextlib.suppress(*OUTAGE):
-            if self.outlive_refusals or await self.server.redis.zcard(keys.CRAWLS) > 1:
-                log.error("crawl %s is not being written: %s", name, error)
+        await asyncio.gather(*tasks.values())
 
     async def _drain(self, name: str, stop: asyncio.Event) -> None:
         with contextlib.suppress(*OUTAGE):

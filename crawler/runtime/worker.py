@@ -69,7 +69,8 @@ async def run_worker(
     keeper = Keeper(server, frontier.worker_id, puller, jobs.queues, owns_process=owns_process)
     keeper.start()
     pulling = asyncio.create_task(puller.run())
-    tasks = [pulling, *map(asyncio.create_task, (jobs.serve(), _listen(server, puller), stop.wait()))]
+    tasks: list[asyncio.Future[Any]] = [pulling, keeper.failure]
+    tasks += map(asyncio.create_task, (jobs.serve(), _listen(server, puller), stop.wait()))
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         for task in done:
