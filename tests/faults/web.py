@@ -1,0 +1,86 @@
+"""The sites that the fault suite crawls, and what their log shows."""
+
+import asyncio
+import contextlib
+import math
+import socket
+import struct
+import sys
+import time
+
+from tests.support.site import Reply, address, html, status
+
+_FANOUT = 20
+_LAST_DATA_RECEIVED = 52  # the offset of tcpi_last_data_recv in Linux's struct tcp_info
+
+
+def stamp_arrival(hit):
+    """Time the hit by the kernel's receipt of it. A busy machine may run the server much later."""
+    connection = hit.writer.get_extra_info("socket")
+    with contextlib.suppress(OSError):
+        while sys.platform == "linux":
+            now, info = time.monotonic(), connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 104)
+            if time.monotonic() - now < 0.002:
+                hit.at = now - struct.unpack_from("I", info, _LAST_DATA_RECEIVED)[0] / 1000
+                return
+
+
+class Web:
+    """The same tree of pages, /0 to /pages-1, on each of several domains, with one broken link.
+
+    It answers only `allowance` different URLs and keeps the rest waiting, so that a test decides how
+    far a crawl gets. In the second `edition` some pages have changed, some are gone and some are new.
+    """
+
+    def __init__(self, site, *, domains=4, pages=25, seconds=0.0, padding=0):
+        self.site, self.pages, self.seconds, self._padding = site, pages, seconds, "word " * (padding // 5)
+        self.origins = [site.url("", address(number)) for number in range(domains)]
+        self.seeds = self.urls(["/0"])
+        self.edition, self.allowance, self.served = 1, math.inf, set()
+        site.fallback = self._answer
+
+    def urls(self, paths):
+        return sorted(origin + path for path in paths for origin in self.origins)
+
+    def reply(self, path):
+        name, _, suffix = path[1:].partition("-")
+        if not name.isdigit() or int(name) >= self.pages:
+            return status(404)
+        number, later = int(name), self.edition > 1
+        children = range(number * _FANOUT + 1, min((number + 1) * _FANOUT + 1, self.pages))
+        if later and not children and number % 7 == 5:
+            return status(404)
+        edited = later and number % 7 == 3
+        links = ["/0", "/broken", *(f"/{child}" for child in children), *[f"/{number}-new"] * edited]
+        text = f"{'Second' if edited else 'First'} edition of {number} {suffix}. {self._padding}"
+        return Reply(html(*links, title=path, text=text).body, headers={"ETag": f'"{edited}"'})
+
+    def _paths(self):
+        new = [f"/{number}-new" for number in range(3, self.pages, 7) if self.edition > 1]
+        return [*(f"/{number}" for number in range(self.pages)), "/broken", *new]
+
+    def page_urls(self):
+        return self.urls(path for path in self._paths() if self.reply(path).status == 200)
+
+    def broken_urls(self):
+        return self.urls(path for path in self._paths() if self.reply(path).status == 404)
+
+    def changes(self):
+        """What a recrawl of the second edition must report."""
+        kinds = {
+            "added": self.urls(path for path in self._paths() if path.endswith("-new")),
+            "changed": self.urls(f"/{number}" for number in range(3, self.pages, 7)),
+            "removed": [url for url in self.broken_urls() if not url.endswith("/broken")],
+        }
+        return sorted((url, change) for change, urls in kinds.items() for url in urls)
+
+    async def _answer(self, hit):
+        stamp_arrival(hit)
+        if hit.path == "/robots.txt":
+            return status(404)
+        while (hit.address, hit.path) not in self.served and len(self.served) >= self.allowance:
+            await asyncio.sleep(0.05)
+        self.served.add((hit.address, hit.path))
+        await asyncio.sleep(self.seconds)
+        reply = self.reply(hit.path)
+        return status(304) if hit.headers.get("if-none-match", "") == reply.headers.get("ETag") else reply
