@@ -30,6 +30,7 @@ async def run_service(main: Main, config: Config, directory: Path, policy: Polic
     if config.redis:
         async with Server(config.redis) as server:
             server.warn_if_volatile()
+            await server.hello()
             await main(Service(server, directory, policy))
         return
     parts = Parts.load(config.plugins)

@@ -1,6 +1,7 @@
 """From a request body in any dialect to an Order. Nothing that a caller asks for is dropped in silence."""
 
 from collections.abc import Callable
+from itertools import islice
 from typing import Any, Literal
 
 from pydantic.alias_generators import to_snake
@@ -78,7 +79,9 @@ def _given(body: Body, warnings: list[str]) -> dict[str, Any]:
 def _shown(asked: list[Any], warnings: list[str]) -> list[str]:
     shown = []
     for each in asked:
-        name = str(each.get("type") if isinstance(each, dict) else each)
+        name = each.get("type") if isinstance(each, dict) else each
+        if not isinstance(name, str):
+            raise UsageError("formats: an object must name its format under 'type'")
         if name in _UNSUPPORTED_FORMATS:
             warnings.append(f"the format {name} is not supported and was left out")
         elif (name := _SPELLINGS.get(name, name)) in FORMATS:
@@ -103,7 +106,8 @@ def _choose_paths(order: Order, given: dict[str, Any], dialect: Dialect) -> None
     options = order.options
     for name in ("include_paths", "exclude_paths"):
         if name in options and dialect != "native":
-            options[name] = patterns.path_filters(options[name], regular=dialect == "v2")
+            globs = patterns.path_filters(options[name], regular=dialect == "v2")
+            options[name] = list(islice(globs, MOST_FILTERS + 1))
             if len(options[name]) > MOST_FILTERS:
                 raise UsageError(f"the path filters come to more than {MOST_FILTERS} globs: use fewer")
     whole_site = given.get("crawl_entire_domain", dialect != "v2") or options.get("scope") == "any"

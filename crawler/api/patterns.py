@@ -4,6 +4,7 @@ Workers never run a caller's expression, since one that backtracks would stall e
 """
 
 import re
+from collections.abc import Iterator
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
@@ -79,10 +80,10 @@ def globs(pattern: str) -> list[str]:
         ) from None
 
 
-def path_filters(patterns: list[str], *, regular: bool) -> list[str]:
+def path_filters(patterns: list[str], *, regular: bool) -> Iterator[str]:
     """`regular` says what a pattern is if it could be either a glob or an expression."""
 
     def is_regular(pattern: str) -> bool:
         return "**" not in pattern and (regular or bool(re.search(r"\.[*+]|^\^|\$$|\\", pattern)))
 
-    return [glob for each in patterns for glob in (globs(each) if is_regular(each) else [each])]
+    return (glob for each in patterns for glob in (globs(each) if is_regular(each) else [each]))

@@ -11,8 +11,10 @@ from crawler.api.backend import check_folder
 from crawler.cli import display
 from crawler.cli.connect import connect
 from crawler.cli.flags import configure, with_flags
+from crawler.config import DEFAULT_REDIS
 from crawler.errors import printable
 from crawler.frontier.accounts import MOST_CREDITS, Account, Accounts
+from crawler.frontier.server import Server
 from crawler.local import STATE_DIR, disk_error
 
 keys_command = App(name="keys", help="Manage API keys and their credits. -o DIR reaches `serve -o DIR`.")
@@ -36,6 +38,14 @@ async def _accounts(given: dict[str, Any], *, creating: bool = False) -> AsyncIt
         yield Accounts(server)
 
 
+def _where(given: dict[str, Any]) -> str:
+    """A key made in the wrong Redis leaves the server open, so the reply says which it was."""
+    config = configure(given)
+    if config.output_dir and not config.redis:
+        return f"`serve -o {config.output_dir}`"
+    return f"the Redis at {Server(config.redis or DEFAULT_REDIS)}"
+
+
 def _balance(account: Account) -> str:
     if account.revoked:
         return "revoked"
@@ -57,7 +67,7 @@ async def create(*, credits: Annotated[int | None, _CREDITS] = None, name: str =
     async with _accounts(given, creating=True) as accounts:
         label = printable(name.encode(errors="replace").decode())
         key, account = await accounts.create(credits=credits, name=label)
-    display.say(f"Created key {account.id} ({_balance(account)}). It cannot be shown again.")
+    display.say(f"Created key {account.id} ({_balance(account)}) for {_where(given)}. It is shown only once.")
     display.show(key)
 
 

@@ -11,8 +11,8 @@ from tests.support.site import address, hang, html, in_turn, slow, tree
 
 
 async def test_credits_are_exact_across_crawls_workers_and_a_crash(site, cluster, redis_server):
-    workers = [cluster.start("worker", env={"CRAWLER_LEASE_SECONDS": "2"}) for _ in range(3)]
-    cluster.start("sink", "-o", "out")
+    cluster.env["CRAWLER_LEASE_SECONDS"] = "3"
+    workers = [cluster.start("worker") for _ in range(3)]
     server = serve(cluster, *OPEN, "--max-concurrent-per-domain", 8)
     async with Server(redis_server.url) as redis:
         accounts = Accounts(redis)
@@ -22,6 +22,9 @@ async def test_credits_are_exact_across_crawls_workers_and_a_crash(site, cluster
 
         site.fallback = slow(0.3, tree(12))
         crawls = [api.start(site.url("/0", address(number))) for number in range(2)]
+        wait_until(lambda: redis_server.client.hget(keys.of(crawls[0], "stats"), "stop_reason"))
+        assert api.status(crawls[0])["status"] == "running"  # until its results can be read
+        cluster.start("sink", "-o", "out")
         ended = [api.wait(each, "out_of_credits") for each in crawls]
         assert sum(len(api.results(each)) for each in crawls) == len(site.paths()) == 7
         assert sum(each["creditsSpent"] for each in ended) == 7
@@ -53,7 +56,7 @@ async def test_credits_are_exact_across_crawls_workers_and_a_crash(site, cluster
         wait_until(lambda: "/crash" in site.paths())
         for worker in workers:
             worker.kill()
-        cluster.start("worker", env={"CRAWLER_LEASE_SECONDS": "2"})
+        cluster.start("worker")
         assert api.wait(crashed)["creditsSpent"] == 1
         assert redis_server.client.hmget(keys.account(account.id), "credits", "reserved") == [b"1", b"0"]
     stop(server)

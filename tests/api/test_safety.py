@@ -7,6 +7,9 @@ import httpx
 import pytest
 
 from crawler.api.app import create_app
+from crawler.api.bodies import CrawlBody
+from crawler.api.dialects import order_of
+from crawler.api.policy import Policy
 from crawler.config import Config
 from crawler.errors import CrawlerError
 from crawler.frontier.accounts import Accounts
@@ -55,6 +58,18 @@ async def test_the_politeness_floor_holds(offline, service, path):
         assert refusal(await offline.post(path, json=SEED | body)) == (403, "forbidden")
 
 
+def test_the_operator_may_allow_ignoring_robots():
+    order = order_of(CrawlBody.model_validate(SEED | {"robots": "ignore"}), "native")
+    assert Policy(allow_ignore_robots=True).config(order).ignore_robots
+
+
+async def test_aliases_become_options(offline, service):
+    aliases = {"waitFor": 1500, "limit": 5, "allowSubdomains": True, "includePaths": ["^/docs/.*", "/a/**"]}
+    options, warning = await stored_options(offline, service, "/v1/crawl", **aliases)
+    assert (options.render, options.render_wait_seconds, options.max_pages) == ("browser", 1.5, 5)
+    assert (options.scope, options.include_paths, warning) == ("domain", ("/docs/*/**", "/a/**"), None)
+
+
 async def test_the_operators_options_are_refused(offline):
     for name in tagged(OPERATOR) | (Config.model_fields.keys() - Options.model_fields.keys() - {"seeds"}):
         camel = re.sub("_(.)", lambda match: match[1].upper(), name)
@@ -100,7 +115,8 @@ async def test_bodies_are_limited_and_must_be_json(offline):
         )
 
     assert await post(endless()) == await post(b" " * 3_000_000) == (413, "body_too_large")
-    for content in (b"", b"{", b"[]", b"\xff", b'{"url": "\\ud800"}', b"[" * 100_000):
+    deep = b'{"url": "localhost", "formats": [{"type": %b}]}' % (b"[" * 1000 + b"]" * 1000)
+    for content in (b"", b"{", b"[]", b"\xff", b'{"url": "\\ud800"}', b"[" * 100_000, deep):
         assert await post(content) == (400, "invalid_request")
 
 
