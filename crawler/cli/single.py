@@ -1,9 +1,7 @@
 """`crawler scrape` and `crawler map`."""
 
-import asyncio
 import contextlib
 import sys
-from collections import deque
 from typing import Annotated, Any
 
 import orjson
@@ -16,9 +14,8 @@ from crawler.frontier.server import Server
 from crawler.records import Page
 from crawler.runtime.hosting import check_machine, with_worker
 from crawler.runtime.parts import Parts
-from crawler.runtime.transient import NoPage, map_urls, scrape_page
+from crawler.runtime.transient import NoPage, map_urls, scrape_pages
 
-_AT_ONCE = 32
 _TEXT_KEYS = ("markdown", "fit_markdown", "citations", "text", "html")
 _FOLLOWING = CRAWL_OPTIONS[: CRAWL_OPTIONS.index("formats")]
 _STORING = CRAWL_OPTIONS[CRAWL_OPTIONS.index("formats") : CRAWL_OPTIONS.index("render")]
@@ -43,7 +40,7 @@ def _print_page(page: Page, as_json: bool) -> None:
 
 @with_flags(*_RUN, *(name for name in CRAWL_OPTIONS if name not in _NOT_FOR_SCRAPE), config_file=True)
 async def scrape_command(*url: str, json: bool = False, **given: Any) -> int:
-    """Print single pages: as Markdown, or in the formats named.
+    """Print single pages: as Markdown, or in the formats named. Formats that are not text come as JSON.
 
     Parameters
     ----------
@@ -55,23 +52,20 @@ async def scrape_command(*url: str, json: bool = False, **given: Any) -> int:
     config = configure(given, url, formats=["html", "markdown"] if json else ["markdown"])
     if not config.seeds:
         raise UsageError("give at least one URL")
+    if "warc" in config.formats:
+        raise UsageError("--format warc needs an output folder: use `crawler crawl --max-depth 0`")
     check_machine(config)
+    as_json = json or any(name.replace("-", "_") not in _TEXT_KEYS for name in config.formats)
 
     async def print_in_order(server: Server) -> int:
-        waiting, started, failed = deque(config.seeds), deque[asyncio.Task[Page]](), False
-        try:
-            while waiting or started:
-                while waiting and len(started) < _AT_ONCE:
-                    started.append(asyncio.create_task(scrape_page(server, config, waiting.popleft())))
-                try:
-                    _print_page(await started.popleft(), json)
-                except NoPage as error:
-                    display.say(f"crawler: {error}")
+        failed = False
+        async with contextlib.aclosing(scrape_pages(server, config)) as pages:
+            async for page in pages:
+                if isinstance(page, NoPage):
+                    display.say(f"crawler: {page}")
                     failed = True
-        finally:
-            for task in started:
-                task.cancel()
-            await asyncio.gather(*started, return_exceptions=True)
+                else:
+                    _print_page(page, as_json)
         return int(failed)
 
     return await with_worker(config, Parts.load(config.plugins), print_in_order)

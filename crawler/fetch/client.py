@@ -1,6 +1,7 @@
 """One request through the transport stack, with a deadline for the whole response and a cap on its size."""
 
 import asyncio
+import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -15,8 +16,9 @@ from crawler.fetch.guard import PrivateAddress
 from crawler.records import Outcome
 from crawler.urls.normalise import resolve
 
-GLIMPSE_BYTES = 128 * 1024
-"""How much is read of a body that will not be kept: enough to recognise it, or to reuse the connection."""
+GLIMPSE = 128 * 1024, False
+"""The allowance for a body that will not be kept: enough to recognise it, or to reuse the connection."""
+_GLIMPSE_SECONDS = 2
 _ASCII = bytes(range(0x20, 0x7F))
 _NO_BODY = httpx.ByteStream(b"")
 
@@ -59,11 +61,16 @@ class Fetched:
     @property
     def retry_after(self) -> float:
         """Seconds that the site asks for (RFC 9110, section 10.2.3). A date is read on the site's clock."""
-        value = self.headers.get("retry-after", "").strip()
-        if value.isascii() and value.replace(".", "", 1).isdigit():
-            return float(value)
-        until, now = _http_date(value), _http_date(self.headers.get("date", "")) or datetime.now(UTC)
-        return max((until - now).total_seconds(), 0) if until else 0
+        now = _http_date(self.headers.get("date", "")) or datetime.now(UTC)
+        # A server and its proxy may each add one.
+        return max([0, *(_seconds(value.decode("latin-1"), now) for value in self.values(b"retry-after"))])
+
+
+def _seconds(retry_after: str, now: datetime) -> float:
+    if retry_after.isascii() and retry_after.strip().replace(".", "", 1).isdigit():
+        return float(retry_after)
+    until = _http_date(retry_after)
+    return (until - now).total_seconds() if until else 0
 
 
 def _http_date(text: str) -> datetime | None:
@@ -107,9 +114,16 @@ async def _read(fetched: Fetched, limit: int, whole: bool) -> None:
             raise too_large from None
         fetched.body = error.head
     except codings.BadCoding as error:
-        if whole or (200 <= fetched.status < 300 and size <= raw_limit):
+        if whole or size <= raw_limit:
             raise FetchError("connection_error", f"the body cannot be decoded: {error}") from None
         fetched.body = b""
+
+
+async def _glimpse(fetched: Fetched, seconds: float) -> None:
+    """The head has settled the outcome, so a body that breaks off or never ends does not change it."""
+    with contextlib.suppress(TimeoutError, httpx.TransportError, FetchError):
+        async with asyncio.timeout(seconds):
+            await _read(fetched, *GLIMPSE)
 
 
 async def fetch(
@@ -127,15 +141,20 @@ async def fetch(
     """
     try:
         url = httpx.URL(context.url)
-        fields = {"host": context.url.split("/", 3)[2], **headers}
+        fields = [(b"host", context.url.split("/", 3)[2].encode())]
+        fields += [(name.encode(), value.encode()) for name, value in headers.items()]
         request = httpx.Request("GET", url, headers=fields, stream=_NO_BODY, extensions={EXTENSION: context})
-        async with asyncio.timeout(timeout):
+        async with asyncio.timeout(timeout) as deadline:
             response = await transport.handle_async_request(request)
             try:
                 fetched = Fetched(
                     context.url, response.status_code, _header_map(response.headers.raw), response
                 )
-                await _read(fetched, *allowance(fetched))
+                if (allowed := allowance(fetched)) is GLIMPSE:
+                    deadline.reschedule(None)
+                    await _glimpse(fetched, min(timeout, _GLIMPSE_SECONDS))
+                else:
+                    await _read(fetched, *allowed)
             finally:
                 await response.stream.aclose()  # type: ignore[union-attr]
     except (TimeoutError, httpx.TimeoutException):

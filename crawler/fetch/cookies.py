@@ -1,8 +1,12 @@
 """Cookies that sites set along one redirect chain, kept as (URL, Set-Cookie) pairs in the entry's notes."""
 
 from collections.abc import Sequence
-
-import httpx
+from http.client import HTTPMessage
+from http.cookiejar import CookieJar
+from io import BytesIO
+from typing import Any
+from urllib.request import Request
+from urllib.response import addinfourl
 
 _KEPT, _LONGEST = 50, 4096  # RFC 6265, section 6.1
 
@@ -14,13 +18,15 @@ def remember(chain: Sequence[Sequence[str]], url: str, set_cookies: Sequence[str
 
 def header(chain: Sequence[Sequence[str]], url: str) -> str:
     """The Cookie header that a browser would send to `url` after those responses."""
-    jar = httpx.Cookies()
+    jar = CookieJar()
     for source, text in chain:
-        fields = [(b"set-cookie", text.encode("latin-1", "replace"))]
-        jar.extract_cookies(httpx.Response(302, headers=fields, request=httpx.Request("GET", source)))
-    request = httpx.Request("GET", url)
-    jar.set_cookie_header(request)
-    return str(request.headers.get("cookie", ""))
+        fields = HTTPMessage()
+        fields["Set-Cookie"] = text
+        response: Any = addinfourl(BytesIO(), fields, source)
+        jar.extract_cookies(response, Request(source))
+    request = Request(url)
+    jar.add_cookie_header(request)
+    return request.get_header("Cookie", "")
 
 
 def merge(given: str, chain: str) -> str:

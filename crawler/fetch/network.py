@@ -6,17 +6,19 @@ import socket
 import ssl
 from collections.abc import AsyncIterator
 from contextvars import ContextVar
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
 
 import aiohttp
 import httpx
 import yarl
+from aiohttp.client_proto import ResponseHandler
 
 from crawler import limits
 from crawler.fetch.context import EXTENSION, RequestContext
 from crawler.fetch.guard import PrivateAddress, is_loopback, is_public
+from crawler.fetch.lenient import LenientHandler
 
 _IDLE_SECONDS = 4  # under the 5 s after which common servers hang up
 _NO_TIMEOUT = aiohttp.ClientTimeout()
@@ -27,9 +29,11 @@ _current: ContextVar[RequestContext] = ContextVar("request")
 def tls_context() -> ssl.SSLContext:
     """Trusts what the usual CA variables name, or else the Mozilla roots."""
     bundle = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE")
-    if bundle and not os.environ.get("SSL_CERT_FILE"):
-        return ssl.create_default_context(cafile=bundle)
-    return httpx.create_ssl_context()
+    bundle = os.environ.get("SSL_CERT_FILE") or bundle
+    try:
+        return ssl.create_default_context(cafile=bundle) if bundle else httpx.create_ssl_context()
+    except OSError:
+        raise httpx.ConnectError(f"cannot load CA certificates from {bundle}: name a PEM file") from None
 
 
 def _guarded_socket(address: aiohttp.AddrInfoType) -> socket.socket:
@@ -116,6 +120,7 @@ class NetworkTransport(httpx.AsyncBaseTransport):
                 keepalive_timeout=_IDLE_SECONDS,
                 socket_factory=_guarded_socket if guarded else None,
             )
+            connector._factory = partial[ResponseHandler](LenientHandler, loop=asyncio.get_running_loop())
             session = self._sessions[guarded] = aiohttp.ClientSession(
                 connector=connector,
                 request_class=_Request,
@@ -134,6 +139,10 @@ class NetworkTransport(httpx.AsyncBaseTransport):
         proxy = self._proxies.get(url.scheme) or self._proxies.get("all")
         if not proxy or self._bypasses(url.host_port_subcomponent):
             return None
+        if "://" in proxy and not proxy.lower().startswith(("http://", "https://")):
+            raise httpx.ProxyError(
+                "a proxy variable names a proxy that is not HTTP: unset it, or give --proxy"
+            )
         return str(proxy if "://" in proxy else f"http://{proxy}")
 
     async def _check_behind_proxy(self, host: str) -> None:
@@ -157,7 +166,9 @@ class NetworkTransport(httpx.AsyncBaseTransport):
             response = await self._session(not (context.allow_private or proxy)).request(
                 request.method,
                 url,
-                headers=[(name.decode(), value.decode("latin-1")) for name, value in request.headers.raw],
+                headers=[
+                    (name.decode(), value.decode(errors="replace")) for name, value in request.headers.raw
+                ],
                 data=(await request.aread() or None) if request.method != "GET" else None,
                 allow_redirects=False,
                 proxy=proxy,

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+TOO_LARGE = "the rendered page is over --max-body-bytes"
+
 
 @dataclass(slots=True, kw_only=True)
 class RenderJob:

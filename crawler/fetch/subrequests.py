@@ -7,6 +7,7 @@ from weakref import WeakValueDictionary
 
 import httpx
 
+from crawler.fetch import cookies
 from crawler.fetch.codings import ACCEPT_ENCODING, decode_body
 from crawler.fetch.context import EXTENSION, RequestContext
 from crawler.fetch.rendering import RenderJob
@@ -71,7 +72,7 @@ class Subrequests:
         if site.origin == site_of(job.url).origin:
             secrets = {name.lower(): value for name, value in job.secret_headers.items()}
             if "cookie" in secrets and "cookie" in headers:
-                secrets["cookie"] = _merge_cookies(secrets["cookie"], headers["cookie"])
+                secrets["cookie"] = cookies.merge(secrets["cookie"], headers["cookie"])
             headers |= secrets
         allow_private = job.allow_private or site.host == job.private_host
         return httpx.Request(
@@ -96,9 +97,3 @@ class Subrequests:
         self._bytes_left -= more
         if self._bytes_left < 0 or size > self._job.max_bytes:
             raise Refused
-
-
-def _merge_cookies(*headers: str) -> str:
-    """One Cookie header, in which a later value replaces an earlier one of the same name."""
-    pairs = (pair.strip() for header in headers for pair in header.split(";"))
-    return "; ".join({pair.partition("=")[0]: pair for pair in pairs if pair}.values())

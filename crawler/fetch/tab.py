@@ -14,7 +14,7 @@ from typing import Any, Self
 from playwright.async_api import BrowserContext, CDPSession, Error, Page
 
 from crawler.errors import CrawlerError
-from crawler.fetch.rendering import Rendered, RenderJob
+from crawler.fetch.rendering import TOO_LARGE, Rendered, RenderJob
 from crawler.fetch.subrequests import Answer, Refused, Subrequests
 from crawler.urls.normalise import resolve
 
@@ -117,9 +117,7 @@ class Tab:
         if resolve(self._page.url) is None:
             raise CrawlerError(_REPLACED)
         if html is None:
-            raise CrawlerError(
-                f"the rendered page is over {self._job.max_bytes} bytes (see --max-body-bytes)"
-            )
+            raise CrawlerError(TOO_LARGE)
         return html
 
     async def _settle(self, deadline: float) -> None:

@@ -1,11 +1,12 @@
 """Entries that are not pages: robots.txt, probes of a silent site, and sitemaps."""
 
+import logging
 import math
 
 import xxhash
 
 from crawler import limits
-from crawler.fetch.client import GLIMPSE_BYTES, Fetched
+from crawler.fetch.client import GLIMPSE, Fetched
 from crawler.fetch.robots import Robots
 from crawler.frontier import reports
 from crawler.leases import SITEMAP_RANK, Lease, Link
@@ -13,11 +14,19 @@ from crawler.records import Record, line
 from crawler.runtime.context import Crawl
 from crawler.runtime.links import make_link
 from crawler.runtime.visit import Failure, Visit, is_passing, status_failure
-from crawler.urls.normalise import key, request_url
+from crawler.urls.normalise import key, request_url, resolve
 from crawler.urls.parts import site_of
 
 _EXTRA_PROBES = 4
 _NO_RULES = b"- 0\n"
+log = logging.getLogger("crawler")
+
+
+async def named_sitemaps(visit: Visit) -> list[str]:
+    """The sitemaps in the robots.txt of the origin that is being visited."""
+    origin = site_of(visit.url).origin
+    robots = await visit.crawl.robots(visit.lease, origin)
+    return [url for name in (robots.sitemaps if robots else ()) if (url := resolve(name, origin))]
 
 
 def sitemap_link(url: str, *, nesting: int, scope_key: str = "") -> Link:
@@ -45,17 +54,22 @@ class RobotsVisit(_OriginVisit):
     """RFC 9309, section 2.3.1."""
 
     async def step(self) -> None:
-        fetched = await self.request(lambda fetched: (limits.ROBOTS_BYTES, False))
+        fetched = await self.request(
+            lambda head: (limits.ROBOTS_BYTES, False) if head.status < 300 else GLIMPSE
+        )
         if fetched.location is not None:
             try:
                 self.hop(self.redirect_target(fetched, limits.ROBOTS_REDIRECTS), fetched)
-            except Failure:
+            except Failure as failure:
+                log.warning("%s/robots.txt counts as absent: %s", self.lease.url, failure.reason)
                 self.end(_NO_RULES)
         elif is_passing(fetched.status):
             raise status_failure(fetched)
         elif fetched.status >= 300 or not fetched.body.strip():
             self.end(_NO_RULES)
         else:
+            if len(fetched.body) >= limits.ROBOTS_BYTES:
+                log.warning("%s is read only as far as %d KiB", self.url, limits.ROBOTS_BYTES // 1024)
             delay = 0 if self.options.ignore_robots else Robots(fetched.body, self.options.user_agents).delay
             head = f"{xxhash.xxh3_128_hexdigest(fetched.body)} {math.ceil(min(delay, 1e9) * 1000)}\n"
             self.end(head.encode() + fetched.body)
@@ -80,9 +94,7 @@ class ProbeVisit(_OriginVisit):
         return self.options.max_retries + _EXTRA_PROBES
 
     async def step(self) -> None:
-        fetched = await self.request(
-            lambda fetched: (GLIMPSE_BYTES, False), {"cache-control": "no-store, no-cache"}
-        )
+        fetched = await self.request(lambda head: GLIMPSE, {"cache-control": "no-store, no-cache"})
         if fetched.status in (502, 503, 504):
             raise status_failure(fetched)
         self.end()
@@ -99,7 +111,11 @@ class SitemapVisit(Visit):
         await self.obey_robots()
         fetched = await self.request(self._allowance)
         if fetched.location is not None:
-            self.hop(self.redirect_target(fetched, limits.REDIRECTS), fetched)
+            target = self.redirect_target(fetched, limits.REDIRECTS)
+            if target not in (self.url, self.lease.url) and target in await named_sitemaps(self):
+                self._end([], [target], None)  # it has an entry of its own, and is to be read once
+            else:
+                self.hop(target, fetched)
         elif fetched.status >= 300:
             raise status_failure(fetched)
         else:
@@ -108,7 +124,7 @@ class SitemapVisit(Visit):
 
     @staticmethod
     def _allowance(fetched: Fetched) -> tuple[int, bool]:
-        return (limits.SITEMAP_BYTES, True) if fetched.status < 300 else (GLIMPSE_BYTES, False)
+        return (limits.SITEMAP_BYTES, True) if fetched.status < 300 else GLIMPSE
 
     def give_up(self, failure: Failure) -> None:
         self._end([], [], f"{failure.outcome}: {failure.reason}")

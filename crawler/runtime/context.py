@@ -14,7 +14,7 @@ import httpx
 from crawler.fetch import codings, cookies
 from crawler.fetch.client import Fetched, fetch
 from crawler.fetch.context import RequestContext
-from crawler.fetch.robots import Robots
+from crawler.fetch.robots import Robots, product_token
 from crawler.frontier.admin import Admin, StoredCrawl
 from crawler.leases import Lease
 from crawler.protocols import ContentFilter, RateLimiter, Strategy
@@ -65,6 +65,7 @@ class Crawl:
         )
         contact = f" (+{options.contact})" if options.contact else ""
         self._agents = itertools.cycle([agent + contact for agent in options.user_agents])
+        self.robot_names = set(filter(None, map(product_token, options.user_agents)))
         self._secret_headers = options.secret_headers()
 
     def _default_strategy(self) -> Strategy | None:

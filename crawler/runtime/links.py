@@ -1,12 +1,12 @@
 """From a page's links to what the frontier is offered."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from crawler import limits
 from crawler.extract.document import Document
 from crawler.fetch.client import Fetched
-from crawler.leases import Lease, Link
+from crawler.leases import SITEMAP_RANK, Lease, Link
 from crawler.options import Options
 from crawler.runtime.context import Crawl
 from crawler.urls.normalise import key, request_url
@@ -46,13 +46,14 @@ class KnownLinks:
             self.clear()
         known = self.of(lease)
         for link in links:
+            if link.rank == SITEMAP_RANK:
+                continue
             self._size += 0 if link.url in known else len(link.url) + 120
             known[link.url] = _NOT_FOLLOWED if link.rule in ("nofollow", "link_limit") else link.depth
 
 
-def is_nofollow(document: Document, fetched: Fetched, user_agents: Sequence[str]) -> bool:
+def is_nofollow(document: Document, fetched: Fetched, ours: Collection[str]) -> bool:
     """By <meta name=robots> or X-Robots-Tag, whether addressed to all crawlers or to this one."""
-    ours = {name.lower() for agent in user_agents for name in re.findall(r"([\w-]+)(?:/|$)", agent)}
     directives = document.meta("name", "robots", *ours)
     if "x-robots-tag" in fetched.headers:
         for value in fetched.values(b"x-robots-tag"):

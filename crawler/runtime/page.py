@@ -6,12 +6,12 @@ from crawler import limits
 from crawler.extract.decode import decode, is_html
 from crawler.extract.document import Document, refresh_target
 from crawler.extract.shell import is_challenge, is_shell
-from crawler.fetch.client import GLIMPSE_BYTES, Fetched
+from crawler.fetch.client import GLIMPSE, Fetched
 from crawler.frontier import reports
 from crawler.leases import Lease
 from crawler.records import Record
 from crawler.runtime import recording, render
-from crawler.runtime.chores import sitemap_link
+from crawler.runtime.chores import named_sitemaps, sitemap_link
 from crawler.runtime.context import Crawl
 from crawler.runtime.links import KnownLinks, is_nofollow, new_links
 from crawler.runtime.visit import Failure, Visit, status_failure
@@ -26,13 +26,15 @@ class PageVisit(Visit):
         self._known = known
         self._key = key(lease.url, self.options.query)
         self._status: int | None = None
+        self._sitemaps: list[str] = lease.notes.get("sitemaps", [])
 
     async def step(self) -> None:
         lease = self.lease
         if lease.depth > 0 and (reason := trap_reason(self.url)):
             raise Failure("trap", reason)
         if self.options.sitemaps and lease.depth == 0:
-            await self._queue_sitemaps()
+            own = [*await named_sitemaps(self), site_of(self.url).origin + "/sitemap.xml"]
+            self._sitemaps = list(dict.fromkeys(self._sitemaps + own))
         await self.obey_robots()
         conditions = recording.conditions(lease, self.url)
         fetched = await self.request(self._allowance, conditions)
@@ -60,14 +62,14 @@ class PageVisit(Visit):
         wanted = self.options.follow_binary or is_html(fetched.headers.get("content-type", ""), b"<html>")
         if wanted and 200 <= fetched.status < 300:
             return self.options.max_body_bytes, True
-        return GLIMPSE_BYTES, False
+        return GLIMPSE
 
-    async def _queue_sitemaps(self) -> None:
-        origin = site_of(self.url).origin
-        robots = await self.crawl.robots(self.lease, origin)
-        named = [resolve(url, origin) for url in (robots.sitemaps if robots else [])]
-        links = [sitemap_link(url, nesting=0) for url in (*named, origin + "/sitemap.xml") if url]
-        self.reports += reports.links(self.lease, links)
+    def _queue_sitemaps(self) -> None:
+        """Only once a seed's redirects have ended, since until then their URLs may not be in scope."""
+        if self._sitemaps:
+            self.reports += reports.links(
+                self.lease, [sitemap_link(url, nesting=0) for url in self._sitemaps]
+            )
 
     async def _follow(
         self, target: str, fetched: Fetched, rendering: render.Navigation | None = None
@@ -83,7 +85,9 @@ class PageVisit(Visit):
             )
         elif rule == "binary":
             raise Failure("not_html", f"it redirects to {target}, which is not HTML", status=fetched.status)
-        set_cookies, notes = (rendering.set_cookies, rendering.notes) if rendering else ((), None)
+        set_cookies, notes = (rendering.set_cookies, rendering.notes) if rendering else ((), {})
+        if self._sitemaps and not self.lease.target:  # the seed's own site, but none that it passes through
+            notes = notes | {"sitemaps": self._sitemaps}
         self.hop(target, fetched, set_cookies=set_cookies, notes=notes, key=self._key, scope_key=scope_key)
 
     async def _read_page(self, fetched: Fetched, *, challenged: bool) -> None:
@@ -118,7 +122,7 @@ class PageVisit(Visit):
         refresh = "refresh" in fetched.headers and refresh_target(fetched.headers["refresh"])
         if refresh and (url := resolve(refresh.partition("#")[0], self.url)) and url not in document.outlinks:
             document.outlinks.append(url)
-        if nofollow := is_nofollow(document, fetched, self.options.user_agents):
+        if nofollow := is_nofollow(document, fetched, self.crawl.robot_names):
             extras["nofollow"] = True
         links = new_links(self.crawl, self.lease, self._known.of(self.lease), document, nofollow=nofollow)
         self.reports += reports.links(self.lease, links)
@@ -141,6 +145,7 @@ class PageVisit(Visit):
         final_url = request_url(self.url, mode) if self.lease.target else self.url
         final_key = key(final_url, mode) if self.lease.target else self._key
         twin = twin_key(final_url, mode, body_hash.encode())
+        self._queue_sitemaps()
         self.reports.append(
             reports.page(
                 self.lease,
@@ -155,6 +160,7 @@ class PageVisit(Visit):
 
     def give_up(self, failure: Failure, duplicate_of: str | None = None) -> None:
         record, marks = recording.discard(self.lease, failure, self.attempts, duplicate_of)
+        self._queue_sitemaps()
         self.reports.append(
             reports.discard(
                 self.lease,

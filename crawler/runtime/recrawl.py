@@ -58,20 +58,25 @@ class EarlierCrawl:
         """Its pages, then its discards, then the links that it never got to, each at its old depth."""
         now, rules = options.public(), Rules(options)
         reusable = all(self._folder.options.get(name) == now[name] for name in _SHAPING)
+        same_scope = self._folder.options.get("scope") == options.scope
 
         def seed(url: str, depth: int, *, later: bool = False, known: dict[str, Any] | None = None) -> Seed:
-            rule = "depth" if depth > options.max_depth else ""
-            link = make_link(
-                request_url(url, options.query), options, rules, depth=depth, near=None, rule=rule
-            )
+            # A sitemap's URLs have depth 1, whatever the limit is.
+            rule = "depth" if depth > max(options.max_depth, bool(known) and options.sitemaps) else ""
+            url = request_url(url, options.query)
+            site = site_of(url)
+            # What was a page is in scope, even if a seed that is down can no longer redirect to its site.
+            near = site.scope_key(options.scope) if known and same_scope and depth > 0 else None
+            link = make_link(url, options, rules, depth=depth, near=near, rule=rule)
             # Going after the earlier pages of its depth, a duplicate cannot take its original's place.
             link = link._replace(rank=min(depth + later, limits.MAX_RANK))
             earlier = orjson.dumps(known) if known else b""
             if depth > 0:
                 return Seed(link, earlier=earlier)
-            host = site_of(link.url).host
-            trusted = host if is_loopback(host) else ""
-            return Seed(link._replace(scope_key="", rule=""), link.scope_key, trusted, earlier=earlier)
+            trusted = site.host if is_loopback(site.host) else ""
+            return Seed(
+                link._replace(scope_key="", rule=""), link.scope_key, trusted, site.origin, earlier=earlier
+            )
 
         for locator, page, _ in self._folder.pages():
             made = seed(page["url"], page["depth"], known=_known(locator, page, reusable))
@@ -92,7 +97,7 @@ class EarlierCrawl:
         for _, page, outlinks in self._folder.pages():
             if len(recent) > 100_000:
                 recent.clear()
-            for url in () if page.get("nofollow") else outlinks:
+            for url in () if page.get("nofollow") else outlinks[: limits.LINKS_PER_PAGE]:
                 if url not in recent and url not in landed:
                     recent.add(url)
                     yield url, page["depth"] + 1

@@ -6,6 +6,7 @@ from typing import Any
 from crawler.extract.document import Document
 from crawler.extract.shell import is_challenge
 from crawler.fetch.client import Fetched
+from crawler.fetch.rendering import TOO_LARGE
 from crawler.runtime.visit import Failure, Visit
 
 
@@ -39,12 +40,13 @@ async def render(
         notes = {"rendered": True, "challenged": challenged or lease.notes.get("challenged", False)}
         set_cookies = [f"{name}={value}; Path=/" for name, value in rendered["cookies"].items()]
         return Navigation(rendered["navigated_to"], set_cookies, notes)
+    size = len(rendered.get("html", "").encode(errors="replace"))
+    if rendered["error"] == TOO_LARGE or size > visit.options.max_body_bytes:
+        raise Failure("too_large", TOO_LARGE, status=fetched.status)
     if rendered["error"]:
         if visit.options.render == "auto" and not challenged and visit.attempts > visit.max_retries:
             return None
         raise Failure("processing_error", f"the browser failed: {rendered['error']}", passing=True)
-    if len(rendered["html"].encode(errors="replace")) > visit.options.max_body_bytes:
-        raise Failure("too_large", f"the rendered page is over {visit.options.max_body_bytes} bytes")
     drawn = Document(rendered["html"], document.url, document.encoding)
     if challenged and (
         drawn.tree.text.split() == document.tree.text.split()

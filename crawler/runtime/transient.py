@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import secrets
+from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -82,6 +83,30 @@ async def scrape_page(
     raise CrawlerError(f"the scrape of {url} was cancelled")
 
 
+async def scrape_pages(server: Server, config: Config) -> AsyncGenerator[Page | NoPage]:
+    """Each seed's page in order. They share one crawl, so that a site's robots.txt is asked for once."""
+    config = _with(config, seeds_file=None, max_depth=0, sitemaps=False)
+    keys = [key(request_url(url, config.query), config.query) for url in config.seeds]
+    uses, arrived = Counter(keys), dict[bytes, Record]()
+    async with contextlib.aclosing(records(server, config)) as stream:
+        for url, wanted in zip(config.seeds, keys, strict=True):
+            while wanted not in arrived:
+                if (record := await anext(stream, None)) is None:
+                    raise CrawlerError(f"the scrape of {url} was cancelled")
+                arrived[key(record.url, config.query)] = record
+            uses[wanted] -= 1
+            record = arrived[wanted] if uses[wanted] else arrived.pop(wanted)
+            try:
+                if record.kind == "page":
+                    yield Page.of(record)
+                elif record.data["outcome"] == "duplicate":  # but it was asked for by name
+                    yield await scrape_page(server, config, url)
+                else:
+                    yield NoPage(record.data)
+            except NoPage as error:
+                yield error
+
+
 async def map_urls(
     server: Server,
     config: Config,
@@ -95,7 +120,8 @@ async def map_urls(
     """A site's URLs as they are found, each once. `search` keeps those with all its words in URL or title."""
     config = _with(config, seeds=[url], seeds_file=None, sitemaps=True, no_store=True, formats=["html"])
     words, listed = (search or "").casefold().split(), set[bytes]()
-    async with contextlib.aclosing(records(server, config, trust=trust, account=account)) as stream:
+    unlimited = _with(config, max_pages=None)  # a crawl near its page limit leaves its sitemaps unread
+    async with contextlib.aclosing(records(server, unlimited, trust=trust, account=account)) as stream:
         async for found, title in _discover(stream, config):
             text, found_key = f"{unquote(found.url)} {title}".casefold(), key(found.url, config.query)
             if found_key not in listed and all(word in text for word in words):
@@ -127,6 +153,8 @@ async def _discover(stream: AsyncIterator[Record], config: Config) -> AsyncItera
                     budget, listed_any = budget or MAP_PAGES_WITH_SITEMAP, True
                     yield MappedUrl(url, entry["lastmod"]), ""
             continue
+        if budget and pages >= budget:  # not sooner: the sitemaps come after the seed
+            break
         asked.add(record.url)
         if data["depth"] == 0:
             scope.add(site_of(data.get("final_url", record.url)).scope_key(config.scope))
@@ -140,8 +168,6 @@ async def _discover(stream: AsyncIterator[Record], config: Config) -> AsyncItera
                 yield _mapped(record, config)
             if data["depth"] < config.max_depth and not data.get("nofollow"):
                 unread |= dict.fromkeys(admitted([url for url in record.outlinks if url not in unread]))
-            if budget and pages >= budget:
-                break
     if seed and seed.kind == "page":
         yield _mapped(seed, config)
     elif seed and not (pages or listed_any):

@@ -97,10 +97,11 @@ class Visit:
             fetched = await self.crawl.fetch(self.lease, self.url, allowance, headers)
         except FetchError as error:
             passing = error.outcome in ("timeout", "connection_error")
+            unreached = error.unreached or (error.outcome == "timeout" and not self.lease.sent)
             if passing:
                 self.lease.sent = True  # attempts to connect keep the delay too
                 self._report_health(None, time.monotonic() - started, 0)
-            raise Failure(error.outcome, error.reason, passing=passing, unreached=error.unreached) from None
+            raise Failure(error.outcome, error.reason, passing=passing, unreached=unreached) from None
         pause = fetched.retry_after if is_passing(fetched.status) else 0
         if self.lease.sent:
             self._report_health(fetched.status, time.monotonic() - started, pause)
@@ -164,7 +165,10 @@ class Visit:
         """Requeue the entry under the target's domain, so that the hop waits for its rules and token."""
         carried = {**self.lease.notes, **(notes or {}), "attempts": 0}
         carried["trail"] = [*carried.get("trail", []), zlib.crc32(target.encode())]
-        received = [*(value.decode("latin-1") for value in fetched.values(b"set-cookie")), *set_cookies]
+        received = [
+            *(value.decode(errors="replace") for value in fetched.values(b"set-cookie")),
+            *set_cookies,
+        ]
         if received:
             carried["cookies"] = cookies.remember(carried.get("cookies", []), self.url, received)
         domain = site_of(target).domain

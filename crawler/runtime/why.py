@@ -85,16 +85,19 @@ class _Folder:
             return rule
         return linkers[0] if linkers and all(linkers) and not traces.sitemap else None
 
+    def domain_is_full(self) -> bool:
+        limit, domain = self._options.max_pages_per_domain, site_of(self._url).domain
+        pages = read(self._directory, "link_graph")
+        return (
+            limit is not None and sum(site_of(page["final_url"]).domain == domain for page in pages) >= limit
+        )
+
     def _linker_rule(self, page: dict[str, Any], place: int) -> str | None:
         if place >= limits.LINKS_PER_PAGE:
             return "link_limit"
-        return (
-            "nofollow"
-            if page.get("nofollow")
-            else "depth"
-            if page["depth"] >= self._options.max_depth
-            else None
-        )
+        if page.get("nofollow"):
+            return "nofollow"
+        return "depth" if page["depth"] >= self._options.max_depth else None
 
 
 async def explain(directory: Path, url: str, server: Server | None) -> Explanation:
@@ -127,5 +130,8 @@ async def explain(directory: Path, url: str, server: Server | None) -> Explanati
     if rule := rule or folder.rule(traces):
         return Explanation(url, "never queued", rule, SKIP_RULES[rule], linker)
     if linker and not knows:
+        if folder.domain_is_full():
+            detail = "its domain is at --max-pages-per-domain; only the crawl's Redis knows if it was queued"
+            return Explanation(url, "waiting", "max_pages_per_domain", detail, linker)
         return Explanation(url, "waiting", None, "it is linked, and has no record yet", linker)
     return Explanation(url, "never queued", None, "no crawled page links to it", linker)
