@@ -25,8 +25,9 @@ from crawler.output import disk
 STATE_DIR = ".crawler"
 _LOCK_SECONDS = 3  # for the server of a killed run to go
 _STOP_SECONDS = 8
-# Standard input is a pipe from the parent. If it closes without a last word, the parent was killed.
-_WATCHED = 'exec 3<&0; (read -r _ <&3 || { kill -9 $$; rm -rf "$0"; }) & exec "$@" </dev/null 3<&-'
+# Standard input is a pipe from the parent. If it closes without a last word, the parent was killed,
+# and the server's own process group goes too: a child that is rewriting its file holds the lock as well.
+_WATCHED = 'exec 3<&0; (read -r _ <&3 || { rm -rf "$0"; kill -s KILL -- -$$; }) & exec "$@" </dev/null 3<&-'
 log = logging.getLogger("crawler")
 
 

@@ -70,6 +70,19 @@ class FreezesBeforeRequest(FrontierWrapper):
         return claim
 
 
+class SpoilsALease(FrontierWrapper):
+    """Once, so badly that the worker cannot even discard it."""
+
+    spoiled = False
+
+    async def exchange(self, reports, demand):
+        claim = await self.inner.exchange(reports, demand)
+        for lease in claim.leases:
+            if is_marked(lease.url) and not self.spoiled:
+                lease.kind, self.spoiled = "unknown", True
+        return claim
+
+
 class CannotRenew(FrontierWrapper):
     def renew(self, leases):
         raise RuntimeError("no renewals")

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from tests.faults.rig import assert_running
 from tests.faults.web import stamp_arrival
@@ -12,6 +13,17 @@ from tests.support.site import address, hang, html, status
 
 CONCURRENCY = 2
 _LINKS = 200
+
+
+class Hanging(NamedTuple):
+    """Domains that never answer, or that answer only for robots.txt."""
+
+    domains: int = 0
+    on_robots: bool = True
+    timeout: float = 15
+
+
+_NONE = Hanging()
 
 
 @dataclass
@@ -44,19 +56,23 @@ def _serve(site, healthy, *, seconds, hang_on_robots):
 
 
 def measure(
-    rig, site, *, domains, window, crawls=2, workers=3, delay=1.0, seconds=0.2, hanging=0, hang_on_robots=True
+    rig, site, *, domains, window, crawls=2, workers=3, delay=1.0, room=256, seconds=0.2, hanging=_NONE
 ):
     """Crawl the same domains with each crawl. The window opens once each crawl is past its seeds."""
     names = [f"crawl{number}" for number in range(crawls)]
-    healthy = {address(hanging + number) for number in range(domains)}
-    _serve(site, healthy, seconds=seconds, hang_on_robots=hang_on_robots)
+    healthy = {address(hanging.domains + number) for number in range(domains)}
+    _serve(site, healthy, seconds=seconds, hang_on_robots=hanging.on_robots)
     for name in names:  # the hanging domains come first, and have enough seeds to fill their slots
-        seeds = [site.url(f"/{name}/{page}", address(n)) for n in range(hanging) for page in range(20)]
+        seeds = [
+            site.url(f"/{name}/{page}", address(n)) for n in range(hanging.domains) for page in range(20)
+        ]
         seeds += [site.url(f"/{name}/", host) for host in sorted(healthy)]
         (rig.folder / "seeds").write_text("\n".join(seeds))
         pace = ("--min-delay-seconds", delay, "--max-concurrent-per-domain", CONCURRENCY, "--render", "http")
-        rig.run("enqueue", "--seeds-file", "seeds", "--crawl", name, *pace)
-    processes = [rig.sink(), *(rig.start("worker") for _ in range(workers))]
+        rig.run(
+            "enqueue", "--seeds-file", "seeds", "--crawl", name, "--timeout-seconds", hanging.timeout, *pace
+        )
+    processes = [rig.sink(), *(rig.start("worker", "--concurrency", room) for _ in range(workers))]
     wait_until(lambda: all(rig.counters(name)["pages"] >= domains for name in names), 120)
     opened_at = time.monotonic()
     time.sleep(window)

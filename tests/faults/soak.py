@@ -82,7 +82,7 @@ def hanging(_):
     """300 healthy domains, alone and then beside 200 that hang."""
     alone = _measure("none hanging", crawls=1).rate_used
     for title, on_robots in [("hanging from the start", True), ("hanging after robots.txt", False)]:
-        kept = _measure(title, crawls=1, hanging=200, hang_on_robots=on_robots).rate_used / alone
+        kept = _measure(title, crawls=1, hanging=politeness.Hanging(200, on_robots)).rate_used / alone
         print(f"  the healthy domains kept {kept:.1%} of their rate")
         assert kept >= 0.9
 

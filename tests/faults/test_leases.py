@@ -58,6 +58,12 @@ def test_a_worker_that_hangs_is_replaced(cli, web, hang):
     audit.assert_whole(cli.folder / "out", web)
 
 
+def test_a_lease_that_cannot_be_started_lapses(rig, web):
+    rig.start("worker", *plugin("SpoilsALease"))
+    rig.run("enqueue", *web.seeds, *QUICK)
+    wait_until(lambda: rig.counters()["pages"] == len(web.page_urls()))
+
+
 def test_a_worker_that_cannot_renew_does_not_look_healthy(rig, web):
     web.allowance = 0
     worker = rig.start("worker", *plugin("CannotRenew"))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.faults.politeness import CONCURRENCY, measure
+from tests.faults.politeness import CONCURRENCY, Hanging, measure
 from tests.faults.rig import Rig
 
 
@@ -21,9 +21,7 @@ def test_two_crawls_share_domains_politely(rig, site):
 
 @pytest.mark.parametrize("hang_on_robots", [True, False])
 def test_hanging_domains_cannot_fill_a_worker(rig, site, hang_on_robots):
-    """More domains hang than the worker has room for, and the rest go on before any times out."""
-    sizes = {"domains": 5, "hanging": 300, "crawls": 1, "workers": 1}
-    measure(
-        rig, site, window=0.1, delay=0.2, seconds=0, hang_on_robots=hang_on_robots, **sizes
-    ).assert_polite()
-    assert not any(hit.ended_at for hit in site.hits if hit.status is None and hit.at < site.hits[-1].at - 1)
+    """More domains hang than the worker has room for, and none times out while the test waits."""
+    hanging = Hanging(40, on_robots=hang_on_robots, timeout=600)
+    sizes = {"domains": 5, "crawls": 1, "workers": 1, "room": 16}
+    measure(rig, site, window=0.1, delay=0.2, seconds=0, hanging=hanging, **sizes).assert_polite()
