@@ -120,7 +120,8 @@ class NetworkTransport(httpx.AsyncBaseTransport):
                 keepalive_timeout=_IDLE_SECONDS,
                 socket_factory=_guarded_socket if guarded else None,
             )
-            connector._factory = partial[ResponseHandler](LenientHandler, loop=asyncio.get_running_loop())
+            handler: type[ResponseHandler] = LenientHandler  # aiohttp has no public way to set this
+            connector._factory = partial(handler, loop=asyncio.get_running_loop())
             session = self._sessions[guarded] = aiohttp.ClientSession(
                 connector=connector,
                 request_class=_Request,
