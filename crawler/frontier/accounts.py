@@ -13,7 +13,6 @@ from crawler.frontier.admin import Admin
 from crawler.frontier.server import Server
 from crawler.records import timestamp
 
-ACCOUNTS = keys.PREFIX + "_accounts"
 """Every key's id, by age. Revoked keys stay, so a server that has had a key never opens again."""
 MOST_CREDITS = 10**12  # Lua counts in doubles
 _KEY_PREFIX = "tiptoe_"
@@ -54,15 +53,15 @@ class Accounts:
         async with self._redis.pipeline() as pipeline:
             balance = {} if credits is None else {"credits": credits}
             pipeline.hset(keys.account(_id_of(key)), mapping=row | balance)
-            await pipeline.zadd(ACCOUNTS, {_id_of(key): time.time()}).execute()
+            await pipeline.zadd(keys.ACCOUNTS, {_id_of(key): time.time()}).execute()
         return key, await self.get(key)
 
     async def exist(self) -> bool:
         """Whether a key was ever created."""
-        return bool(await self._redis.exists(ACCOUNTS))
+        return bool(await self._redis.exists(keys.ACCOUNTS))
 
     async def all(self) -> list[Account]:
-        return [await self.get(each.decode()) for each in await self._redis.zrange(ACCOUNTS, 0, -1)]
+        return [await self.get(each.decode()) for each in await self._redis.zrange(keys.ACCOUNTS, 0, -1)]
 
     async def authenticate(self, key: str) -> Account | None:
         """The account of a key that is in force."""

@@ -166,6 +166,12 @@ class Admin:
             queued += await self._server.run("retry_failed", name, *urls[at : at + 1000])
         return queued
 
+    async def readmit(self, name: str) -> None:
+        """Queue the links that --max-pages-per-domain kept out, as far as there is now room."""
+        waiting = await self._redis.llen(keys.of(name, "overflow"))
+        for at in range(0, waiting, 500):
+            await self._server.run("readmit", name, min(500, waiting - at))
+
     async def delete(self, name: str, *, force: bool = False) -> None:
         """Free the crawl's keys. Unless forced, refuses while results are undrained."""
         while (result := await self._server.run("delete", name, int(force), *keys.CRAWL_KEYS)) == b"leased":

@@ -13,12 +13,14 @@ CRAWLS = PREFIX + "_crawls"
 TRANSIENT = PREFIX + "_transient"
 UNDRAINED = PREFIX + "_undrained"
 PROCESSES = PREFIX + "_processes"
+LEASES = PREFIX + "_leases"
+ACCOUNTS = PREFIX + "_accounts"
 WAKE = PREFIX + "_wake"
 
 CRAWL_KEYS = (
     "frontier", "seen", "results", "stats", "settings", "options", "due", "delayed", "chores", "domains",
     "backlog", "capped", "entries", "origins", "owners", "scope", "trusted", "homes", "seeds", "sitemaps",
-    "skipped", "failed", "earlier", "challenging", "remarks", "checkpoint", "sink",
+    "skipped", "overflow", "failed", "earlier", "challenging", "remarks", "checkpoint", "sink",
 )  # fmt: skip
 
 

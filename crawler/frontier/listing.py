@@ -7,7 +7,6 @@ from crawler.frontier import keys
 from crawler.frontier.server import Server
 
 Place = Literal["leases", "frontier", "delayed"]
-_LEASES = keys.PREFIX + "_leases"
 COUNTERS = ("discovered", "queued", "in_flight", "pages", "discarded", "unwritten_bytes")
 
 
@@ -30,7 +29,7 @@ async def unfinished_urls(
     The rows are those of lua/shared/lease.lua and domain.lua, in which a negative rank marks a chore.
     """
     if place == "leases":
-        leases = [row.decode().split(" ", 6) for row in await server.redis.hvals(_LEASES)]
+        leases = [row.decode().split(" ", 6) for row in await server.redis.hvals(keys.LEASES)]
         urls = sorted(row[6] for row in leases if row[0] == name and int(row[2]) >= 0)
         return urls[start : start + count], len(urls) > start + count
     rows = await server.redis.zrange(keys.of(name, place), start, start + count)

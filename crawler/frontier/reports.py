@@ -54,13 +54,15 @@ def discard(
 
 def retry(lease: Lease, notes: dict[str, Any], wait_seconds: float) -> Report:
     wait = round(wait_seconds * 1000)
-    return Report(lease, "again", (wait, lease.domain, lease.target, orjson.dumps(notes), "", ""))
+    return Report(lease, "again", (wait, lease.domain, lease.target, orjson.dumps(notes), ""))
 
 
-def hop(
-    lease: Lease, notes: dict[str, Any], *, target: str, domain: str, key: bytes = b"", scope_key: str = ""
-) -> Report:
-    return Report(lease, "again", (0, domain, target, orjson.dumps(notes), key, scope_key))
+def hop(lease: Lease, notes: dict[str, Any], *, target: str, domain: str, key: bytes = b"") -> Report:
+    return Report(lease, "again", (0, domain, target, orjson.dumps(notes), key))
+
+
+def landed(lease: Lease, scope_key: str) -> Report:
+    return Report(lease, "landed", (scope_key, lease.target))
 
 
 def verdict(lease: Lease, origin: str, outcome: Outcome, reason: str) -> Report:

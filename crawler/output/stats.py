@@ -16,7 +16,14 @@ from crawler.urls.normalise import key, request_url, resolve
 from crawler.urls.parts import site_of
 
 BROKEN: frozenset[Outcome] = frozenset(
-    {"http_error", "discarded_after_retries", "timeout", "connection_error", "too_many_redirects"}
+    {
+        "http_error",
+        "robots_unreachable",
+        "discarded_after_retries",
+        "timeout",
+        "connection_error",
+        "too_many_redirects",
+    }
 )
 
 

@@ -15,7 +15,7 @@ from crawler.runtime.chores import named_sitemaps, sitemap_link
 from crawler.runtime.context import Crawl
 from crawler.runtime.links import KnownLinks, is_nofollow, new_links
 from crawler.runtime.visit import Failure, Visit, status_failure
-from crawler.urls.normalise import key, request_url, resolve, twin_key
+from crawler.urls.normalise import canonical, key, request_url, resolve, twin_key
 from crawler.urls.parts import site_of
 from crawler.urls.traps import trap_reason
 
@@ -64,31 +64,31 @@ class PageVisit(Visit):
             return self.options.max_body_bytes, True
         return GLIMPSE
 
-    def _queue_sitemaps(self) -> None:
-        """Only once a seed's redirects have ended, since until then their URLs may not be in scope."""
+    def _end_seed(self) -> None:
+        """Where a seed's redirects end joins the scope, and only then can its sitemaps' URLs be judged."""
+        lease = self.lease
+        if lease.depth == 0 and lease.target and self.options.scope != "any":
+            self.reports.append(reports.landed(lease, site_of(self.url).scope_key(self.options.scope)))
         if self._sitemaps:
-            self.reports += reports.links(
-                self.lease, [sitemap_link(url, nesting=0) for url in self._sitemaps]
-            )
+            self.reports += reports.links(lease, [sitemap_link(url, nesting=0) for url in self._sitemaps])
+
+    async def _check_hop(self, target: str, status: int) -> None:
+        rule = self.crawl.rules.skip(target)
+        if not await self.crawl.in_scope(target, self.url) or rule == "path":
+            why = "--include-path or --exclude-path leaves out" if rule == "path" else "is out of scope"
+            raise Failure("redirect_out_of_scope", f"it redirects to {target}, which {why}", status=status)
+        if rule == "binary":
+            raise Failure("not_html", f"it redirects to {target}, which is not HTML", status=status)
 
     async def _follow(
         self, target: str, fetched: Fetched, rendering: render.Navigation | None = None
     ) -> None:
-        scope_key = ""
-        rule = self.crawl.rules.skip(target)
-        if self.lease.depth == 0:
-            scope_key = site_of(target).scope_key(self.options.scope)
-        elif not await self.crawl.in_scope(target, self.url) or rule == "path":
-            why = "--include-path or --exclude-path leaves out" if rule == "path" else "is out of scope"
-            raise Failure(
-                "redirect_out_of_scope", f"it redirects to {target}, which {why}", status=fetched.status
-            )
-        elif rule == "binary":
-            raise Failure("not_html", f"it redirects to {target}, which is not HTML", status=fetched.status)
+        if self.lease.depth > 0:  # a seed may go anywhere
+            await self._check_hop(target, fetched.status)
         set_cookies, notes = (rendering.set_cookies, rendering.notes) if rendering else ((), {})
         if self._sitemaps and not self.lease.target:  # the seed's own site, but none that it passes through
             notes = notes | {"sitemaps": self._sitemaps}
-        self.hop(target, fetched, set_cookies=set_cookies, notes=notes, key=self._key, scope_key=scope_key)
+        self.hop(target, fetched, set_cookies=set_cookies, notes=notes, key=self._key)
 
     async def _read_page(self, fetched: Fetched, *, challenged: bool) -> None:
         content_type = fetched.headers.get("content-type", "")
@@ -145,13 +145,13 @@ class PageVisit(Visit):
         final_url = request_url(self.url, mode) if self.lease.target else self.url
         final_key = key(final_url, mode) if self.lease.target else self._key
         twin = twin_key(final_url, mode, body_hash.encode())
-        self._queue_sitemaps()
+        self._end_seed()
         self.reports.append(
             reports.page(
                 self.lease,
                 record,
                 key=self._key,
-                final_url=final_url,
+                final_url=canonical(final_url, mode),
                 final_key=final_key,
                 twin=twin,
                 marks=marks,
@@ -160,7 +160,7 @@ class PageVisit(Visit):
 
     def give_up(self, failure: Failure, duplicate_of: str | None = None) -> None:
         record, marks = recording.discard(self.lease, failure, self.attempts, duplicate_of)
-        self._queue_sitemaps()
+        self._end_seed()
         self.reports.append(
             reports.discard(
                 self.lease,

@@ -147,6 +147,8 @@ class Seeding:
             added += await frontier.add(crawl.name, chunk)
         if self._bad_lines > _BAD_LINES_SHOWN:
             log.warning("%s has %d bad lines in all", self._config.seeds_file, self._bad_lines)
+        if "max_pages_per_domain" in self._config.model_fields_set:
+            await admin.readmit(crawl.name)
         retried = await admin.retry_failed(crawl.name) if self._config.retry_failed else 0
         await admin.control(crawl.name, "seeded")
         return Seeded(offered, added, retried)

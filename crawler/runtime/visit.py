@@ -160,7 +160,6 @@ class Visit:
         set_cookies: Sequence[str] = (),
         notes: Mapping[str, Any] | None = None,
         key: bytes = b"",
-        scope_key: str = "",
     ) -> None:
         """Requeue the entry under the target's domain, so that the hop waits for its rules and token."""
         carried = {**self.lease.notes, **(notes or {}), "attempts": 0}
@@ -172,9 +171,7 @@ class Visit:
         if received:
             carried["cookies"] = cookies.remember(carried.get("cookies", []), self.url, received)
         domain = site_of(target).domain
-        self.reports.append(
-            reports.hop(self.lease, carried, target=target, domain=domain, key=key, scope_key=scope_key)
-        )
+        self.reports.append(reports.hop(self.lease, carried, target=target, domain=domain, key=key))
 
 
 def is_passing(status: int) -> bool:

@@ -42,7 +42,7 @@ async def work_on(frontier, web, lease, stored):
         await frontier.commit(hop(lease, web.redirects[url]))
     elif await frontier.commit(page(lease, *web.links[url])):
         await frontier.commit(discard(lease, "duplicate"))
-    else:
+    elif (await frontier.status()).pages > len(stored):  # or it stepped back for the target's own entry
         assert url not in stored
         stored[url] = lease.depth
 

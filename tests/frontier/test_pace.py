@@ -125,7 +125,9 @@ async def test_a_silent_origin_is_probed_and_then_given_up_whole(frontier):
         await frontier.commit(failed(*await frontier.claim(1)))
     (probe,) = await frontier.claim()
     assert (probe.kind, probe.failing) == ("probe", True)
-    await frontier.commit([reports.verdict(probe, A, "timeout", "silent"), reports.asked(probe, "example.org")])
+    await frontier.commit(
+        [reports.verdict(probe, A, "timeout", "silent"), reports.asked(probe, "example.org")]
+    )
     assert [lease.verdict for lease in await frontier.claim()] == ["timeout silent"] * 50 + [""]
 
 

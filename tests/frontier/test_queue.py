@@ -135,13 +135,25 @@ async def test_a_target_that_was_discarded_does_not_make_a_duplicate(frontier):
     assert await frontier.commit(page(*await frontier.claim())) == ""
 
 
-async def test_a_page_that_a_duplicate_names_never_becomes_a_duplicate(frontier):
-    await frontier.start(f"{A}/a", f"{A}/a/index.html", f"{A}/a/", max_concurrent_per_domain=3)
-    bare, index, folder = await frontier.claim()
-    await frontier.commit(hop(bare, folder.url))
-    assert await frontier.commit(page(*await frontier.claim(), body="same")) == folder.url
-    assert await frontier.commit(page(index, body="same")) == folder.url
-    assert await frontier.commit(page(folder, body="same")) == ""
+async def test_a_redirect_lets_its_targets_own_entry_go_first(frontier):
+    await frontier.start(f"{A}/a", f"{A}/a/", f"{A}/a/index.html")
+    (bare,) = await frontier.claim(1)
+    await frontier.commit(hop(bare, f"{A}/a/"))
+    folder, index = await frontier.claim()
+    assert await frontier.commit(page(index, body="same")) == ""
+    assert await frontier.commit(page(folder, body="same")) == index.url
+    assert await frontier.commit(page(*await frontier.claim(), body="same")) == index.url
+
+
+async def test_a_redirect_stands_by_while_its_targets_own_entry_is_in_flight(frontier):
+    await frontier.start(f"{A}/gate", f"{A}/members")
+    gate, members = await frontier.claim()
+    await frontier.commit(hop(gate, members.url))
+    await frontier.commit(page(*await frontier.claim()))
+    assert (await frontier.status()).pages == 0
+    await frontier.commit(discard(members))
+    await frontier.commit(page(*await frontier.claim_soon()))
+    assert [(record.kind, record.url) for record in await frontier.records()][-1] == ("page", gate.url)
 
 
 async def test_retry_failed_queues_only_passing_causes(frontier):

@@ -40,7 +40,7 @@ class Crawled:
 
 async def crawl_into(folder, *seeds, **options):
     """With no delay, short backoffs and no browser, unless `options` say otherwise."""
-    parts = {name: options.pop(name) for name in PARTS if name in options}
+    parts = {name: options.pop(name) for name in PARTS if not isinstance(options.get(name, ""), str)}
     config = QUICK | {"seeds": seeds, "output_dir": folder} | options
     crawled = Crawled(Path(folder), await crawler.Engine(config, **parts).run())
     crawled.check_accounts()

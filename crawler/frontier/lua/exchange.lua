@@ -5,7 +5,7 @@
 --   own arguments (see commit.lua).
 -- Returns: { an answer a report (0 if the lease is lost), five strings a lease, ms until more is due,
 --   1 if no crawl has anything due or leased }
--- uses: crawl domain pace lease links commit claim
+-- uses: crawl domain pace lease links owners commit claim
 
 local IDLE, IDLE_MS = PREFIX .. '_idle', 500
 local LAPSES_A_CALL = 500

@@ -26,41 +26,6 @@ local function finish(lease, sent, counter)
   if counter then transfer(lease.crawl, 'in_flight', counter) else count(lease.crawl, 'chores', -1) end
 end
 
--- `owners` says which stored page stands for a key, wherever that is not the entry of that key:
---   absent  the key's own entry, if it has one, is stored or still to be fetched
---   ''      that entry redirected or was discarded, so the first response from there may be stored
---   URL     the page that holds it
--- Under a twin key (see twin_key) it holds the key and then the URL of the page with that body.
-local function vacate(crawl, key)
-  call('HSETNX', crawl.prefix .. 'owners', key, '')
-end
-
--- A redirect adds no depth, so it displaces an entry for its target that waits deeper down.
-local function waits_deeper(lease, url)
-  if lease.crawl.settings.breadth_first == 0 then return false end
-  local score = call('ZSCORE', lease.crawl.prefix .. 'frontier', url)
-  return score and tonumber(score) >= lease.rank + 1
-end
-
--- Make this response the page for its final URL, or return the URL of the page that already is.
-local function claim_page(lease, key, final_key, final_url, twin)
-  local crawl = lease.crawl
-  local owners = crawl.prefix .. 'owners'
-  local owner = call('HGET', owners, final_key)
-  if owner and owner ~= '' then return owner end
-  local sibling = twin ~= '' and call('HGET', owners, twin)
-  if sibling and string.sub(sibling, 1, 16) ~= key and string.sub(sibling, 1, 16) ~= final_key then
-    return string.sub(sibling, 17)
-  end
-  if final_key ~= key and not mark_seen(crawl, final_key) and not owner and not waits_deeper(lease, final_url) then
-    -- The target has an entry of its own. Keep the body for it, so that it never becomes a duplicate too.
-    if twin ~= '' and not sibling then call('HSET', owners, twin, final_key .. final_url) end
-    return final_url
-  end
-  if owner or final_key ~= key then call('HSET', owners, final_key, lease.entry) end
-  if twin ~= '' then call('HSET', owners, twin, key .. lease.entry) end
-end
-
 local function set_origin(crawl, origin, value)
   crawl.origins[origin] = nil
   if value then
@@ -124,7 +89,7 @@ function reports.page(lease, sent)
   if crawl.stats.pages >= crawl.settings.max_pages or (account and account.credits <= 0) then
     return requeue(lease, sent, lease.domain, now) -- the limit was lowered under it
   end
-  local original = claim_page(lease, key, final_key, final_url, twin)
+  local original = claim_page(lease, sent, key, final_key, final_url, twin)
   if original then return original end
   emit(crawl, record)
   finish(lease, sent, 'pages')
@@ -154,21 +119,26 @@ function reports.discard(lease, sent)
   call('HSETNX', crawl.prefix .. 'remarks', 'first_discard', lease.entry .. ' ' .. outcome .. ' ' .. reason)
 end
 
--- A retry or a redirect hop: the wait in ms, the target's domain, the target, the worker's notes,
--- the entry's key if it has been redirected, and a scope key if a seed's redirect widens the scope.
+-- A retry or a redirect hop: the wait in ms, the target's domain, the target, the worker's notes, and
+-- the entry's key if it has been redirected.
 function reports.again(lease, sent)
-  local wait, name, target, notes, key, scope_key = tonumber(take()), take(), take(), take(), take(), take()
+  local wait, name, target, notes, key = tonumber(take()), take(), take(), take(), take()
   if not lease then return end
   local crawl = lease.crawl
   local state = read_state(crawl, lease.entry, lease.rank)
   state.target, state.notes = target, notes
   write_state(crawl, lease.entry, state)
   if key ~= '' then vacate(crawl, key) end
-  if scope_key ~= '' and widen_scope(crawl, scope_key) then
-    count(crawl, 'seed_redirects', 1)
-    call('HSETNX', crawl.prefix .. 'remarks', 'seed_redirect', lease.entry .. ' ' .. target)
-  end
-  requeue(lease, sent, load_domain(crawl, name) or lease.domain, now + wait)
+  local place = key ~= '' and waits_alongside(lease, target) and 'last'
+  requeue(lease, sent, load_domain(crawl, name) or lease.domain, now + wait, place)
+end
+
+-- A seed's redirects have ended: the scope key of where they did, and that URL.
+function reports.landed(lease)
+  local scope_key, target = take(), take()
+  if not (lease and widen_scope(lease.crawl, scope_key)) then return end
+  count(lease.crawl, 'seed_redirects', 1)
+  call('HSETNX', lease.crawl.prefix .. 'remarks', 'seed_redirect', lease.entry .. ' ' .. target)
 end
 
 -- "outcome reason" for every URL of the origin that follows, for a while. It is asked nothing more.

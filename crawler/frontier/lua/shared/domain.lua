@@ -79,7 +79,6 @@ local function park(domain)
   call('ZREM', domain.crawl.prefix .. 'due', domain.name)
 end
 
--- An entry that has been here before goes to the front of its rank.
 local function push(domain, rank, entry, front)
   local level = rank_of(domain, rank)
   level.waiting = level.waiting + 1

@@ -70,14 +70,15 @@ local function close_lease(lease, sent)
   wake(lease.domain, now)
 end
 
--- Put a leased entry back, perhaps under another domain or for a later time.
-local function requeue(lease, sent, domain, at)
+-- Put a leased entry back, perhaps under another domain or for a later time. It goes first in its
+-- rank, unless `place` is 'last'.
+local function requeue(lease, sent, domain, at, place)
   close_lease(lease, sent)
   if lease.rank >= 0 then transfer(lease.crawl, 'in_flight', 'queued') end
   if at > now then
     push_later(domain, lease.rank, lease.entry, at)
   else
-    push(domain, lease.rank, lease.entry, true)
+    push(domain, lease.rank, lease.entry, place ~= 'last')
   end
 end
 

@@ -3,23 +3,27 @@
 -- With a limit of N pages a domain, 3N + 20 URLs are kept for it: some will turn out to be broken.
 local SPARE_FACTOR, SPARE_URLS = 3, 20
 
--- Skipped links are counted once each, by the first half of their key.
+-- Skipped links are counted once each, by the first half of their key. Returns whether this one is new.
 local function skip(crawl, key, rule)
-  if call('HSETNX', crawl.prefix .. 'skipped', string.sub(key, 1, 8), rule) == 1 then
-    count(crawl, 'skipped:' .. rule, 1)
-    count(crawl, 'skipped', 1)
-  end
+  if call('SISMEMBER', crawl.prefix .. 'seen', key) == 1 then return false end
+  if call('HSETNX', crawl.prefix .. 'skipped', string.sub(key, 1, 8), rule) == 0 then return false end
+  count(crawl, 'skipped:' .. rule, 1)
+  count(crawl, 'skipped', 1)
+  return true
+end
+
+local function unskip(crawl, key)
+  local rule = crawl.stats.skipped > 0 and call('HGET', crawl.prefix .. 'skipped', string.sub(key, 1, 8))
+  if not rule then return end
+  call('HDEL', crawl.prefix .. 'skipped', string.sub(key, 1, 8))
+  count(crawl, 'skipped:' .. rule, -1)
+  count(crawl, 'skipped', -1)
 end
 
 -- Returns whether the key is new.
 local function mark_seen(crawl, key)
   if call('SADD', crawl.prefix .. 'seen', key) == 0 then return false end
-  local rule = crawl.stats.skipped > 0 and call('HGET', crawl.prefix .. 'skipped', string.sub(key, 1, 8))
-  if rule then
-    call('HDEL', crawl.prefix .. 'skipped', string.sub(key, 1, 8))
-    count(crawl, 'skipped:' .. rule, -1)
-    count(crawl, 'skipped', -1)
-  end
+  unskip(crawl, key)
   return true
 end
 
@@ -57,6 +61,25 @@ local function shorten(crawl, url, depth)
   end
 end
 
+-- A link that no rule excludes. Returns its URL if it is new and was queued.
+local function offer(crawl, key, url, rank, depth, name)
+  local domain = load_domain(crawl, name)
+  if not has_room(domain) then
+    if call('HGET', crawl.prefix .. 'skipped', string.sub(key, 1, 8)) == 'domain_limit' then return end
+    unskip(crawl, key)
+    if skip(crawl, key, 'domain_limit') then -- kept aside, compactly, in case the limit is raised
+      call('RPUSH', crawl.prefix .. 'overflow', key .. rank .. ' ' .. depth .. ' ' .. name .. ' ' .. url)
+    end
+  elseif mark_seen(crawl, key) then
+    count(crawl, 'discovered', 1)
+    count(crawl, 'queued', 1)
+    queue_page(domain, rank, depth, url)
+    return url
+  elseif crawl.settings.breadth_first == 0 then
+    shorten(crawl, url, depth)
+  end
+end
+
 -- Takes three arguments: key, URL, and "rank depth domain scope_key rule". An empty scope key means
 -- that the link is in scope, and an empty rule that none excludes it. Returns the URL if it is new.
 local function admit(crawl)
@@ -69,16 +92,9 @@ local function admit(crawl)
     if domain and call('SADD', crawl.prefix .. 'sitemaps', key) == 1 then
       queue_chore(domain, SITEMAP, 'sitemap ' .. url, depth)
     end
-  elseif rule ~= '' or not has_room(load_domain(crawl, name)) then
-    if call('SISMEMBER', crawl.prefix .. 'seen', key) == 0 then
-      skip(crawl, key, rule ~= '' and rule or 'domain_limit')
-    end
-  elseif mark_seen(crawl, key) then
-    count(crawl, 'discovered', 1)
-    count(crawl, 'queued', 1)
-    queue_page(crawl.domains[name], rank, depth, url)
-    return url
-  elseif crawl.settings.breadth_first == 0 then
-    shorten(crawl, url, depth)
+  elseif rule ~= '' then
+    skip(crawl, key, rule)
+  else
+    return offer(crawl, key, url, rank, depth, name)
   end
 end
