@@ -132,4 +132,4 @@ async def test_the_domain_limit_is_exact_bounds_the_queue_and_can_be_raised(site
         crawled = await crawl(*seeds, max_pages_per_domain=limit, max_concurrent_per_domain=8)
         assert [len(site.paths(address(number))) for number in range(2)] == [limit, limit]
         assert (crawled.status.pages, crawled.status.stop_reason) == (2 * limit, "max_pages_per_domain")
-        assert crawled.status.skipped == {"domain_limit": 2 * (200 - 44)}
+        assert crawled.status.skipped == {"domain_limit": 2 * (200 - (3 * limit + 20))}
