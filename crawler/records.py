@@ -1,8 +1,9 @@
 """What workers hand to the sink, and what the library hands to its caller."""
 
 import threading
+import time
 from dataclasses import dataclass, field, fields
-from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, Literal, Self
 
 import msgpack
@@ -23,10 +24,11 @@ PASSING: frozenset[Outcome] = frozenset(
 
 
 class _Codec(threading.local):
-    """zstd contexts are worth reusing, and must not be shared between threads."""
+    """Packers and zstd contexts are worth reusing, and must not be shared between threads."""
 
     def __init__(self) -> None:
         self.compress = zstandard.ZstdCompressor(level=1).compress
+        self.pack = msgpack.Packer().pack
         self.decompress = zstandard.ZstdDecompressor().decompress
 
 
@@ -34,9 +36,15 @@ _codec = _Codec()
 _MAIN_PART = {"page": "pages", "discard": "discarded", "sitemap": "sitemaps"}
 
 
+@lru_cache(maxsize=1)
+def _second(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(second))
+
+
 def timestamp() -> str:
     """Now, as output files write it."""
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    second, millisecond = divmod(time.time_ns() // 1_000_000, 1000)
+    return f"{_second(second)}.{millisecond:03}Z"
 
 
 def line(value: dict[str, Any]) -> bytes:
@@ -73,8 +81,8 @@ class Record:
         return orjson.loads(self.parts["link_graph"])["outlinks"] if self.kind == "page" else []
 
     def pack(self) -> bytes:
-        parts = _codec.compress(msgpack.packb(self.parts))
-        packed: bytes = msgpack.packb({"kind": self.kind, "url": self.url, "parts": parts})
+        parts = _codec.compress(_codec.pack(self.parts))
+        packed: bytes = _codec.pack({"kind": self.kind, "url": self.url, "parts": parts})
         return packed
 
     @classmethod

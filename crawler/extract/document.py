@@ -1,10 +1,11 @@
 """A page parsed once, as a browser would, with what every crawl needs from it."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from urllib.parse import quote
 
 import turbohtml
+import webencodings
 
 from crawler.extract.xhtml import as_html
 from crawler.limits import URL_LENGTH
@@ -14,6 +15,9 @@ LINK_TAGS = ("a", "area", "frame", "iframe")
 _SAMPLE = 61
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.S)
 _SPACE = re.compile(r"[\t\n\f\r ]+")
+_BY_FOLDER = re.compile(r"https?://|/|[\w.~%-]+(?:[/?#]|$)", re.ASCII)
+"""Links that resolve alike from every page in a folder."""
+_SHARED_LENGTH = 200
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -38,6 +42,12 @@ def well_formed(text: str) -> str:
     except UnicodeEncodeError:
         return _SURROGATE.sub("\ufffd", text)
     return text
+
+
+@lru_cache(maxsize=16_000)
+def _shared_link(folder: str, href: str) -> str | None:
+    """A site's pages repeat most of their links. None leaves this one for the page itself to resolve."""
+    return resolve(href, folder) if href.isascii() and _BY_FOLDER.match(href) else None
 
 
 def _parse(html: str) -> turbohtml.Document:
@@ -68,16 +78,17 @@ def _stop_echoes(links: list[turbohtml.Element], length: int) -> None:
 class Document:
     """`url` is the URL that answered, and `encoding` the WHATWG name of what `html` was decoded from.
 
+    `html` must be `well_formed`, as anything decoded from bytes is.
     `xhtml` says that the page was served as application/xhtml+xml. `tree` is shared: edit only a copy.
     """
 
     def __init__(self, html: str, url: str, encoding: str = "UTF-8", *, xhtml: bool = False) -> None:
-        self.html = html = well_formed(html)
+        self.html = html
         self.url = url
         self.encoding = encoding
         self.tree = _parse(as_html(html) if xhtml else html)
-        self._anchors = self.tree.select("a")
-        _stop_echoes(self._anchors, len(html))
+        self.anchors = self.tree.select("a")
+        _stop_echoes(self.anchors, len(html))
         self.metas = self.tree.select("meta")
         self._resolved: dict[str, str | None] = {}
         base, title = self._first("base[href]"), self._first("title")
@@ -114,7 +125,7 @@ class Document:
     def outlinks(self) -> list[str]:
         """Every distinct http(s) URL that a reader could go to, in page order, without fragments."""
         if self._has_only_anchors():
-            hrefs = [link.attr("href") for link in self._anchors]
+            hrefs = [link.attr("href") for link in self.anchors]
         else:
             hrefs = [href_of(link) for link in self.tree.iter_elements(LINK_TAGS)]
         hrefs += map(refresh_target, self.meta("http-equiv", "refresh"))
@@ -122,7 +133,10 @@ class Document:
         distinct = {
             href[: href.find("#") + 1] or href: None for href in dict.fromkeys(hrefs) if href is not None
         }
-        return list({url.rstrip("#"): None for url in map(self.resolve, distinct) if url})
+        folder = resolve("./", self.base) or self.base
+        room = _SHARED_LENGTH - len(folder) // 2
+        urls = [(len(href) < room and _shared_link(folder, href)) or self.resolve(href) for href in distinct]
+        return list({url.rstrip("#"): None for url in urls if url})
 
     def _has_only_anchors(self) -> bool:
         """True of most pages, and quick to tell: the tree has an index of its tags."""
@@ -135,7 +149,8 @@ class Document:
         address, mark, fragment = href.partition("#")
         path, ask, query = address.partition("?")
         try:
-            query = re.sub(r"[^\x00-\x7f]+", lambda run: quote(run[0], encoding=self.encoding), query)
+            codec = (webencodings.lookup(self.encoding) or webencodings.UTF8).codec_info.name
+            query = re.sub(r"[^\x00-\x7f]+", lambda run: quote(run[0], encoding=codec), query)
         except (LookupError, UnicodeError):
             return href
         return path + ask + query + mark + fragment

@@ -91,27 +91,30 @@ def _header_map(raw: list[tuple[bytes, bytes]]) -> dict[str, str]:
     return headers
 
 
+def _too_large(limit: int) -> FetchError:
+    return FetchError("too_large", f"the body is over the limit of {limit} bytes")
+
+
 async def _read(fetched: Fetched, limit: int, whole: bool) -> None:
     """Fill in the body. Unless it must be `whole`, whatever fits under the limit will do."""
-    too_large = FetchError("too_large", f"the body is over the limit of {limit} bytes")
     length = fetched.headers.get("content-length", "")
     coding = fetched.headers.get("content-encoding", "")
     if whole and length.isascii() and length.isdigit() and float(length) > limit and not coding:
-        raise too_large
+        raise _too_large(limit)
     chunks, size = [], 0
     raw_limit = limit + 1024 if coding else limit  # compressing can add a little
     async for chunk in fetched.response.stream:  # type: ignore[union-attr]
         chunks.append(chunk)
         if (size := size + len(chunk)) > raw_limit:
             if whole:
-                raise too_large
+                raise _too_large(limit)
             break
     fetched.raw = fetched.body = b"".join(chunks)
     try:
         fetched.body = codings.decode_body(fetched.raw, coding, limit) if coding else fetched.raw[:limit]
     except codings.TooLarge as error:
         if whole:
-            raise too_large from None
+            raise _too_large(limit) from None
         fetched.body = error.head
     except codings.BadCoding as error:
         if whole or size <= raw_limit:

@@ -109,6 +109,8 @@ class PageVisit(Visit):
                 return await self._follow(target, fetched, result)
             extras = {"needs_browser": True} if result is None else {"rendered_with": "browser"}
             document = result or document
+        if len(document.base) * len(document.anchors) > limits.RESOLVED_LINK_BYTES:
+            raise Failure("too_large", "its links are too many and too long", status=fetched.status)
         self._queue_links(document, fetched, extras)
         self._filter(document)
         if self.options.extract_model:

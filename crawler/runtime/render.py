@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from crawler.extract.document import Document
+from crawler.extract.document import Document, well_formed
 from crawler.extract.shell import is_challenge
 from crawler.fetch.client import Fetched
 from crawler.fetch.rendering import TOO_LARGE
@@ -47,7 +47,7 @@ async def render(
         if visit.options.render == "auto" and not challenged and visit.attempts > visit.max_retries:
             return None
         raise Failure("processing_error", f"the browser failed: {rendered['error']}", passing=True)
-    drawn = Document(rendered["html"], document.url, document.encoding)
+    drawn = Document(well_formed(rendered["html"]), document.url, document.encoding)
     if challenged and (
         drawn.tree.text.split() == document.tree.text.split()
         or is_challenge(fetched.status, {"content-type": "text/html"}, drawn.html.encode())

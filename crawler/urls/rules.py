@@ -73,6 +73,7 @@ class Rules:
     def __init__(self, options: Options) -> None:
         self._include = PathGlobs(options.include_paths)
         self._exclude = PathGlobs(options.exclude_paths)
+        self._has_globs = bool(self._include or self._exclude)
         self._follow_binary = options.follow_binary
 
     def skip(self, url: str) -> str | None:
@@ -80,7 +81,9 @@ class Rules:
         if len(url) > limits.URL_LENGTH:
             return "url_length"
         path = unquote(path_of(url))
-        if self._exclude.match(path) or (self._include and not self._include.match(path)):
+        if self._has_globs and (
+            self._exclude.match(path) or (self._include and not self._include.match(path))
+        ):
             return "path"
         name = path.rpartition("/")[2]
         # A colon marks a wiki's page about a file, such as /wiki/File:Map.png.

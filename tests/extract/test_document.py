@@ -1,6 +1,7 @@
 import pytest
 
-from crawler.extract.document import Document
+from crawler.extract.document import Document, well_formed
+from crawler.urls.normalise import resolve
 
 URL = "http://site.test/a/b/"
 
@@ -58,7 +59,6 @@ def test_xhtml_closes_empty_elements_and_shows_cdata():
     [
         ("<title> A\n b </title><title>No</title>", "A b"),
         ("<svg><title>Icon</title></svg>", None),
-        ("<title>a\ud800</title>", "a\ufffd"),
     ],
 )
 def test_title(html, title):
@@ -68,3 +68,15 @@ def test_title(html, title):
 def test_meta_matches_names_in_any_case():
     document = Document('<meta name="ROBOTS" content="nofollow"><meta name=other content=x>', URL)
     assert document.meta("name", "robots") == ["nofollow"]
+
+
+def test_half_a_surrogate_pair_from_a_script_is_replaced():
+    assert well_formed("a\ud800é") == "a\ufffdé"
+
+
+def test_pages_of_one_folder_share_only_the_links_that_resolve_alike():
+    hrefs = ["x", "./", "../y?q", "/z", "?q=1", "", "#top", " ?r", "http:?s", "http:", "//other.test/"]
+    html = "".join(f'<a href="{href}">link</a>' for href in hrefs)
+    for url in ("http://site.test/a/one?u=/v/", "http://site.test/a/two", "https://site.test/a/two"):
+        expected = {resolve(href, url).partition("#")[0]: None for href in hrefs if resolve(href, url)}
+        assert Document(html, url).outlinks == list(expected)

@@ -181,7 +181,7 @@ def test_json_ld(block, expected):
 
 def test_render_gives_what_was_asked_and_leaves_the_tree_alone():
     document = Document(
-        "<nav><a href=x>a\ud800</a></nav><table><td colspan=2><pre>b<br></table><script>", SITE + "/"
+        "<nav><a href=x>a</a></nav><table><td colspan=2><pre>b<br></table><script>", SITE + "/"
     )
     before = document.tree.html
     record = render(document, Options(formats=[*ALL, "html", "warc"], exclude_tags=["i"]))

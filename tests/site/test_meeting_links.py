@@ -1,7 +1,7 @@
-"""Redirects whose targets are also linked, passed through, or cut by a limit."""
+"""Links and redirects that meet: targets that are also linked, passed through, or cut by a limit."""
 
 from crawler.output.stats import broken_links
-from tests.support.site import address, html, redirect, status
+from tests.support.site import Reply, address, html, redirect, status
 
 
 async def test_a_duplicate_names_the_page_as_it_is_stored(site, crawl):
@@ -38,3 +38,8 @@ async def test_a_link_to_a_site_that_fails_every_request_is_broken(site, crawl):
     site["/"], site[address(0), "/robots.txt"] = html(site.url("/x", address(0))), status(522)
     crawled = await crawl(site.url(), scope="any", allow_private_addresses=True)
     assert [link.url for link in broken_links(crawled.folder)] == [site.url("/x", address(0))]
+
+
+async def test_links_that_would_resolve_to_gigabytes_are_refused(site, crawl):
+    site["/"] = Reply(f'<base href="/{"x" * 8000}/">' + "".join(f"<a href={n}></a>" for n in range(100_000)))
+    assert (await crawl(site.url())).outcomes == {"/": "too_large"}
