@@ -87,12 +87,14 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", disk], check=True)
 
 
-def test_crawl_goes_on_after_a_full_disk(small_disk, cli, heavy):
-    """The private Redis shares the disk, so either it or the sink may be the first to find it full."""
-    arguments = ("crawl", *heavy.seeds, "-o", small_disk / "out", "--workers", 1, *QUICK)
+@pytest.mark.parametrize("on_it", ["out", "out/.crawler"], ids=["everything", "only Redis"])
+def test_crawl_goes_on_after_a_full_disk(small_disk, cli, heavy, on_it):
+    (cli.folder / on_it).parent.mkdir(exist_ok=True)
+    (cli.folder / on_it).symlink_to(small_disk)
+    arguments = ("crawl", *heavy.seeds, "-o", "out", "--workers", 1, *QUICK)
     said = cli.run(*arguments, status=1, timeout=40).stderr
     assert "No space left on device" in said.splitlines()[-1]
-    audit.assert_valid(small_disk / "out")
+    audit.assert_valid(cli.folder / "out")
     subprocess.run(["mount", "-o", "remount,size=50m", small_disk], check=True)
     cli.run(*arguments)
-    audit.assert_whole(small_disk / "out", heavy)
+    audit.assert_whole(cli.folder / "out", heavy)
