@@ -110,9 +110,9 @@ class Rig(Commands):
 
 
 def tear_a_transaction(redis_folder):
-    """End the append-only file in the middle of a commit, which would count a page that is not there."""
+    """End the append-only file in the middle of a commit, which would show in the status as skipped."""
     path = max((redis_folder / "appendonlydir").glob("*.incr.aof"))
-    commands = [("MULTI",), ("HINCRBY", "crawler:default:stats", "pages", 1), ("EXEC",)]
+    commands = [("MULTI",), ("HSET", "crawler:default:stats", "skipped:torn", 1), ("EXEC",)]
     with path.open("ab") as file:
         file.write(b"".join(map(hiredis.pack_command, commands))[:-3])
 

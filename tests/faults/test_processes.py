@@ -64,7 +64,7 @@ def test_half_a_commit_in_the_append_only_file_never_takes_effect(rig, web):
     wait_until(lambda: not rig.client.info("persistence")["aof_rewrite_in_progress"])
     rig.redis.kill()
     rig.redis.start()
-    assert rig.counters()["pages"]
+    assert rig.status("default")["skipped"] == {}
     assert_running(worker)
 
 
@@ -104,7 +104,7 @@ def test_crawl_killed_three_times_in_a_long_path(cli, web):
     web.allowance = 1000
     cli.run(*arguments)
     audit.assert_whole(out, web)
-    assert cli.status("-o", out)["pages"] == len(web.page_urls())
+    assert cli.status("-o", out)["skipped"] == {}
     assert len(children) >= 9
     assert_all_end(children)
 
