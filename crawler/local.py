@@ -157,16 +157,18 @@ class PrivateRedis:
         (self._data / "redis.log").unlink(missing_ok=True)
         await asyncio.to_thread(_cut_torn_transaction, self._program, self._data)
         watched, self._lifeline = os.pipe()
+        locks = list(map(os.dup, self._lock))  # a forked child closes the originals
         self._process = process = await asyncio.create_subprocess_exec(
             *("/bin/sh", "-c", _WATCHED, str(self._scratch), self._program, *arguments),
             cwd=self._data,
             stdin=watched,
             stdout=asyncio.subprocess.DEVNULL,
             stderr=asyncio.subprocess.DEVNULL,
-            pass_fds=self._lock,
+            pass_fds=locks,
             start_new_session=True,  # Ctrl+C is for the parent, which needs Redis while it drains
         )
-        os.close(watched)
+        for descriptor in (watched, *locks):
+            os.close(descriptor)
         while not await _answers(self._socket):
             if process.returncode is not None:
                 raise CrawlerError(f"redis-server did not start in {self._data}: {self._last_words()}")

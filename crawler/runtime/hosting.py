@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import ctypes
 import gc
 import logging
 import os
@@ -18,6 +19,7 @@ from crawler.errors import CrawlerError, UsageError, printable, require_extra
 from crawler.fetch import browser
 from crawler.frontier.admin import Admin
 from crawler.frontier.server import Server
+from crawler.limits import MIB
 from crawler.local import PrivateRedis, WorkerProcesses
 from crawler.runtime.parts import Parts
 
@@ -37,6 +39,15 @@ class _Stderr(logging.Handler):
             print(self.format(record), file=sys.stderr, flush=True)
 
 
+def _keep_freed_memory() -> None:
+    """glibc would hand each large page's buffers back to the kernel, and fault them in again for the next."""
+    trim_threshold, mmap_threshold = -1, -3  # malloc.h
+    with contextlib.suppress(AttributeError):  # not glibc
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(trim_threshold, 48 * MIB)
+        mallopt(mmap_threshold, 8 * MIB)
+
+
 def prepare_process() -> None:
     """Settings for a process that is ours alone. The library leaves its host's as they are."""
     log, handler = logging.getLogger("crawler"), _Stderr()
@@ -50,6 +61,7 @@ def prepare_process() -> None:
         with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (files, most))
             break
+    _keep_freed_memory()
     gc.freeze()
     gc.set_threshold(20_000, 20, 20)
 
