@@ -26,6 +26,7 @@ x-healthcheck: &healthcheck
 services:
   redis:
     image: redis:7.4
+    entrypoint: [sh, /etc/redis/repair-redis, docker-entrypoint.sh]
     command: [redis-server, /etc/redis/redis.conf, --requirepass, "${REDIS_PASSWORD:-}"]
     restart: unless-stopped
     environment:
@@ -34,6 +35,7 @@ services:
       - 127.0.0.1:${REDIS_PORT:-6379}:6379
     volumes:
       - ./deploy/redis.conf:/etc/redis/redis.conf:ro
+      - ./deploy/repair-redis:/etc/redis/repair-redis:ro
       - redis:/data
     healthcheck:
       <<: *healthcheck

@@ -10,7 +10,8 @@ from crawler.config import Config
 from crawler.errors import Refusal
 from crawler.frontier.admin import Admin
 from crawler.frontier.server import Server
-from crawler.local import PrivateRedis, WorkerProcesses
+from crawler.local.redis_server import PrivateRedis
+from crawler.local.workers import WorkerProcesses
 from crawler.output.folder import describe
 from crawler.runtime.hosting import run_workers, supported
 from crawler.runtime.parts import Parts
@@ -39,8 +40,7 @@ async def run_service(main: Main, config: Config, directory: Path, policy: Polic
         PrivateRedis(directory) as private,
         Server(private.url) as server,
     ):
-        await server.run("hello", await server.run_id())
-        await Admin(server).abandon("", crashed=False)  # no worker of an earlier run can be alive
+        await Admin(server).take_over()
         sink = ClusterSink(
             server=server,
             directory=directory,

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import time
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Literal
 import orjson
 
 from crawler.api.crawl import NOTE, Crawl
-from crawler.api.errors import ApiError
+from crawler.api.errors import ApiError, in_api_words
 from crawler.api.policy import Order, Policy
 from crawler.config import Config
 from crawler.errors import NoSuchCrawl
@@ -25,15 +24,6 @@ from crawler.runtime.seeding import Seeding
 from crawler.runtime.transient import MappedUrl, OutOfCredits, map_urls, scrape_page
 
 _MAP_SECONDS = 30
-
-
-def _map_budget(config: Config, seconds: float) -> int | None:
-    """How many pages a map should read, if the delay lets it read only a few.
-
-    One that ends by itself also lists the links that it did not get to, and one that is stopped cannot.
-    """
-    pages = seconds / 2 / max(config.min_delay_seconds, 1e-6)
-    return max(int(pages), 1) if pages < min(config.max_pages or 200, 200) else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,22 +80,19 @@ class Service:
     async def map(self, order: Order, search: str | None, limit: int) -> list[MappedUrl]:
         """A map stores no page, so it costs nothing. A key must have credits left all the same."""
         config, seconds = await self._config(order), self._wait(order, _MAP_SECONDS)
-        budget, started = _map_budget(config, seconds), time.monotonic()
-        if budget:
-            config = config.model_copy(update={"max_pages": budget})
-        urls = map_urls(self.server, config, order.urls[0], search=search, limit=limit, trust=False)
-        found = []
-        try:
-            async with asyncio.timeout(seconds), contextlib.aclosing(urls):
-                async for each in urls:
-                    found.append(each)
-        except TimeoutError:
-            order.warnings.append(
-                f"the map was stopped after {seconds:g} s and may lack URLs: {await self._why_slow()}"
-            )
-            return found
-        if budget and len(found) < limit and time.monotonic() - started >= budget * config.min_delay_seconds:
-            order.warnings.append(f"the map may lack URLs: {seconds:g} s allows links from {budget} pages")
+        urls = map_urls(
+            self.server,
+            config,
+            order.urls[0],
+            search=search,
+            limit=limit,
+            trust=False,
+            seconds=seconds,
+            on_cut=lambda why: order.warnings.append(in_api_words(why)),
+        )
+        found = [each async for each in urls]
+        if not found and order.warnings:
+            order.warnings.append(await self._why_slow())
         return found
 
     async def start(self, order: Order) -> str:

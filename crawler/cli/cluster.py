@@ -13,7 +13,7 @@ from crawler.frontier import keys
 from crawler.frontier.admin import Admin
 from crawler.frontier.server import Server
 from crawler.frontier.status import crawl_status, processes
-from crawler.local import WorkerProcesses
+from crawler.local.workers import WorkerProcesses
 from crawler.runtime.hosting import run_workers, stop_on_signals
 from crawler.runtime.parts import Parts
 from crawler.runtime.seeding import Seeding

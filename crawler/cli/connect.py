@@ -7,7 +7,8 @@ from pathlib import Path
 from crawler.config import DEFAULT_REDIS, Config
 from crawler.errors import CrawlerError
 from crawler.frontier.server import Server
-from crawler.local import STATE_DIR, PrivateRedis, running_redis
+from crawler.local.folder import STATE_DIR
+from crawler.local.redis_server import PrivateRedis, running_redis
 from crawler.output.folder import describe
 
 

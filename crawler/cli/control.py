@@ -17,7 +17,7 @@ from crawler.errors import CrawlerError, NoSuchCrawl, UsageError
 from crawler.frontier.admin import Admin
 from crawler.frontier.server import OUTAGE, Server
 from crawler.frontier.status import cluster_status, crawl_status
-from crawler.local import running_redis
+from crawler.local.redis_server import running_redis
 
 _REACH = ("redis", "output_dir")
 

@@ -15,7 +15,7 @@ from crawler.config import DEFAULT_REDIS
 from crawler.errors import printable
 from crawler.frontier.accounts import MOST_CREDITS, Account, Accounts
 from crawler.frontier.server import Server
-from crawler.local import STATE_DIR, disk_error
+from crawler.local.folder import STATE_DIR, disk_error
 
 keys_command = App(name="keys", help="Manage API keys and their credits. -o DIR reaches `serve -o DIR`.")
 _REACH = ("redis", "output_dir")

@@ -193,6 +193,11 @@ class Admin:
             self._server.run("heartbeat", worker_id, "") if worker_id else self._redis.delete(keys.PROCESSES)
         )
 
+    async def take_over(self) -> None:
+        """For the new owner of a private Redis, on which no worker of an earlier run can be alive."""
+        await self._server.run("hello", await self._server.run_id())
+        await self.abandon("", crashed=False)
+
     async def delete_forgotten(self) -> None:
         """Delete transient crawls whose caller has gone."""
         seconds, _ = await self._redis.time()

@@ -20,7 +20,8 @@ from crawler.fetch import browser
 from crawler.frontier.admin import Admin
 from crawler.frontier.server import Server
 from crawler.limits import MIB
-from crawler.local import PrivateRedis, WorkerProcesses
+from crawler.local.redis_server import PrivateRedis
+from crawler.local.workers import WorkerProcesses
 from crawler.runtime.parts import Parts
 
 T = TypeVar("T")

@@ -14,7 +14,9 @@ from crawler.errors import CrawlerError, NoSuchCrawl, Refusal, UsageError
 from crawler.frontier.admin import Admin, StoredCrawl
 from crawler.frontier.server import Server
 from crawler.frontier.status import CrawlStatus, crawl_status
-from crawler.local import STATE_DIR, PrivateRedis, WorkerProcesses, holding
+from crawler.local.folder import STATE_DIR, holding
+from crawler.local.redis_server import PrivateRedis
+from crawler.local.workers import WorkerProcesses
 from crawler.output.folder import FolderInfo, FolderStore, describe
 from crawler.runtime.hosting import check_machine, run_workers, supported
 from crawler.runtime.parts import Parts
@@ -59,9 +61,8 @@ class Run:
             server = await stack.enter_async_context(Server(private.url if private else config.redis or ""))
             if directory:
                 stack.enter_context(holding(directory))
-            if private:  # no worker of an earlier run can be alive
-                await server.run("hello", await server.run_id())
-                await Admin(server).abandon("", crashed=False)
+            if private:
+                await Admin(server).take_over()
             elif directory:
                 server.warn_if_volatile()
             crawl = await self._configure(server, seeding, folder)

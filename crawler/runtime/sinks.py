@@ -18,7 +18,7 @@ from crawler.frontier.admin import Admin
 from crawler.frontier.client import process_id
 from crawler.frontier.server import OUTAGE, Server
 from crawler.frontier.status import HEARTBEAT_SECONDS
-from crawler.local import disk_error
+from crawler.local.folder import disk_error
 from crawler.output import disk
 from crawler.output.folder import LOCK_FILE, FolderStore, describe
 from crawler.runtime.parts import Parts

@@ -2,9 +2,11 @@
 
 import contextlib
 import logging
+import math
 import secrets
+import time
 from collections import Counter
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -43,16 +45,16 @@ class MappedUrl(NamedTuple):
 
 
 async def records(
-    server: Server, config: Config, *, trust: bool = True, account: str | None = None
+    server: Server, config: Config, *, trust: bool = True, account: str | None = None, until: float = math.inf
 ) -> AsyncGenerator[Record]:
-    """Crawl on whatever workers `server` has. Closing the generator cancels the crawl."""
+    """Crawl on whatever workers `server` has, until that monotonic time. Closing the generator cancels it."""
     name, seeding = "once-" + secrets.token_hex(8), Seeding(config, trust=trust)
     channel = await server.channel()
     try:
         crawl, _ = await seeding.configure(server, name, drainer="transient", account=account)
         await seeding.add(server, crawl)
         results = await Results.attach(channel, name)
-        while not await results.drained():
+        while time.monotonic() < until and not await results.drained():
             entries = await results.read(100, 0.1)
             for _, packed in entries:
                 yield Record.unpack(packed)
@@ -115,14 +117,19 @@ async def map_urls(
     search: str | None = None,
     limit: int | None = None,
     trust: bool = True,
-    account: str | None = None,
+    seconds: float = math.inf,
+    on_cut: Callable[[str], None] = log.info,
 ) -> AsyncGenerator[MappedUrl]:
-    """A site's URLs as they are found, each once. `search` keeps those with all its words in URL or title."""
+    """A site's URLs as they are found, each once. `search` keeps those with all its words in URL or title.
+
+    `on_cut` is told why, if `seconds` or the page limit ends it before the whole site has been read.
+    """
+    until = time.monotonic() + seconds
     config = _with(config, seeds=[url], seeds_file=None, sitemaps=True, no_store=True, formats=["html"])
     words, listed = (search or "").casefold().split(), set[bytes]()
     unlimited = _with(config, max_pages=None)  # a crawl near its page limit leaves its sitemaps unread
-    async with contextlib.aclosing(records(server, unlimited, trust=trust, account=account)) as stream:
-        async for found, title in _discover(stream, config):
+    async with contextlib.aclosing(records(server, unlimited, trust=trust, until=until)) as stream:
+        async for found, title in _discover(stream, config, until, on_cut):
             text, found_key = f"{unquote(found.url)} {title}".casefold(), key(found.url, config.query)
             if found_key not in listed and all(word in text for word in words):
                 listed.add(found_key)
@@ -131,7 +138,9 @@ async def map_urls(
                     return
 
 
-async def _discover(stream: AsyncIterator[Record], config: Config) -> AsyncIterator[tuple[MappedUrl, str]]:
+async def _discover(
+    stream: AsyncIterator[Record], config: Config, until: float, on_cut: Callable[[str], None]
+) -> AsyncIterator[tuple[MappedUrl, str]]:
     """Sitemap entries and fetched pages. If the crawl is cut short, also the links that it did not get to."""
     rules, scope = Rules(config), {site_of(config.seeds[0]).scope_key(config.scope)}
 
@@ -172,11 +181,12 @@ async def _discover(stream: AsyncIterator[Record], config: Config) -> AsyncItera
         yield _mapped(seed, config)
     elif seed and not (pages or listed_any):
         raise NoPage(seed.data)
-    if budget and pages >= budget:
-        log.info("read %d pages for links: raise --max-pages to look further", pages)
-        for url in unread:
-            if url not in asked:
-                yield MappedUrl(url, None), ""
+    at_limit, left = bool(budget and pages >= budget), [url for url in unread if url not in asked]
+    if at_limit or time.monotonic() >= until:
+        why = "raise --max-pages to look further" if at_limit else "its time ran out"
+        on_cut(f"read {pages} pages for links, and the map may lack URLs: {why}")
+        for url in left:
+            yield MappedUrl(url, None), ""
 
 
 def _mapped(page: Record, config: Config) -> tuple[MappedUrl, str]:

@@ -65,11 +65,12 @@ def test_v1_map(api, site):
 
 def test_a_map_ends_in_time_with_what_it_found(api, site):
     site.fallback = tree(5000, fanout=50)
-    paced = api.ok("POST", "/v1/map", url=site.url("/0"), timeout=5000, minDelaySeconds=0.25)
-    assert (len(paced["links"]), "may lack URLs" in paced["warning"]) == (501, True)  # ten pages' links
-    site["/1"] = hang
-    stopped = api.ok("POST", "/v1/map", url=site.url("/0"), timeout=1500)
-    assert site.url("/2") in stopped["links"] and "stopped after 1.5 s" in stopped["warning"]
+    site["/1"] = hang  # so depth 2 is never fetched, and is known only from links
+    stopped = api.ok("POST", "/v1/map", url=site.url("/0"), timeout=3000)
+    assert {site.url("/2"), site.url("/101")} <= set(stopped["links"])
+    assert "may lack URLs: its time ran out" in stopped["warning"]
+    limited = api.ok("POST", "/v1/map", url=site.url("/2"), maxPages=1)
+    assert (len(limited["links"]), "raise maxPages" in limited["warning"]) == (52, True)
 
 
 def test_v1_crawl_is_paged_by_next_and_keeps_to_its_origin(api, site):

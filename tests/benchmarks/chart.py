@@ -21,7 +21,10 @@ def draw(groups, unit="pages per CPU second"):
         y += _ROW
         parts.append(_text(0, y - 6, f"{title}: {unit}", 'font-weight="600"'))
         for name, value in sorted(bars.items(), key=lambda bar: -bar[1]):
-            length, colour = _LONGEST * value / max(bars.values()), _OURS if name == "Tiptoe" else _THEIRS
+            length, colour = (
+                _LONGEST * value / max(bars.values()),
+                _OURS if name.startswith("Tiptoe") else _THEIRS,
+            )
             parts += [
                 _text(_LABELS - 8, y + 17, name, 'text-anchor="end"'),
                 f'<rect x="{_LABELS}" y="{y + 4}" width="{length:.1f}" height="16" rx="2" fill="{colour}"/>',

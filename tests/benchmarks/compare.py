@@ -26,10 +26,10 @@ VARIANTS = {"http": "HTTP", "https": "HTTPS with gzip", "markdown": "Markdown, l
 MANUAL_NAMES = {"postgresql": "PostgreSQL manual", "python": "Python manual"}
 
 
-def tiptoe(seeds, folder, env, variant):
+def tiptoe(seeds, folder, env, variant, flags=()):
     formats = ("--format=markdown", "--format=links", "--format=metadata") if variant == "markdown" else ()
     pace = (f"--max-concurrent-requests={REQUESTS_AT_ONCE}", f"--max-concurrent-per-domain={REQUESTS_A_SITE}")
-    run(*CRAWLER, "crawl", *seeds, "-o", folder, "--min-delay-seconds=0", *pace, *formats, env=env)
+    run(*CRAWLER, "crawl", *seeds, "-o", folder, "--min-delay-seconds=0", *pace, *formats, *flags, env=env)
 
 
 def python_peer(module, seeds, folder, env, variant):
@@ -59,6 +59,7 @@ def wget2(seeds, folder, env, variant):
 
 CRAWLERS = {
     "tiptoe": ("Tiptoe", tiptoe),
+    "one-worker": ("Tiptoe, 1 worker", partial(tiptoe, flags=["--workers=1"])),
     "scrapy": ("Scrapy, tuned", partial(python_peer, "with_scrapy")),
     "scrapy-stripped": ("Scrapy, stripped", stripped_scrapy),
     "scrapy-redis": ("scrapy-redis", scrapy_redis),
@@ -137,7 +138,7 @@ def rows(site_counts, costs, pages_a_site):
 
 def main():
     parser = command_line("compare", __doc__)
-    add_choices(parser, "--peers", [*list(CRAWLERS)[1:], "none"], ["scrapy", "scrapy-stripped"])
+    add_choices(parser, "--peers", [*list(CRAWLERS)[1:], "none"], ["one-worker", "scrapy", "scrapy-stripped"])
     add_choices(parser, "--manuals", nginx.MANUALS)
     add_choices(parser, "--variants", VARIANTS, ["http"])
     parser.add_argument("--sites", type=int, default=20, help="default: 20")

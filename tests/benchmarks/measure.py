@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from crawler.local import STATE_DIR
+from crawler.local.folder import STATE_DIR
 from tests.support.processes import REPO, Commands
 
 CRAWLER = (sys.executable, "-m", "crawler")

@@ -38,7 +38,8 @@ def test_the_services_crawl_together(site, cli):
     redis_port, api_port = free_port(), free_port()
     moved = {
         "${REDIS_PASSWORD:-}": "pass1234",
-        "/etc/redis/redis.conf": str(REPO / "deploy/redis.conf"),
+        "/etc/redis": str(REPO / "deploy"),
+        "docker-entrypoint.sh": "env",
         "@redis:6379": f"@127.0.0.1:{redis_port}",
         "/data": str(cli.folder / "data"),
         "0.0.0.0": "127.0.0.1",
@@ -59,7 +60,8 @@ def test_the_services_crawl_together(site, cli):
         return subprocess.run(words, env=environment(name), capture_output=True).returncode == 0
 
     site.fallback = tree(20)
-    command = [*map(here, SERVICES["redis"]["command"]), "--port", str(redis_port), "--bind", "127.0.0.1"]
+    words = SERVICES["redis"]["entrypoint"] + SERVICES["redis"]["command"]
+    command = [*map(here, words), "--port", str(redis_port), "--bind", "127.0.0.1"]
     with subprocess.Popen(command, cwd=cli.folder, stdout=subprocess.DEVNULL) as redis:
         try:
             wait_until(lambda: healthy("redis"))

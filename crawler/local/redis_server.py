@@ -1,4 +1,4 @@
-"""The processes of a one-machine run: a private Redis, and workers. None outlives its parent."""
+"""A private redis-server that never outlives its parent."""
 
 import asyncio
 import contextlib
@@ -10,21 +10,17 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Awaitable, Callable, Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 from urllib.parse import quote
 
-import orjson
-
-from crawler.errors import CrawlerError, Refusal
-from crawler.frontier.client import process_id
+from crawler.errors import CrawlerError
 from crawler.frontier.server import OUTAGE, Server
+from crawler.local.folder import STATE_DIR, busy, disk_error
+from crawler.local.signals import STOP_SECONDS, send
 from crawler.output import disk
 
-STATE_DIR = ".crawler"
 _LOCK_SECONDS = 3  # for the server of a killed run to go
-_STOP_SECONDS = 8
 # Standard input is a pipe from the parent. If it closes without a last word, the parent was killed,
 # and the server's own process group goes too: a child that is rewriting its file holds the lock as well.
 _WATCHED = 'exec 3<&0; (read -r _ <&3 || { rm -rf "$0"; kill -s KILL -- -$$; }) & exec "$@" </dev/null 3<&-'
@@ -44,33 +40,6 @@ def _cut_torn_transaction(program: str, data: Path) -> None:
     if logs and logs[-1].stat().st_size:
         command = ["redis-check-aof", "--fix", logs[-1].name]
         subprocess.run(command, executable=program, cwd=logs[-1].parent, input=b"y\n", capture_output=True)
-
-
-def _busy(output_dir: Path) -> Refusal:
-    return Refusal(f"another crawl is running in {output_dir}: stop it, or use another folder")
-
-
-@contextlib.contextmanager
-def holding(output_dir: Path) -> Iterator[None]:
-    """Keep other runs out of a folder, so that one which is refused has changed nothing in Redis."""
-    try:
-        output_dir.mkdir(parents=True, exist_ok=True)
-        lock = disk.lock(output_dir)
-    except BlockingIOError:
-        raise _busy(output_dir) from None
-    except OSError as error:
-        raise disk_error(output_dir, error) from None
-    try:
-        yield
-    finally:
-        disk.unlock(lock)
-
-
-def _signal(process: asyncio.subprocess.Process, number: int) -> None:
-    """The process's own `kill` may reap it behind asyncio's back, which then logs a warning."""
-    if process.returncode is None:
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(process.pid, number)
 
 
 def _url(socket: Path) -> str:
@@ -137,7 +106,7 @@ class PrivateRedis:
                 (self._data / "socket").write_text(str(self._socket))
             except BlockingIOError:
                 if time.monotonic() > give_up_at:
-                    raise _busy(output_dir) from None
+                    raise busy(output_dir) from None
                 await asyncio.sleep(0.02)
             except OSError as error:
                 raise disk_error(output_dir, error) from None
@@ -211,88 +180,13 @@ class PrivateRedis:
             await asyncio.gather(self._keeping, return_exceptions=True)
         if self._process:
             with contextlib.suppress(OSError, TimeoutError):
-                async with asyncio.timeout(_STOP_SECONDS):
+                async with asyncio.timeout(STOP_SECONDS):
                     reader, writer = await asyncio.open_unix_connection(self._socket)
                     with contextlib.closing(writer):
                         writer.write(b"SHUTDOWN NOW\r\n")  # a signal would wait for its next tick
                         await reader.read(1)
-            _signal(self._process, signal.SIGKILL)
+            send(self._process, signal.SIGKILL)
             await self._reap()
         for lock in self._lock:
             disk.unlock(lock)
         shutil.rmtree(self._scratch, ignore_errors=True)
-
-
-def disk_error(folder: Path, error: OSError) -> CrawlerError:
-    why = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror or error
-    return CrawlerError(
-        f"cannot write to {folder}: {why}; mend that and run again, or choose another with -o"
-    )
-
-
-class WorkerProcesses:
-    """Worker processes, each replaced if it dies.
-
-    They start on entry, so that they import while the caller gets ready, and wait for `run`.
-    """
-
-    def __init__(self, count: int) -> None:
-        self._count = count
-        self._children: list[asyncio.subprocess.Process] = []
-
-    async def __aenter__(self) -> Self:
-        self._children = [await self._spawn() for _ in range(self._count)]
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        for child in self._children:
-            _signal(child, signal.SIGKILL)
-            await child.wait()
-
-    @staticmethod
-    async def _spawn() -> asyncio.subprocess.Process:
-        paths = filter(None, (os.environ.get("PYTHONPATH"), str(Path(__file__).parent.parent)))
-        return await asyncio.create_subprocess_exec(
-            *(sys.executable, "-P", "-m", "workers.child"),
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
-            stdin=asyncio.subprocess.PIPE,
-            stdout=sys.__stderr__,  # standard output is for data
-            start_new_session=True,
-        )
-
-    async def run(
-        self, settings: dict[str, Any], stop: asyncio.Event, on_crash: Callable[[str], Awaitable[None]]
-    ) -> None:
-        """Until `stop`, and then until the workers have drained. Settings go by pipe: they hold secrets."""
-        tasks = [asyncio.create_task(self._keep(place, settings, on_crash)) for place in range(self._count)]
-        tasks.append(asyncio.create_task(_until(stop)))
-        try:
-            for task in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[0]:
-                task.result()
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
-        for child in self._children:
-            _signal(child, signal.SIGTERM)
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(asyncio.gather(*(child.wait() for child in self._children)), _STOP_SECONDS)
-
-    async def _keep(
-        self, place: int, settings: dict[str, Any], on_crash: Callable[[str], Awaitable[None]]
-    ) -> None:
-        while True:
-            child, worker_id = self._children[place], process_id()
-            assert child.stdin
-            child.stdin.write(orjson.dumps(settings | {"worker_id": worker_id}) + b"\n")
-            if (status := await child.wait()) == os.EX_CONFIG:
-                raise CrawlerError("a worker cannot start, for the reason above")
-            log.warning("worker %d ended with status %d: starting another", child.pid, status)
-            with contextlib.suppress(*OUTAGE):  # its leases will lapse by themselves
-                await on_crash(worker_id)
-            await asyncio.sleep(0.1)
-            self._children[place] = await self._spawn()
-
-
-async def _until(event: asyncio.Event) -> None:
-    await event.wait()

@@ -1,0 +1,1 @@
+"""The processes of a one-machine run: a private Redis, and workers."""

@@ -1,0 +1,15 @@
+"""Ending child processes."""
+
+import asyncio
+import contextlib
+import os
+
+STOP_SECONDS = 8
+"""How long a child that was asked to stop may take."""
+
+
+def send(process: asyncio.subprocess.Process, number: int) -> None:
+    """The process's own `kill` may reap it behind asyncio's back, which then logs a warning."""
+    if process.returncode is None:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(process.pid, number)

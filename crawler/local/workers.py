@@ -1,0 +1,88 @@
+"""Worker processes that never outlive their parent."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import signal
+import sys
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import Any, Self
+
+import orjson
+
+from crawler.errors import CrawlerError
+from crawler.frontier.client import process_id
+from crawler.frontier.server import OUTAGE
+from crawler.local.signals import STOP_SECONDS, send
+
+log = logging.getLogger("crawler")
+
+
+class WorkerProcesses:
+    """Worker processes, each replaced if it dies.
+
+    They start on entry, so that they import while the caller gets ready, and wait for `run`.
+    """
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._children: list[asyncio.subprocess.Process] = []
+
+    async def __aenter__(self) -> Self:
+        self._children = [await self._spawn() for _ in range(self._count)]
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for child in self._children:
+            send(child, signal.SIGKILL)
+            await child.wait()
+
+    @staticmethod
+    async def _spawn() -> asyncio.subprocess.Process:
+        paths = filter(None, (os.environ.get("PYTHONPATH"), str(Path(__file__).parents[2])))
+        return await asyncio.create_subprocess_exec(
+            *(sys.executable, "-P", "-m", "workers.child"),
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
+            stdin=asyncio.subprocess.PIPE,
+            stdout=sys.__stderr__,  # standard output is for data
+            start_new_session=True,
+        )
+
+    async def run(
+        self, settings: dict[str, Any], stop: asyncio.Event, on_crash: Callable[[str], Awaitable[None]]
+    ) -> None:
+        """Until `stop`, and then until the workers have drained. Settings go by pipe: they hold secrets."""
+        tasks = [asyncio.create_task(self._keep(place, settings, on_crash)) for place in range(self._count)]
+        tasks.append(asyncio.create_task(_until(stop)))
+        try:
+            for task in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[0]:
+                task.result()
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+        for child in self._children:
+            send(child, signal.SIGTERM)
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(asyncio.gather(*(child.wait() for child in self._children)), STOP_SECONDS)
+
+    async def _keep(
+        self, place: int, settings: dict[str, Any], on_crash: Callable[[str], Awaitable[None]]
+    ) -> None:
+        while True:
+            child, worker_id = self._children[place], process_id()
+            assert child.stdin
+            child.stdin.write(orjson.dumps(settings | {"worker_id": worker_id}) + b"\n")
+            if (status := await child.wait()) == os.EX_CONFIG:
+                raise CrawlerError("a worker cannot start, for the reason above")
+            log.warning("worker %d ended with status %d: starting another", child.pid, status)
+            with contextlib.suppress(*OUTAGE):  # its leases will lapse by themselves
+                await on_crash(worker_id)
+            await asyncio.sleep(0.1)
+            self._children[place] = await self._spawn()
+
+
+async def _until(event: asyncio.Event) -> None:
+    await event.wait()
