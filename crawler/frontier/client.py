@@ -82,11 +82,9 @@ class RedisFrontier:
         for link, scope_key, host, home, remember, earlier in seeds:
             arguments += _link_arguments(link)
             arguments += (f"{scope_key} {host} {home} {'r' * remember}", earlier)
-        channel = await self._server.channel()
-        try:
-            added: int = await channel.run("add", *arguments)
-        finally:
-            await channel.aclose()
+        # One connection for all chunks: if Redis restarts and loses some, the caller hears of it.
+        self._channel = self._channel or await self._server.channel()
+        added: int = await self._channel.run("add", *arguments)
         if added < 0:
             raise NoSuchCrawl(f"crawl {crawl} was deleted while its seeds were being added")
         return added

@@ -1,6 +1,7 @@
 """Creating a crawl and adding its seeds."""
 
 import asyncio
+import contextlib
 import itertools
 import logging
 from collections.abc import Iterable, Iterator
@@ -15,6 +16,7 @@ from crawler.frontier.client import RedisFrontier
 from crawler.frontier.server import Server
 from crawler.leases import Link, Seed
 from crawler.options import Options
+from crawler.protocols import Frontier
 from crawler.runtime.parts import Parts
 from crawler.urls.normalise import key, request_url
 from crawler.urls.parts import site_of
@@ -135,16 +137,14 @@ class Seeding:
 
     async def add(self, server: Server, crawl: StoredCrawl, stop: asyncio.Event | None = None) -> Seeded:
         """Add the seeds and let the crawl start. If `stop` cuts it short, the same call again goes on."""
-        admin, frontier = Admin(server), self._parts.wrap(RedisFrontier(server))
+        admin = Admin(server)
         seeds = self._seeds(crawl)
         if self._earlier and not await admin.is_seeded(crawl.name):
             seeds = itertools.chain(seeds, self._earlier.seeds(crawl.options))
-        offered = added = 0
-        for chunk in chunks(seeds):
-            if stop and stop.is_set():
-                return Seeded(offered, added, 0)
-            offered += len(chunk)
-            added += await frontier.add(crawl.name, chunk)
+        async with contextlib.aclosing(RedisFrontier(server)) as frontier:
+            offered, added = await self._send(self._parts.wrap(frontier), crawl.name, seeds, stop)
+        if stop and stop.is_set():
+            return Seeded(offered, added, 0)
         if self._bad_lines > _BAD_LINES_SHOWN:
             log.warning("%s has %d bad lines in all", self._config.seeds_file, self._bad_lines)
         if "max_pages_per_domain" in self._config.model_fields_set:
@@ -152,3 +152,22 @@ class Seeding:
         retried = await admin.retry_failed(crawl.name) if self._config.retry_failed else 0
         await admin.control(crawl.name, "seeded")
         return Seeded(offered, added, retried)
+
+    async def _send(
+        self, frontier: Frontier, name: str, seeds: Iterator[Seed], stop: asyncio.Event | None
+    ) -> tuple[int, int]:
+        """How many were offered, and how many were new. Each chunk is made while Redis takes the last."""
+        source = self._config.seeds_file
+        may_block = bool(source and not source.is_file())  # a pipe, for longer than a reply may wait
+        offered, sent = 0, list[asyncio.Task[int]]()
+        try:
+            for chunk in chunks(seeds):
+                await asyncio.gather(*sent[-1:])
+                if stop and stop.is_set():
+                    break
+                offered += len(chunk)
+                sent.append(asyncio.create_task(frontier.add(name, chunk)))
+                await (sent[-1] if may_block else asyncio.sleep(0))
+        finally:
+            added = sum(await asyncio.gather(*sent))
+        return offered, added

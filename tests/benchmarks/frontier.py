@@ -70,15 +70,17 @@ def _key(url):
 
 async def _fill(server, count, domains):
     """Through the real script, on two connections so that Redis never waits for Python."""
-    starts, frontier = iter(range(0, count, _CHUNK)), RedisFrontier(server)
+    starts = iter(range(0, count, _CHUNK))
 
     async def add_chunks():
+        frontier = RedisFrontier(server)
         for start in starts:
             seeds = []
             for number in range(start, min(start + _CHUNK, count)):
                 url = url_of(number, domains)
                 seeds.append(Seed(Link(url, _key(url), domain_of(number, domains), 0, 0)))
             await frontier.add("default", seeds)
+        await frontier.aclose()
 
     await Admin(server).configure("default", Options(min_delay_seconds=0, ignore_robots=True))
     await asyncio.gather(add_chunks(), add_chunks())

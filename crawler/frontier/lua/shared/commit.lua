@@ -146,6 +146,7 @@ function reports.verdict(lease)
   local origin, verdict = take(), take()
   if not lease then return end
   set_origin(lease.crawl, origin, now .. ' ' .. verdict)
+  wake(lease.domain, now) -- they need no token
 end
 
 -- The end of a robots.txt fetch or a probe: the domain that waits for it, and the rules to share

@@ -66,8 +66,9 @@ local function close_lease(lease, sent)
   call('HDEL', LEASES, lease.token)
   call('ZREM', EXPIRIES, lease.token)
   tally(lease, -1)
-  if lease.slot then release_slot(load_pace(lease.domain.name), lease, sent) end
-  wake(lease.domain, now)
+  local pace = lease.slot and load_pace(lease.domain.name)
+  if pace then release_slot(pace, lease, sent) end
+  wake(lease.domain, math.max(now, pace and pace.free_at or 0))
 end
 
 -- Put a leased entry back, perhaps under another domain or for a later time. It goes first in its
