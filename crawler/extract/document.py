@@ -18,6 +18,7 @@ _SPACE = re.compile(r"[\t\n\f\r ]+")
 _BY_FOLDER = re.compile(r"https?://|/|[\w.~%-]+(?:[/?#]|$)", re.ASCII)
 """Links that resolve alike from every page in a folder."""
 _SHARED_LENGTH = 200
+_PLAIN_FRAGMENT = re.compile(r"[\w.:-]+", re.ASCII)
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
@@ -94,6 +95,8 @@ class Document:
         base, title = self._first("base[href]"), self._first("title")
         based = base and resolve(base.attr("href") or "", url)
         self.base = based if based and len(based) <= URL_LENGTH else url  # every link would repeat it
+        self._folder = resolve("./", self.base) or self.base
+        self._room = _SHARED_LENGTH - len(self._folder) // 2
         self.title = _SPACE.sub(" ", title.text).strip() if title else None
 
     def _first(self, selector: str) -> turbohtml.Element | None:
@@ -112,9 +115,19 @@ class Document:
     def resolve(self, href: str) -> str | None:
         """The absolute http(s) URL of a link on this page."""
         if href not in self._resolved:
-            legacy = not href.isascii() and "?" in href and not self.encoding.upper().startswith("UTF")
-            self._resolved[href] = resolve(self._encode_query(href) if legacy else href, self.base)
+            address, mark, fragment = href.partition("#")
+            if fragment and _PLAIN_FRAGMENT.fullmatch(fragment):  # many links differ only in this
+                url = self.resolve(address + mark)
+                self._resolved[href] = url and url + fragment
+            else:
+                self._resolved[href] = self._resolve_anew(href)
         return self._resolved[href]
+
+    def _resolve_anew(self, href: str) -> str | None:
+        if len(href) < self._room and (url := _shared_link(self._folder, href)):
+            return url
+        legacy = not href.isascii() and "?" in href and not self.encoding.upper().startswith("UTF")
+        return resolve(self._encode_query(href) if legacy else href, self.base)
 
     def outlink(self, href: str) -> str | None:
         """The member of `outlinks` that a link on this page gives."""
@@ -133,10 +146,7 @@ class Document:
         distinct = {
             href[: href.find("#") + 1] or href: None for href in dict.fromkeys(hrefs) if href is not None
         }
-        folder = resolve("./", self.base) or self.base
-        room = _SHARED_LENGTH - len(folder) // 2
-        urls = [(len(href) < room and _shared_link(folder, href)) or self.resolve(href) for href in distinct]
-        return list({url.rstrip("#"): None for url in urls if url})
+        return list({url.rstrip("#"): None for url in map(self._resolve_anew, distinct) if url})
 
     def _has_only_anchors(self) -> bool:
         """True of most pages, and quick to tell: the tree has an index of its tags."""

@@ -37,7 +37,8 @@ def readable(document: Document, include: Sequence[str] = (), exclude: Sequence[
 
 def _tidy_spacing(body: Element) -> None:
     """Spacers such as `&nbsp;` and `<br><br>` become the plain space or paragraph break that they mean."""
-    for parent in cast(list[Element], body.xpath(".//text()[contains(., '\xa0')]/..")):
+    holders = body.xpath(".//text()[contains(., '\xa0')]/..") if "\xa0" in body.text else []
+    for parent in cast(list[Element], holders):
         if not parent.closest("pre"):
             for text in parent.children:
                 if isinstance(text, Text):

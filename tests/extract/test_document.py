@@ -80,3 +80,5 @@ def test_pages_of_one_folder_share_only_the_links_that_resolve_alike():
     for url in ("http://site.test/a/one?u=/v/", "http://site.test/a/two", "https://site.test/a/two"):
         expected = {resolve(href, url).partition("#")[0]: None for href in hrefs if resolve(href, url)}
         assert Document(html, url).outlinks == list(expected)
+        for href in (f"{href}#{fragment}" for href in hrefs for fragment in ("a.b", "a b ", "é", "a#b")):
+            assert Document("", url).resolve(href) == resolve(href, url)
