@@ -154,3 +154,12 @@ async def test_the_pagerank_example(site, crawl):
     ranks = {url: float(rank) for rank, url in map(str.split, printed.splitlines())}
     assert next(iter(ranks)) == site.url("/hub")
     assert sum(ranks.values()) == pytest.approx(1, abs=0.001)
+
+
+def test_the_split_seeds_example(cli):
+    hosts = [f"{prefix}site{number}.com" for number in range(20) for prefix in ("", "www.")]
+    (cli.folder / "all.txt").write_text("\n".join(hosts))
+    subprocess.run([sys.executable, EXAMPLES / "split_seeds.py", "all.txt", "2"], cwd=cli.folder, check=True)
+    shares = [(cli.folder / f"seeds-{number}.txt").read_text().split() for number in range(2)]
+    assert sorted(shares[0] + shares[1]) == sorted(f"https://{host}/" for host in hosts)
+    assert all(share and {url.replace("www.", "") for url in share} <= set(share) for share in shares)
