@@ -48,6 +48,6 @@ def failure_of(mutant):
         path.write_text(path.read_text().replace(mutant.old, mutant.new))
         command = [sys.executable, "-m", "pytest", "-q", "--tb=short", f"tests/faults/{mutant.test}"]
         said = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
-    found = re.search(r"AssertionError: (\w+: \d+ lost, \d+ repeated)", said)
+    found = re.search(r"AssertionError: (\w+: \d+ lost, \d+ repeated, \d+ unexpected)", said)
     assert found, f"the audit did not notice that {mutant.missing} was gone:\n{said}"
     return f"red, as it should be ({found[1]})"
