@@ -45,6 +45,7 @@ _POOL = Server(str(_CONFIG.redis)).redis.connection_pool
 
 async def _live(ctx: dict[str, Any]) -> None:
     """The worker's whole life. It runs arq's queues itself, in a way that outlasts Redis being away."""
+    prepare_process()  # again, since arq's command has set up logging in its own way
     stop = asyncio.Event()
     stop_on_signals(stop)
     try:

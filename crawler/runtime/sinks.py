@@ -88,9 +88,15 @@ class ClusterSink:
 
     async def _beat(self, sink_id: str) -> None:
         about = orjson.dumps({"role": "sink", "host": socket.gethostname(), "pid": os.getpid()})
+        away = False
         while True:
-            with contextlib.suppress(*OUTAGE):
+            try:
                 await self.server.run("heartbeat", sink_id, about)
+                away = False
+            except OUTAGE as error:
+                if not away:
+                    log.warning("waiting for Redis: %s", error)
+                away = True
             await asyncio.sleep(HEARTBEAT_SECONDS)
 
     async def _supervise(
