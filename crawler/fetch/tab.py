@@ -26,6 +26,7 @@ _POLL_SECONDS = 0.1
 _NONCE = re.compile(r"(?<==)(?:0\.\d+|1\d{12}\b)")  # a poll's random number or clock reading
 
 _REPLACED = "the page replaced itself with one that has no web address"
+_WORLD_GONE = re.compile(r"find context|context was destroyed|target navigated")  # with its document
 _WANTED = frozenset({"Script", "Stylesheet", "XHR", "Fetch", "Preflight", "Other"})
 _NOT_PASSED_ON = frozenset({"content-encoding", "content-length", "transfer-encoding", "content-disposition"})
 _CONFINEMENT = [
@@ -141,9 +142,7 @@ class Tab:
         try:
             reply = await self._session.send("Runtime.evaluate", call)
         except Error as error:
-            if (
-                "context" in error.message and "closed" not in error.message
-            ):  # our world went with the document
+            if _WORLD_GONE.search(error.message) and not self._page.is_closed():
                 raise CrawlerError(_REPLACED) from None
             raise
         if "exceptionDetails" in reply:
