@@ -45,6 +45,8 @@ class Hit:
     headers: dict
     reader: asyncio.StreamReader = field(repr=False)
     writer: asyncio.StreamWriter = field(repr=False)
+    opened_at: float = field(default_factory=time.monotonic)
+    """When the server took it up. `at` may be moved back to the kernel's time, which is a tick coarse."""
     ended_at: float | None = None
     status: int | None = None
 
@@ -180,7 +182,9 @@ class Site:
         """The most requests that any one address had open together."""
         most = 0
         for hits in self.by_address().values():
-            changes = sorted([(h.at, 1) for h in hits] + [(h.ended_at, -1) for h in hits if h.ended_at])
+            changes = sorted(
+                [(h.opened_at, 1) for h in hits] + [(h.ended_at, -1) for h in hits if h.ended_at]
+            )
             most = max(most, *itertools.accumulate(change for _, change in changes))
         return most
 
