@@ -23,7 +23,7 @@ def record_key(name: str) -> str:
 def _body(record: dict[str, Any], options: Options, *, main_only: bool = False) -> "Element":
     from crawler.extract import document, main_content, markdown, readable
 
-    page = document.Document(record["html"], record["final_url"], xhtml="xhtml" in record["content_type"])
+    page = document.Document.stored(record)
     body = readable.readable(page, options.include_tags, options.exclude_tags)
     markdown.make_absolute(body, page)
     return main_content.main_content(body, page) if main_only and not options.include_tags else body

@@ -132,7 +132,6 @@ def export_command(folder: Path, /, *, markdown: Path) -> None:
     options = Options.parse((info.options if info else {}) | {"formats": ["markdown"]})
 
     def convert(page: dict[str, Any]) -> str:
-        xhtml = "xhtml" in page.get("content_type", "")
-        return str(render(Document(page["html"], page["final_url"], xhtml=xhtml), options)["markdown"])
+        return str(render(Document.stored(page), options)["markdown"])
 
     display.say(f"Wrote {display.counted(export_markdown(folder, markdown, convert), 'file')} to {markdown}")

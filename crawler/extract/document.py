@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property, lru_cache
+from typing import Any, Self
 from urllib.parse import quote
 
 import turbohtml
@@ -98,6 +99,11 @@ class Document:
         self._folder = resolve("./", self.base) or self.base
         self._room = _SHARED_LENGTH - len(self._folder) // 2
         self.title = _SPACE.sub(" ", title.text).strip() if title else None
+
+    @classmethod
+    def stored(cls, page: dict[str, Any]) -> Self:
+        """From a line of pages.jsonl that has its HTML."""
+        return cls(page["html"], page["final_url"], xhtml="xhtml" in page.get("content_type", ""))
 
     def _first(self, selector: str) -> turbohtml.Element | None:
         """SVG has a <title> of its own."""

@@ -13,7 +13,6 @@ from crawler.frontier.admin import Admin
 from crawler.frontier.server import Server
 from crawler.records import timestamp
 
-"""Every key's id, by age. Revoked keys stay, so a server that has had a key never opens again."""
 MOST_CREDITS = 10**12  # Lua counts in doubles
 _KEY_PREFIX = "tiptoe_"
 
@@ -57,7 +56,7 @@ class Accounts:
         return key, await self.get(key)
 
     async def exist(self) -> bool:
-        """Whether a key was ever created."""
+        """Whether a key was ever created. Revoked ones count, so that a server never opens again."""
         return bool(await self._redis.exists(keys.ACCOUNTS))
 
     async def all(self) -> list[Account]:

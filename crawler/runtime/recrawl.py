@@ -33,7 +33,6 @@ def _known(locator: str, page: dict[str, Any], reusable: bool) -> dict[str, Any]
         page.get("needs_browser") or page.get("extraction_error")
     )
     headers = page["headers"] if reusable and settled else {}
-    xhtml = "xhtml" in page["content_type"]
     return {
         "at": locator,
         "final_url": page["final_url"],
@@ -41,8 +40,7 @@ def _known(locator: str, page: dict[str, Any], reusable: bool) -> dict[str, Any]
             ask: headers[name] for name, ask in _VALIDATORS.items() if _is_plain(headers.get(name))
         },
         "body_hash": page["body_hash"],
-        "content_hash": page.get("content_hash")
-        or fingerprint(Document(page["html"], page["final_url"], xhtml=xhtml)),
+        "content_hash": page.get("content_hash") or fingerprint(Document.stored(page)),
     }
 
 
