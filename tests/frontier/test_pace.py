@@ -3,6 +3,7 @@
 import time
 
 from crawler.frontier import reports
+from crawler.frontier.client import RedisFrontier
 from crawler.leases import Demand, Report
 from crawler.protocols import Pace
 from tests.support.driver import discard, page
@@ -137,3 +138,19 @@ async def test_failing_domains_get_only_the_room_offered_to_them(frontier):
     await frontier.start(f"{B}/")
     claim = await frontier.client.exchange([], Demand(9, 0, 0))
     assert [lease.domain for lease in claim.leases] == ["b.test"]
+
+
+async def test_a_busy_worker_leaves_half_for_an_idle_one_until_it_comes(frontier):
+    idle = RedisFrontier(frontier.server)
+    await idle.connect()
+    await frontier.start(*(f"http://{n}.test/" for n in range(8)))
+    await frontier.admin.control("c", "pause")
+    await frontier.redis.set("crawler:_idle", idle.worker_id)  # with no expiry, however slow this machine is
+    await frontier.admin.control("c", "resume")
+    held = 0
+    for _ in range(5):
+        held += len((await frontier.client.exchange([], Demand(99, 99, held))).leases)
+    assert held in (4, 5)  # a domain that has just been emptied may still count as due
+    assert len((await idle.exchange([], Demand(99, 99, 0))).leases) == 8 - held
+    assert not await frontier.redis.exists("crawler:_idle")
+    await idle.aclose()

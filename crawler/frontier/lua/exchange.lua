@@ -29,7 +29,8 @@ for _, token in ipairs(call('ZRANGEBYSCORE', EXPIRIES, '-inf', now, 'LIMIT', 0, 
 end
 
 -- Committing and claiming in one step would let a busy worker keep every slot for good. So when
--- another has said that it is idle, this one takes only half and calls it for the rest.
+-- another has said that it is idle, this one takes only half and calls it for the rest, until it has
+-- come or its word has expired.
 local idle = claim.wanted > 0 and call('GET', IDLE)
 local sharing = false
 if idle and idle ~= worker then
@@ -41,14 +42,17 @@ if idle and idle ~= worker then
   sharing = load > math.max(held, 1)
   if sharing then
     claim.wanted = math.min(claim.wanted, math.ceil(load / 2) - held)
-    call('DEL', IDLE)
     call('PUBLISH', PREFIX .. '_wake', idle)
   end
 end
 
 local wanted = claim.wanted
 if wanted > 0 then claim_leases(claim) end
-if wanted > 0 and held + claim.granted == 0 and not idle then call('SET', IDLE, worker, 'PX', IDLE_MS) end
+if wanted > 0 and held + claim.granted == 0 then
+  if idle ~= worker then call('SET', IDLE, worker, 'PX', IDLE_MS) end
+elseif idle == worker then
+  call('DEL', IDLE)
+end
 save()
 
 local due = first_score(READY)
