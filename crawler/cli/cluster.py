@@ -1,7 +1,6 @@
 """`crawler enqueue`, `worker` and `sink`."""
 
 import asyncio
-import signal
 from typing import Annotated, Any
 
 from cyclopts import Parameter, validators
@@ -14,7 +13,7 @@ from crawler.frontier.admin import Admin
 from crawler.frontier.server import Server
 from crawler.frontier.status import crawl_status, processes
 from crawler.local.workers import WorkerProcesses
-from crawler.runtime.hosting import run_workers, stop_on_signals
+from crawler.runtime.hosting import exit_status, run_workers, stop_on_signals
 from crawler.runtime.parts import Parts
 from crawler.runtime.seeding import Seeding
 from crawler.runtime.sinks import ClusterSink
@@ -64,11 +63,6 @@ async def enqueue_command(*url: str, crawl: str = "default", **given: Any) -> No
     display.show(crawl)
 
 
-def _exit_status(signals: list[int]) -> int:
-    """SIGTERM is how a service is asked to stop, and that is no failure."""
-    return 130 if signal.SIGINT in signals else 0
-
-
 @with_flags("redis", "concurrency", "cache", "plugins")
 async def worker_command(
     *,
@@ -92,7 +86,7 @@ async def worker_command(
                 await run_workers(server, stop, config, parts, children=children)
         else:
             await run_workers(server, stop, config, parts, owns_process=True)
-    return _exit_status(signals)
+    return exit_status(signals)
 
 
 @with_flags("output_dir", "redis", "compress", "rotate_bytes", "since", "plugins")
@@ -117,4 +111,4 @@ async def sink_command(*, until_done: bool = False, **given: Any) -> int:
             since=config.since,
             until_done=until_done,
         ).run(stop)
-    return 130 if signals and until_done else _exit_status(signals)
+    return 130 if signals and until_done else exit_status(signals)

@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import os
-import signal
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from crawler.cli.flags import with_flags
 from crawler.cli.serve import SERVICE_FLAGS, service_config
 from crawler.config import DEFAULT_OUTPUT_DIR
 from crawler.errors import require_extra
-from crawler.runtime.hosting import stop_on_signals
+from crawler.runtime.hosting import exit_status, stop_on_signals
 
 
 @with_flags(*SERVICE_FLAGS)
@@ -43,5 +42,5 @@ async def mcp_command(**given: Any) -> None:
             directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tiptoe-mcp-")))
         await run_service(main, config, directory, Policy(config), workers=config.workers or 1)
     if signals:  # the SDK reads standard input in a thread that nothing can interrupt
-        os._exit(130 if signal.SIGINT in signals else 0)
+        os._exit(exit_status(signals))
     await serving[0]

@@ -2,7 +2,6 @@
 
 import asyncio
 import shlex
-import signal
 from typing import Annotated, Any
 
 from cyclopts import Parameter, validators
@@ -16,7 +15,7 @@ from crawler.config import DEFAULT_OUTPUT_DIR, Config
 from crawler.errors import UsageError, require_extra
 from crawler.frontier.accounts import Accounts
 from crawler.options import flag
-from crawler.runtime.hosting import cores, stop_on_signals
+from crawler.runtime.hosting import cores, exit_status, stop_on_signals
 
 _PRIVATE = ("workers", "concurrency", "cache", "plugins", "compress", "rotate_bytes")
 SERVICE_FLAGS = ("output_dir", "redis", *_PRIVATE, *SERVER_OPTIONS)
@@ -71,4 +70,4 @@ async def serve_command(
     with listener.listen(host, port) as socket:
         policy = Policy(config, allow_ignore_robots, max_wait_seconds)
         await run_service(main, config, directory, policy, workers=config.workers or cores())
-    return 130 if signal.SIGINT in signals else 0
+    return exit_status(signals)

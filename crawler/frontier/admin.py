@@ -61,7 +61,7 @@ def _settings(options: Options) -> dict[str, Argument]:
     }
 
 
-def _missing(name: str) -> NoSuchCrawl:
+def no_such_crawl(name: str) -> NoSuchCrawl:
     return NoSuchCrawl(f"there is no crawl named {name}: `crawler status` lists the crawls")
 
 
@@ -95,7 +95,7 @@ class Admin:
     async def get(self, name: str) -> StoredCrawl:
         if crawl := await self.find(name):
             return crawl
-        raise _missing(name)
+        raise no_such_crawl(name)
 
     async def configure(
         self,
@@ -155,7 +155,7 @@ class Admin:
         """Returns the crawl's status afterwards, which is unchanged if the action does not apply."""
         status = await self._server.run("control", name, action)
         if status is None:
-            raise _missing(name)
+            raise no_such_crawl(name)
         return str(status.decode())
 
     async def retry_failed(self, name: str) -> int:
@@ -180,7 +180,7 @@ class Admin:
             await self.control(name, "cancel")
             await self._server.run("abandon", "crawl", name, 0)
         if result == b"missing":
-            raise _missing(name)
+            raise no_such_crawl(name)
         if result == b"undrained":
             raise CrawlerError(
                 f"crawl {name} has results that are not on disk yet: run `crawler sink -o DIR` first"

@@ -6,8 +6,8 @@ from typing import Any
 
 import orjson
 
-from crawler.errors import NoSuchCrawl
 from crawler.frontier import keys
+from crawler.frontier.admin import no_such_crawl
 from crawler.frontier.server import Server
 from crawler.records import PASSING
 
@@ -157,7 +157,7 @@ async def crawl_status(
     """One consistent look at a crawl. Its cost does not grow with the crawl."""
     reply = await server.run("inspect", name, domains)
     if reply is None:
-        raise NoSuchCrawl(f"there is no crawl named {name}: `crawler status` lists the crawls")
+        raise no_such_crawl(name)
     now, flat, remarks, unwritten, obstacle, overdue_ms, rows = reply
     stats = _pairs(flat)
     live = stats["status"] in ("pending", "running")

@@ -107,6 +107,11 @@ def stop_on_signals(stop: asyncio.Event) -> list[int]:
     return received
 
 
+def exit_status(signals: list[int]) -> int:
+    """SIGTERM is how a service is asked to stop, and that is no failure."""
+    return 130 if signal.SIGINT in signals else 0
+
+
 async def run_workers(
     server: Server,
     stop: asyncio.Event,
