@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     from crawler.engine import Engine, crawl, map_site, scrape
     from crawler.errors import CrawlerError, Refusal, UsageError
     from crawler.frontier.status import CrawlStatus
-    from crawler.options import Options
-    from crawler.protocols import (
+    from crawler.model.options import Options
+    from crawler.model.records import CrawlIdentity, Page, Record
+    from crawler.plugins.loading import FrontierWrapper
+    from crawler.plugins.protocols import (
         Answer,
         Cache,
         ContentFilter,
@@ -22,9 +24,7 @@ if TYPE_CHECKING:
         Store,
         Strategy,
     )
-    from crawler.records import CrawlIdentity, Page, Record
-    from crawler.runtime.parts import FrontierWrapper
-    from crawler.runtime.transient import NoPage
+    from crawler.runs.transient import NoPage
 
 __all__ = [
     "Answer", "Cache", "Config", "ContentFilter", "CrawlIdentity", "CrawlStatus", "CrawlerError", "Engine",
@@ -34,8 +34,8 @@ __all__ = [
 
 # Imported on first use, cheapest first, so that `crawler --help` and plug-ins start quickly.
 _HOMES = (
-    "errors", "protocols", "records", "config", "runtime.parts", "frontier.status", "runtime.transient",
-    "engine",
+    "errors", "plugins.protocols", "model.records", "config", "plugins.loading", "frontier.status",
+    "runs.transient", "engine",
 )  # fmt: skip
 
 

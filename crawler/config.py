@@ -9,8 +9,8 @@ import orjson
 from pydantic import Field, field_validator
 
 from crawler.errors import UsageError
-from crawler.options import SINGULAR, Options
-from crawler.urls.seeds import parse_seed
+from crawler.model.options import SINGULAR, Options
+from crawler.seeds.reading import parse_seed
 
 DEFAULT_OUTPUT_DIR = Path("crawl-output")
 DEFAULT_REDIS = "redis://localhost:6379"

@@ -8,35 +8,35 @@ from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequenc
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from crawler import protocols
 from crawler.config import Config
 from crawler.errors import UsageError
-from crawler.frontier.server import Server
+from crawler.frontier.connection import RedisClient
 from crawler.frontier.status import CrawlStatus
-from crawler.records import Page, Record
-from crawler.runtime.hosting import check_machine, with_worker
-from crawler.runtime.parts import Parts
-from crawler.runtime.run import Run
-from crawler.runtime.sink import NullStore
-from crawler.runtime.transient import map_urls, scrape_page
+from crawler.model.records import Page, Record
+from crawler.plugins import protocols
+from crawler.plugins.loading import Plugins
+from crawler.runs.crawl import Run
+from crawler.runs.hosting import check_machine, with_worker
+from crawler.runs.transient import map_urls, scrape_page
+from crawler.sink.crawl import NullStore
 
 if TYPE_CHECKING:
     import httpx
 
-_PART_NAMES = [field.name for field in dataclasses.fields(Parts)]
+_PART_NAMES = [field.name for field in dataclasses.fields(Plugins)]
 _SINK_PARTS = ("store", "emitter")
 log = logging.getLogger("crawler")
 
 
-def _assemble(config: Config, given: Mapping[str, Any]) -> Parts:
+def _assemble(config: Config, given: Mapping[str, Any]) -> Plugins:
     """The plug-ins that the configuration names, and over them the parts given as objects."""
     given = {name: part for name, part in given.items() if part is not None}
     if config.workers and (local := [name for name in given if name not in _SINK_PARTS]):
         raise UsageError(f"{local[0]} cannot reach worker processes as an object: name it in `plugins`")
-    return dataclasses.replace(Parts.load(config.plugins), **given)
+    return dataclasses.replace(Plugins.load(config.plugins), **given)
 
 
-def _split(options: dict[str, Any]) -> tuple[Config, Parts]:
+def _split(options: dict[str, Any]) -> tuple[Config, Plugins]:
     names = [name for name in _PART_NAMES if not isinstance(options.get(name), str | Path)]
     given = {name: options.pop(name) for name in names if name in options}
     config = Config.parse(options)
@@ -133,7 +133,7 @@ async def map_site(
     """A site's URLs, from its sitemaps and links."""
     config, parts = _split(options | {"seeds": [url]})
 
-    async def collect(server: Server) -> list[str]:
+    async def collect(server: RedisClient) -> list[str]:
         return [found.url async for found in map_urls(server, config, url, search=search, limit=limit)]
 
     return await with_worker(config, parts, collect)

@@ -8,10 +8,10 @@ import threading
 import orjson
 import uvloop
 
-import crawler.runtime.worker  # noqa: F401 (imported while the parent is still getting ready)
+import crawler.worker.main  # noqa: F401 (imported while the parent is still getting ready)
 from crawler.config import Config
 from crawler.errors import CrawlerError, printable
-from crawler.runtime.hosting import prepare_process, stop_on_signals, work
+from crawler.runs.hosting import prepare_process, stop_on_signals, work
 
 
 def _die_with_parent() -> None:

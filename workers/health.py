@@ -6,12 +6,12 @@ import sys
 
 from crawler.config import DEFAULT_REDIS, Config
 from crawler.errors import CrawlerError
-from crawler.frontier.server import Server
+from crawler.frontier.connection import RedisClient
 from crawler.frontier.status import processes
 
 
 async def check(role: str) -> None:
-    async with Server(Config().redis or DEFAULT_REDIS) as server:
+    async with RedisClient(Config().redis or DEFAULT_REDIS) as server:
         alive = await processes(server)
     if not any(process.role == role and process.host == socket.gethostname() for process in alive):
         raise CrawlerError(f"Redis has not lately heard from a {role} on this host")

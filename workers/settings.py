@@ -12,13 +12,13 @@ from arq.connections import RedisSettings
 from crawler.config import DEFAULT_REDIS, Config
 from crawler.errors import CrawlerError, printable
 from crawler.frontier import keys
-from crawler.frontier.server import Server
-from crawler.runtime.hosting import prepare_process, stop_on_signals, work
-from crawler.runtime.jobs import HEALTH_KEY
+from crawler.frontier.connection import RedisClient
+from crawler.runs.hosting import prepare_process, stop_on_signals, work
+from crawler.worker.jobs import HEALTH_KEY
 
 
 async def _reach(url: str) -> None:
-    async with Server(url) as server:
+    async with RedisClient(url) as server:
         server.warn_if_volatile()
 
 
@@ -40,7 +40,7 @@ def _config() -> Config:
 
 
 _CONFIG = _config()
-_POOL = Server(str(_CONFIG.redis)).redis.connection_pool
+_POOL = RedisClient(str(_CONFIG.redis)).redis.connection_pool
 
 
 async def _live(ctx: dict[str, Any]) -> None:

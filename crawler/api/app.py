@@ -12,7 +12,9 @@ from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from crawler.api import errors, firecrawl, monitoring, native
+from crawler.api import errors, monitoring
+from crawler.api.firecrawl import routes as firecrawl
+from crawler.api.native import routes as native
 from crawler.api.service import Service
 from crawler.errors import printable
 from crawler.version import __version__

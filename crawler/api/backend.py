@@ -9,13 +9,13 @@ from crawler.api.service import Service
 from crawler.config import Config
 from crawler.errors import Refusal
 from crawler.frontier.admin import Admin
-from crawler.frontier.server import Server
+from crawler.frontier.connection import RedisClient
 from crawler.local.redis_server import PrivateRedis
 from crawler.local.workers import WorkerProcesses
-from crawler.output.folder import describe
-from crawler.runtime.hosting import run_workers, supported
-from crawler.runtime.parts import Parts
-from crawler.runtime.sinks import ClusterSink
+from crawler.output.write.folder import describe
+from crawler.plugins.loading import Plugins
+from crawler.runs.hosting import run_workers, supported
+from crawler.sink.cluster import ClusterSink
 
 Main = Callable[[Service], Awaitable[None]]
 
@@ -29,16 +29,16 @@ async def run_service(main: Main, config: Config, directory: Path, policy: Polic
     """Await `main`. On a private Redis the workers then drain, and the sink writes what they finished."""
     check_folder(directory)
     if config.redis:
-        async with Server(config.redis) as server:
+        async with RedisClient(config.redis) as server:
             server.warn_if_volatile()
             await server.hello()
             await main(Service(server, directory, policy))
         return
-    parts = Parts.load(config.plugins)
+    parts = Plugins.load(config.plugins)
     async with (
         WorkerProcesses(workers) as children,
         PrivateRedis(directory) as private,
-        Server(private.url) as server,
+        RedisClient(private.url) as server,
     ):
         await Admin(server).take_over()
         sink = ClusterSink(

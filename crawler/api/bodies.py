@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 from pydantic.alias_generators import to_camel
 
 from crawler.api.policy import CALLER_OPTIONS
-from crawler.options import Count, Options
+from crawler.model.options import Count, Options
 
 MOST_FILTERS = 100
 Filters = Annotated[list[Annotated[str, Field(max_length=1000)]], Field(max_length=MOST_FILTERS)]

@@ -9,11 +9,11 @@ import orjson
 
 from crawler.frontier import listing
 from crawler.frontier.admin import StoredCrawl
-from crawler.frontier.server import Server
+from crawler.frontier.connection import RedisClient
 from crawler.frontier.status import Cluster, CrawlStatus, crawl_status
 from crawler.limits import MIB
-from crawler.output import reader
-from crawler.output.folder import describe
+from crawler.output.read import reader
+from crawler.output.write.folder import describe
 
 NOTE = "api"
 """The remark in which a crawl keeps what its caller asked for: url, shown and warning."""
@@ -33,7 +33,7 @@ class Crawl:
 
     @classmethod
     async def look(
-        cls, server: Server, stored: StoredCrawl, directory: Path, cluster: Cluster | None = None
+        cls, server: RedisClient, stored: StoredCrawl, directory: Path, cluster: Cluster | None = None
     ) -> Self:
         """With `cluster`, the state also says what the crawl and its domains wait for."""
         state = await crawl_status(server, stored.name, cluster=cluster, domains=20 if cluster else 0)

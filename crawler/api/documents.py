@@ -6,7 +6,7 @@ from pydantic.alias_generators import to_camel
 
 from crawler.api.dialects import FORMATS
 from crawler.api.shapes import Document
-from crawler.options import Options
+from crawler.model.options import Options
 
 if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode
@@ -21,7 +21,7 @@ def record_key(name: str) -> str:
 
 
 def _body(record: dict[str, Any], options: Options, *, main_only: bool = False) -> "Element":
-    from crawler.extract import document, main_content, markdown, readable
+    from crawler.content import document, main_content, markdown, readable
 
     page = document.Document.stored(record)
     body = readable.readable(page, options.include_tags, options.exclude_tags)
@@ -31,7 +31,7 @@ def _body(record: dict[str, Any], options: Options, *, main_only: bool = False) 
 
 def markdown_of(record: dict[str, Any], options: Options) -> str | None:
     """The stored Markdown, or else the nearest that the record gives."""
-    from crawler.extract.markdown import write
+    from crawler.content.markdown import write
 
     for key in ("markdown", "fit_markdown", "html", "citations", "text"):
         if isinstance(text := record.get(key), str):

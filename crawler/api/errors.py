@@ -9,9 +9,9 @@ from pydantic import ValidationError
 from pydantic.alias_generators import to_camel
 
 from crawler.errors import CrawlerError, NoSuchCrawl, UsageError
-from crawler.frontier.server import OUTAGE
-from crawler.options import Options, flag
-from crawler.runtime.transient import NoPage, OutOfCredits
+from crawler.frontier.connection import OUTAGE
+from crawler.model.options import Options, flag
+from crawler.runs.transient import NoPage, OutOfCredits
 
 EXPECTED = (CrawlerError, ValidationError, *OUTAGE)
 _NAMES = {flag(name): to_camel(name) for name in Options.model_fields}

@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 
 from crawler.frontier import listing
 from crawler.frontier.status import Cluster, cluster_status, processes
-from crawler.records import Outcome
+from crawler.model.records import Outcome
 from crawler.version import __version__
 
 router = APIRouter(tags=["Monitoring"])

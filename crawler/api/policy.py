@@ -7,7 +7,7 @@ from pydantic.alias_generators import to_camel
 
 from crawler.api.errors import ApiError
 from crawler.config import Config
-from crawler.options import OPERATOR, Options, tagged
+from crawler.model.options import OPERATOR, Options, tagged
 
 CALLER_OPTIONS = tuple(name for name in Options.model_fields if name not in tagged(OPERATOR))
 _AT_LEAST = ("min_delay_seconds", "jitter", "backoff_base_seconds", "backoff_max_seconds")

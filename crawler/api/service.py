@@ -17,11 +17,11 @@ from crawler.errors import NoSuchCrawl
 from crawler.frontier import keys, listing
 from crawler.frontier.accounts import Account
 from crawler.frontier.admin import Admin, StoredCrawl
-from crawler.frontier.server import Server
+from crawler.frontier.connection import RedisClient
 from crawler.frontier.status import cluster_status, processes
-from crawler.records import Page
-from crawler.runtime.seeding import Seeding
-from crawler.runtime.transient import MappedUrl, OutOfCredits, map_urls, scrape_page
+from crawler.model.records import Page
+from crawler.runs.seeding import Seeding
+from crawler.runs.transient import MappedUrl, OutOfCredits, map_urls, scrape_page
 
 _MAP_SECONDS = 30
 
@@ -30,7 +30,7 @@ _MAP_SECONDS = 30
 class Service:
     """The cluster as one caller may use it."""
 
-    server: Server
+    server: RedisClient
     directory: Path
     policy: Policy
     account: Account | None = None

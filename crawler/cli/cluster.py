@@ -10,13 +10,13 @@ from crawler.cli.flags import CRAWL_OPTIONS, configure, with_flags
 from crawler.config import DEFAULT_OUTPUT_DIR, DEFAULT_REDIS
 from crawler.frontier import keys
 from crawler.frontier.admin import Admin
-from crawler.frontier.server import Server
+from crawler.frontier.connection import RedisClient
 from crawler.frontier.status import crawl_status, processes
 from crawler.local.workers import WorkerProcesses
-from crawler.runtime.hosting import exit_status, run_workers, stop_on_signals
-from crawler.runtime.parts import Parts
-from crawler.runtime.seeding import Seeding
-from crawler.runtime.sinks import ClusterSink
+from crawler.plugins.loading import Plugins
+from crawler.runs.hosting import exit_status, run_workers, stop_on_signals
+from crawler.runs.seeding import Seeding
+from crawler.sink.cluster import ClusterSink
 
 
 @with_flags(
@@ -34,8 +34,8 @@ async def enqueue_command(*url: str, crawl: str = "default", **given: Any) -> No
     """
     config = configure(given, url)
     keys.check_name(crawl)
-    seeding = Seeding(config, parts=Parts.load(config.plugins))
-    async with Server(config.redis or DEFAULT_REDIS) as server:
+    seeding = Seeding(config, parts=Plugins.load(config.plugins))
+    async with RedisClient(config.redis or DEFAULT_REDIS) as server:
         server.warn_if_volatile()
         before = await crawl_status(server, crawl, domains=0) if await Admin(server).find(crawl) else None
         if not before:
@@ -77,8 +77,8 @@ async def worker_command(
         Run this many child processes, and replace any that dies. Without it, this process is the worker.
     """
     config, stop = configure(given), asyncio.Event()
-    parts, signals = Parts.load(config.plugins), stop_on_signals(stop)
-    async with Server(config.redis or DEFAULT_REDIS) as server:
+    parts, signals = Plugins.load(config.plugins), stop_on_signals(stop)
+    async with RedisClient(config.redis or DEFAULT_REDIS) as server:
         server.warn_if_volatile()
         display.say(f"Running {display.counted(processes or 1, 'worker')} for Redis at {server}")
         if processes:
@@ -99,8 +99,8 @@ async def sink_command(*, until_done: bool = False, **given: Any) -> int:
         Exit once there is a crawl, and all have ended and are on disk.
     """
     config, stop = configure(given), asyncio.Event()
-    parts, signals = Parts.load(config.plugins), stop_on_signals(stop)
-    async with Server(config.redis or DEFAULT_REDIS) as server:
+    parts, signals = Plugins.load(config.plugins), stop_on_signals(stop)
+    async with RedisClient(config.redis or DEFAULT_REDIS) as server:
         server.warn_if_volatile()
         await ClusterSink(
             server=server,

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from crawler.config import DEFAULT_REDIS, Config
 from crawler.errors import CrawlerError
-from crawler.frontier.server import Server
+from crawler.frontier.connection import RedisClient
 from crawler.local.folder import STATE_DIR
 from crawler.local.redis_server import PrivateRedis, running_redis
-from crawler.output.folder import describe
+from crawler.output.write.folder import describe
 
 
 def has_private_redis(config: Config) -> bool:
@@ -19,7 +19,7 @@ def has_private_redis(config: Config) -> bool:
 
 
 @contextlib.asynccontextmanager
-async def connect(config: Config) -> AsyncIterator[Server]:
+async def connect(config: Config) -> AsyncIterator[RedisClient]:
     """A folder's private Redis, started for the moment if no run has it up, or else the cluster's."""
     async with contextlib.AsyncExitStack() as stack:
         url, folder = config.redis or DEFAULT_REDIS, config.output_dir
@@ -29,7 +29,7 @@ async def connect(config: Config) -> AsyncIterator[Server]:
             raise CrawlerError(
                 f"{folder} holds no crawl: give the -o of a crawl, or name a Redis with --redis"
             )
-        yield await stack.enter_async_context(Server(url))
+        yield await stack.enter_async_context(RedisClient(url))
 
 
 def crawl_in(folder: Path | None) -> str | None:

@@ -15,14 +15,14 @@ from crawler.cli.screen import redrawn
 from crawler.config import Config
 from crawler.errors import CrawlerError, NoSuchCrawl, UsageError
 from crawler.frontier.admin import Admin
-from crawler.frontier.server import OUTAGE, Server
+from crawler.frontier.connection import OUTAGE, RedisClient
 from crawler.frontier.status import cluster_status, crawl_status
 from crawler.local.redis_server import running_redis
 
 _REACH = ("redis", "output_dir")
 
 
-async def _look(server: Server, config: Config, name: str | None, as_json: bool) -> list[str]:
+async def _look(server: RedisClient, config: Config, name: str | None, as_json: bool) -> list[str]:
     cluster = await cluster_status(server)
     crawls = [await crawl_status(server, name, cluster=cluster)] if name else []
     for each in () if name else await Admin(server).names():

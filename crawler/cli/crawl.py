@@ -12,11 +12,11 @@ from crawler.cli.flags import CRAWL_OPTIONS, configure, with_flags
 from crawler.cli.screen import redrawn
 from crawler.config import DEFAULT_OUTPUT_DIR, Config
 from crawler.errors import CrawlerError
-from crawler.frontier.server import OUTAGE
+from crawler.frontier.connection import OUTAGE
 from crawler.frontier.status import crawl_status
-from crawler.runtime.hosting import cores, stop_on_signals
-from crawler.runtime.parts import Parts
-from crawler.runtime.run import Run
+from crawler.plugins.loading import Plugins
+from crawler.runs.crawl import Run
+from crawler.runs.hosting import cores, stop_on_signals
 
 _PLAIN_LINE_SECONDS = 5
 
@@ -47,7 +47,7 @@ async def crawl_command(*url: str, **given: Any) -> int:
         The seeds. example.com means https://example.com/.
     """
     config = configure(given, url, workers=cores(), output_dir=DEFAULT_OUTPUT_DIR)
-    run, started = Run(config, Parts.load(config.plugins)), time.monotonic()
+    run, started = Run(config, Plugins.load(config.plugins)), time.monotonic()
     signals = stop_on_signals(run.stop)
     progress = asyncio.create_task(_show_progress(run))
     try:

@@ -7,7 +7,7 @@ from typing import Any
 
 from crawler.errors import printable
 from crawler.frontier.status import WAITS, Cluster, CrawlStatus
-from crawler.options import Options
+from crawler.model.options import Options
 
 _STOPS = {
     "finished": "every URL in scope was crawled",

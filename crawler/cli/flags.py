@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 from cyclopts import Group, Parameter
 
 from crawler.config import Config, read_config
-from crawler.options import SINGULAR, Options, flag
+from crawler.model.options import SINGULAR, Options, flag
 
 F = TypeVar("F", bound=Callable[..., Any])
 CRAWL_OPTIONS = tuple(Options.model_fields)

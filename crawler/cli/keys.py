@@ -14,7 +14,7 @@ from crawler.cli.flags import configure, with_flags
 from crawler.config import DEFAULT_REDIS
 from crawler.errors import printable
 from crawler.frontier.accounts import MOST_CREDITS, Account, Accounts
-from crawler.frontier.server import Server
+from crawler.frontier.connection import RedisClient
 from crawler.local.folder import STATE_DIR, disk_error
 
 keys_command = App(name="keys", help="Manage API keys and their credits. -o DIR reaches `serve -o DIR`.")
@@ -43,7 +43,7 @@ def _where(given: dict[str, Any]) -> str:
     config = configure(given)
     if config.output_dir and not config.redis:
         return f"`serve -o {config.output_dir}`"
-    return f"the Redis at {Server(config.redis or DEFAULT_REDIS)}"
+    return f"the Redis at {RedisClient(config.redis or DEFAULT_REDIS)}"
 
 
 def _balance(account: Account) -> str:

@@ -14,7 +14,7 @@ from crawler.cli.flags import with_flags
 from crawler.cli.serve import SERVICE_FLAGS, service_config
 from crawler.config import DEFAULT_OUTPUT_DIR
 from crawler.errors import require_extra
-from crawler.runtime.hosting import exit_status, stop_on_signals
+from crawler.runs.hosting import exit_status, stop_on_signals
 
 
 @with_flags(*SERVICE_FLAGS)
@@ -25,7 +25,7 @@ async def mcp_command(**given: Any) -> None:
     crawls are deleted when it exits. With --redis, -o is the sink's folder.
     """
     require_extra("mcp", "mcp")
-    from crawler.api.tools import create_server
+    from crawler.api.mcp import create_server
 
     config, stop = service_config(given), asyncio.Event()
     signals = stop_on_signals(stop)

@@ -11,10 +11,10 @@ from crawler.cli.connect import connect
 from crawler.cli.flags import configure, with_flags
 from crawler.config import DEFAULT_OUTPUT_DIR
 from crawler.errors import CrawlerError, UsageError
-from crawler.options import Options
-from crawler.output.folder import describe
+from crawler.model.options import Options
+from crawler.output.write.folder import describe
+from crawler.seeds.reading import parse_seed
 from crawler.urls.normalise import resolve
-from crawler.urls.seeds import parse_seed
 
 _DOMAINS_SHOWN = 20
 
@@ -40,7 +40,7 @@ async def why_command(url: str, /, *, json: bool = False, **given: Any) -> None:
     json
         Print JSON.
     """
-    from crawler.runtime.why import explain
+    from crawler.runs.why import explain
 
     config = configure(given, output_dir=DEFAULT_OUTPUT_DIR)
     url, folder = resolve(url) or parse_seed(url), _crawl_folder(config.output_dir or DEFAULT_OUTPUT_DIR)
@@ -71,7 +71,7 @@ def stats_command(path: Path = DEFAULT_OUTPUT_DIR, /, *, broken: bool = False, j
     json
         Print JSON.
     """
-    from crawler.output.stats import summarise
+    from crawler.output.read.stats import summarise
 
     if broken:
         return _broken(_crawl_folder(path), json)
@@ -99,7 +99,7 @@ def stats_command(path: Path = DEFAULT_OUTPUT_DIR, /, *, broken: bool = False, j
 
 
 def _broken(folder: Path, as_json: bool) -> int:
-    from crawler.output.stats import broken_links
+    from crawler.output.read.stats import broken_links
 
     links = broken_links(folder)
     for link in links:
@@ -123,9 +123,9 @@ def export_command(folder: Path, /, *, markdown: Path) -> None:
     markdown
         The folder to write the files to.
     """
-    from crawler.extract.document import Document
-    from crawler.extract.formats import render
-    from crawler.output.export import export_markdown
+    from crawler.content.document import Document
+    from crawler.formats.registry import render
+    from crawler.output.read.export import export_markdown
 
     folder = _crawl_folder(folder)
     info = describe(folder) if folder.is_dir() else None

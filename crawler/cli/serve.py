@@ -14,8 +14,8 @@ from crawler.cli.flags import configure, with_flags
 from crawler.config import DEFAULT_OUTPUT_DIR, Config
 from crawler.errors import UsageError, require_extra
 from crawler.frontier.accounts import Accounts
-from crawler.options import flag
-from crawler.runtime.hosting import cores, exit_status, stop_on_signals
+from crawler.model.options import flag
+from crawler.runs.hosting import cores, exit_status, stop_on_signals
 
 _PRIVATE = ("workers", "concurrency", "cache", "plugins", "compress", "rotate_bytes")
 SERVICE_FLAGS = ("output_dir", "redis", *_PRIVATE, *SERVER_OPTIONS)

@@ -10,11 +10,11 @@ from cyclopts import Parameter, validators
 from crawler.cli import display
 from crawler.cli.flags import CRAWL_OPTIONS, configure, with_flags
 from crawler.errors import UsageError, printable
-from crawler.frontier.server import Server
-from crawler.records import Page
-from crawler.runtime.hosting import check_machine, with_worker
-from crawler.runtime.parts import Parts
-from crawler.runtime.transient import NoPage, map_urls, scrape_pages
+from crawler.frontier.connection import RedisClient
+from crawler.model.records import Page
+from crawler.plugins.loading import Plugins
+from crawler.runs.hosting import check_machine, with_worker
+from crawler.runs.transient import NoPage, map_urls, scrape_pages
 
 _TEXT_KEYS = ("markdown", "fit_markdown", "citations", "text", "html")
 _FOLLOWING = CRAWL_OPTIONS[: CRAWL_OPTIONS.index("formats")]
@@ -57,7 +57,7 @@ async def scrape_command(*url: str, json: bool = False, **given: Any) -> int:
     check_machine(config)
     as_json = json or any(name.replace("-", "_") not in _TEXT_KEYS for name in config.formats)
 
-    async def print_in_order(server: Server) -> int:
+    async def print_in_order(server: RedisClient) -> int:
         failed = False
         async with contextlib.aclosing(scrape_pages(server, config)) as pages:
             async for page in pages:
@@ -68,7 +68,7 @@ async def scrape_command(*url: str, json: bool = False, **given: Any) -> int:
                     _print_page(page, as_json)
         return int(failed)
 
-    return await with_worker(config, Parts.load(config.plugins), print_in_order)
+    return await with_worker(config, Plugins.load(config.plugins), print_in_order)
 
 
 @with_flags(*_RUN, *(name for name in CRAWL_OPTIONS if name not in _NOT_FOR_MAP), config_file=True)
@@ -98,9 +98,9 @@ async def map_command(
     """
     config = configure(given, (url,))
 
-    async def print_all(server: Server) -> None:
+    async def print_all(server: RedisClient) -> None:
         async with contextlib.aclosing(map_urls(server, config, url, search=search, limit=limit)) as urls:
             async for found in urls:
                 print(orjson.dumps(found._asdict()).decode() if json else found.url, flush=True)
 
-    await with_worker(config, Parts.load(config.plugins), print_all)
+    await with_worker(config, Plugins.load(config.plugins), print_all)

@@ -1,1 +1,1 @@
-"""Getting bytes from the web: transports, robots.txt, sitemaps, the address guard, the browser."""
+"""HTTP: transports, the address guard, the cache and tracing."""

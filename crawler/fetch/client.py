@@ -13,12 +13,12 @@ import httpx
 from crawler.fetch import codings
 from crawler.fetch.context import EXTENSION, RequestContext
 from crawler.fetch.guard import PrivateAddress
-from crawler.records import Outcome
+from crawler.model.records import Outcome
 from crawler.urls.normalise import resolve
 
-GLIMPSE = 128 * 1024, False
+UNWANTED_BODY = 128 * 1024, False
 """The allowance for a body that will not be kept: enough to recognise it, or to reuse the connection."""
-_GLIMPSE_SECONDS = 2
+_UNWANTED_BODY_SECONDS = 2
 _ASCII = bytes(range(0x20, 0x7F))
 _NO_BODY = httpx.ByteStream(b"")
 
@@ -122,11 +122,11 @@ async def _read(fetched: Fetched, limit: int, whole: bool) -> None:
         fetched.body = b""
 
 
-async def _glimpse(fetched: Fetched, seconds: float) -> None:
+async def _read_unwanted(fetched: Fetched, seconds: float) -> None:
     """The head has settled the outcome, so a body that breaks off or never ends does not change it."""
     with contextlib.suppress(TimeoutError, httpx.TransportError, FetchError):
         async with asyncio.timeout(seconds):
-            await _read(fetched, *GLIMPSE)
+            await _read(fetched, *UNWANTED_BODY)
 
 
 async def fetch(
@@ -153,9 +153,9 @@ async def fetch(
                 fetched = Fetched(
                     context.url, response.status_code, _header_map(response.headers.raw), response
                 )
-                if (allowed := allowance(fetched)) is GLIMPSE:
+                if (allowed := allowance(fetched)) is UNWANTED_BODY:
                     deadline.reschedule(None)
-                    await _glimpse(fetched, min(timeout, _GLIMPSE_SECONDS))
+                    await _read_unwanted(fetched, min(timeout, _UNWANTED_BODY_SECONDS))
                 else:
                     await _read(fetched, *allowed)
             finally:

@@ -10,8 +10,8 @@ from typing import Literal
 from crawler.errors import CrawlerError, NoSuchCrawl, UsageError
 from crawler.frontier import keys
 from crawler.frontier.admin import Admin
-from crawler.frontier.server import Server
-from crawler.records import timestamp
+from crawler.frontier.connection import RedisClient
+from crawler.model.records import timestamp
 
 MOST_CREDITS = 10**12  # Lua counts in doubles
 _KEY_PREFIX = "tiptoe_"
@@ -42,7 +42,7 @@ def _account(account_id: str, row: dict[bytes, bytes]) -> Account:
 
 
 class Accounts:
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: RedisClient) -> None:
         self._server, self._redis = server, server.redis
 
     async def create(self, *, credits: int | None = None, name: str = "") -> tuple[str, Account]:

@@ -11,8 +11,8 @@ import xxhash
 from crawler import limits
 from crawler.errors import CrawlerError, NoSuchCrawl, UsageError
 from crawler.frontier import keys
-from crawler.frontier.server import Argument, Server
-from crawler.options import SECRET, Options, flag, tagged
+from crawler.frontier.connection import Argument, RedisClient
+from crawler.model.options import SECRET, Options, flag, tagged
 
 _UNLIMITED = 10**15
 _TRANSIENT_MS = 3_600_000
@@ -35,7 +35,7 @@ class StoredCrawl:
     account: str | None
     drainer: str
     since: str | None
-    has_homes: bool
+    has_credentials: bool
 
     def options_with(self, secrets: Mapping[str, Any]) -> Options:
         """The options, with the withheld ones put back."""
@@ -66,7 +66,7 @@ def no_such_crawl(name: str) -> NoSuchCrawl:
 
 
 class Admin:
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: RedisClient) -> None:
         self._server = server
         self._redis = server.redis
 
@@ -89,7 +89,7 @@ class Admin:
             account=settings.get("account"),
             drainer=settings["drainer"],
             since=settings.get("since"),
-            has_homes=settings["secrets"] == "1",
+            has_credentials=settings["secrets"] == "1",
         )
 
     async def get(self, name: str) -> StoredCrawl:
@@ -138,7 +138,7 @@ class Admin:
     def _merge(before: StoredCrawl, options: Options, since: str | None) -> Options:
         if since and not before.since:
             raise UsageError("--since cannot be added once a crawl has started: start a new crawl")
-        if (options.headers or options.cookies) and not before.has_homes:
+        if (options.headers or options.cookies) and not before.has_credentials:
             raise UsageError(
                 "--header and --cookie cannot be added once a crawl has started: start a new crawl"
             )

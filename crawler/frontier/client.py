@@ -10,8 +10,8 @@ import orjson
 import redis
 
 from crawler.errors import NoSuchCrawl
-from crawler.frontier.server import Argument, Channel, Server
-from crawler.leases import LEASE_SECONDS, Claim, Demand, Lease, Link, Report, Seed
+from crawler.frontier.connection import Argument, Connection, RedisClient
+from crawler.model.leases import LEASE_SECONDS, Claim, Demand, Lease, Link, Report, Seed
 
 _SAFE_SECONDS = LEASE_SECONDS * 0.9
 
@@ -44,9 +44,9 @@ def _lease(row: Sequence[bytes], valid_until: float) -> Lease:
         notes=orjson.loads(row[2]) if row[2] else {},
         verdict=row[3].decode(),
         robots=robots,
-        earlier=orjson.loads(row[4]) if row[4] else None,
+        previous=orjson.loads(row[4]) if row[4] else None,
         trusted="t" in flags,
-        home="h" in flags,
+        sends_credentials="h" in flags,
         paced="p" in flags,
         failing="f" in flags,
         slow_ms=int(slow),
@@ -58,10 +58,10 @@ def _lease(row: Sequence[bytes], valid_until: float) -> Lease:
 class RedisFrontier:
     """The default `Frontier`. A worker must `connect` before its first exchange and after any error."""
 
-    def __init__(self, server: Server, worker_id: str = "") -> None:
+    def __init__(self, server: RedisClient, worker_id: str = "") -> None:
         self._server = server
         self.worker_id = worker_id or process_id()
-        self._channel: Channel | None = None
+        self._channel: Connection | None = None
 
     async def connect(self) -> None:
         """Start afresh, handing back whatever Redis thinks that this worker holds."""

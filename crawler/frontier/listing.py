@@ -4,25 +4,25 @@ from collections import Counter
 from typing import Literal
 
 from crawler.frontier import keys
-from crawler.frontier.server import Server
+from crawler.frontier.connection import RedisClient
 
 Place = Literal["leases", "frontier", "delayed"]
 COUNTERS = ("discovered", "queued", "in_flight", "pages", "discarded", "unwritten_bytes")
 
 
-async def newest_crawls(server: Server, account: str | None, start: int, count: int) -> list[str]:
+async def newest_crawls(server: RedisClient, account: str | None, start: int, count: int) -> list[str]:
     """The names of an account's crawls, or with None of everyone's."""
     listed_in = keys.owned(account) if account else keys.CRAWLS
     return [name.decode() for name in await server.redis.zrevrange(listed_in, start, start + count - 1)]
 
 
-async def is_drained(server: Server, name: str) -> bool:
+async def is_drained(server: RedisClient, name: str) -> bool:
     """Whether the sink has written an ended crawl's last record and closed its folder."""
     return not await server.redis.sismember(keys.UNDRAINED, name)
 
 
 async def unfinished_urls(
-    server: Server, name: str, place: Place, start: int, count: int
+    server: RedisClient, name: str, place: Place, start: int, count: int
 ) -> tuple[list[str], bool]:
     """The page URLs among `count` entries from `start` on, and whether more entries follow.
 
@@ -37,7 +37,7 @@ async def unfinished_urls(
     return urls, len(rows) > count
 
 
-async def totals(server: Server) -> tuple[Counter[str], Counter[str]]:
+async def totals(server: RedisClient) -> tuple[Counter[str], Counter[str]]:
     """How many crawls have each status, and the sums of their COUNTERS and `discarded:OUTCOME`s."""
     async with server.redis.pipeline(transaction=False) as pipeline:
         for name in await server.redis.zrange(keys.CRAWLS, 0, -1):

@@ -5,9 +5,9 @@ from typing import Any
 
 import orjson
 
-from crawler.leases import Lease, Link, Report
-from crawler.protocols import Pace
-from crawler.records import PASSING, Outcome, Record
+from crawler.model.leases import Lease, Link, Report
+from crawler.model.records import RETRYABLE, Outcome, Record
+from crawler.plugins.protocols import Pace
 
 LINKS_A_REPORT = 1000
 ENDINGS = frozenset({"page", "discard", "again", "asked", "sitemap"})
@@ -48,7 +48,7 @@ def discard(
     domain: str,
     marks: Sequence[str] = (),
 ) -> Report:
-    retry = f"{lease.depth} {domain}" if outcome in PASSING else ""
+    retry = f"{lease.depth} {domain}" if outcome in RETRYABLE else ""
     return Report(lease, "discard", (key, outcome, reason, retry, " ".join(marks), record.pack()))
 
 

@@ -6,8 +6,8 @@ from typing import Self
 
 from crawler.errors import NoSuchCrawl
 from crawler.frontier import keys
-from crawler.frontier.server import Channel
-from crawler.options import Options
+from crawler.frontier.connection import Connection
+from crawler.model.options import Options
 
 
 class SessionOver(OSError):
@@ -23,12 +23,12 @@ class Results:
     options: Options
     since: str | None
     checkpoint: bytes
-    _channel: Channel
+    _channel: Connection
     _session: str
     _read_to: bytes = b"0"
 
     @classmethod
-    async def attach(cls, channel: Channel, name: str) -> Self:
+    async def attach(cls, channel: Connection, name: str) -> Self:
         session = secrets.token_hex(8)
         reply = await channel.run("attach", name, session)
         if reply is None:

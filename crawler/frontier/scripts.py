@@ -6,8 +6,8 @@ from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from crawler import leases
 from crawler.frontier import keys
+from crawler.model import leases
 
 _CONSTANTS = (
     f"local PREFIX, LEASE_MS = '{keys.PREFIX}', {round(leases.LEASE_SECONDS * 1000)}\n"

@@ -8,8 +8,8 @@ import orjson
 
 from crawler.frontier import keys
 from crawler.frontier.admin import no_such_crawl
-from crawler.frontier.server import Server
-from crawler.records import PASSING
+from crawler.frontier.connection import RedisClient
+from crawler.model.records import RETRYABLE
 
 HEARTBEAT_SECONDS = 2
 _SILENT_MS = 4 * HEARTBEAT_SECONDS * 1000
@@ -111,7 +111,7 @@ class CrawlStatus:
     @property
     def retriable(self) -> int:
         """How many discards --retry-failed would queue again."""
-        return sum(count for outcome, count in self.discards.items() if outcome in PASSING)
+        return sum(count for outcome, count in self.discards.items() if outcome in RETRYABLE)
 
     @property
     def why_no_pages(self) -> str:
@@ -152,7 +152,7 @@ def _limit(
 
 
 async def crawl_status(
-    server: Server, name: str, *, cluster: Cluster | None = None, domains: int = 10
+    server: RedisClient, name: str, *, cluster: Cluster | None = None, domains: int = 10
 ) -> CrawlStatus:
     """One consistent look at a crawl. Its cost does not grow with the crawl."""
     reply = await server.run("inspect", name, domains)
@@ -192,7 +192,7 @@ async def crawl_status(
     )
 
 
-async def processes(server: Server, *, forget_silent: bool = False) -> list[Process]:
+async def processes(server: RedisClient, *, forget_silent: bool = False) -> list[Process]:
     """The workers and sinks that have been heard from lately."""
     async with server.redis.pipeline(transaction=False) as pipeline:
         (seconds, _), rows = await pipeline.time().hgetall(keys.PROCESSES).execute()
@@ -206,7 +206,7 @@ async def processes(server: Server, *, forget_silent: bool = False) -> list[Proc
     return alive
 
 
-async def cluster_status(server: Server) -> Cluster:
+async def cluster_status(server: RedisClient) -> Cluster:
     alive, memory = await processes(server), await server.redis.info("memory")
     return Cluster(
         workers=[process for process in alive if process.role == "worker"],

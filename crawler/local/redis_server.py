@@ -15,7 +15,7 @@ from typing import Self
 from urllib.parse import quote
 
 from crawler.errors import CrawlerError
-from crawler.frontier.server import OUTAGE, Server
+from crawler.frontier.connection import OUTAGE, RedisClient
 from crawler.local.folder import STATE_DIR, busy, disk_error
 from crawler.local.signals import STOP_SECONDS, send
 from crawler.output import disk
@@ -35,7 +35,7 @@ def _redis_program() -> str:
 
 
 def _cut_torn_transaction(program: str, data: Path) -> None:
-    """Left to itself, the server would keep half of it (see `Server.hello`). It is also its own checker."""
+    """Left to itself, the server would keep half of it (see `RedisClient.hello`)."""
     logs = sorted(data.glob("appendonlydir/*.incr.aof"), key=lambda path: int(path.name.split(".")[-3]))
     if logs and logs[-1].stat().st_size:
         command = ["redis-check-aof", "--fix", logs[-1].name]
@@ -55,7 +55,7 @@ async def _answers(socket: Path) -> bool:
     return True
 
 
-async def _rewritten(server: Server) -> None:
+async def _rewritten(server: RedisClient) -> None:
     while (await server.redis.info("persistence"))["aof_rewrite_in_progress"]:
         await asyncio.sleep(0.005)
 
@@ -166,7 +166,7 @@ class PrivateRedis:
                 log.warning("%s", error)
                 await asyncio.sleep(2)
 
-    async def compact(self, server: Server) -> None:
+    async def compact(self, server: RedisClient) -> None:
         """Rewrite the append-only file, which has a copy of every record that passed through."""
         with contextlib.suppress(*OUTAGE):
             await server.redis.config_set("hz", 500)  # it notices the end of a rewrite only this often

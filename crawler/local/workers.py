@@ -14,7 +14,7 @@ import orjson
 
 from crawler.errors import CrawlerError
 from crawler.frontier.client import process_id
-from crawler.frontier.server import OUTAGE
+from crawler.frontier.connection import OUTAGE
 from crawler.local.signals import STOP_SECONDS, send
 
 log = logging.getLogger("crawler")

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from crawler.errors import CrawlerError
-from crawler.output import disk, verify
-from crawler.records import Record
+from crawler.model.records import Record
+from crawler.output import disk
+from crawler.output.write import verify
 
 _PATH = re.compile(r"files(/\w[\w.-]{0,199}){1,2}", re.ASCII)
 

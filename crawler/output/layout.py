@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Self
 
-from crawler.records import CrawlIdentity
+from crawler.model.records import CrawlIdentity
 
 WARC = "warc"
 LINE_STREAMS = ("pages", "link_graph", "discarded", "changes", "sitemaps")

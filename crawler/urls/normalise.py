@@ -6,7 +6,7 @@ import string
 import ada_url
 import xxhash
 
-from crawler.options import QueryMode
+from crawler.model.options import QueryMode
 
 # Only names that never select content. `sid`, `ref`, `id` and the like often do.
 _NOISE = re.compile(

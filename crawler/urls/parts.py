@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 from ipaddress import ip_address
 from typing import Any, NamedTuple
 
-from crawler.options import Scope
+from crawler.model.options import Scope
 
 
 class Site(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from urllib.parse import unquote
 
 from crawler import limits
-from crawler.options import Options
+from crawler.model.options import Options
 from crawler.urls.parts import path_of
 
 SKIP_RULES = {

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import httpx
 
 import crawler
-from crawler.leases import Claim, Demand, Report
+from crawler.model.leases import Claim, Demand, Report
 
 
 class NoTagPages(crawler.FrontierWrapper):

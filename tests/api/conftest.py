@@ -4,7 +4,7 @@ import pytest
 from crawler.api.app import create_app
 from crawler.api.policy import Policy
 from crawler.api.service import Service
-from crawler.frontier.server import Server
+from crawler.frontier.connection import RedisClient
 from tests.api.servers import OPEN, serve, stop
 from tests.support.processes import Commands
 
@@ -21,7 +21,7 @@ def api(tmp_path_factory):
 @pytest.fixture
 async def service(redis_server, tmp_path):
     """The handlers with a server's default policy, and no worker: nothing is ever fetched."""
-    async with Server(redis_server.url) as server:
+    async with RedisClient(redis_server.url) as server:
         yield Service(server, tmp_path, Policy(max_wait_seconds=0.05))
 
 

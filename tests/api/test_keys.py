@@ -4,7 +4,7 @@ import json
 
 from crawler.frontier import keys
 from crawler.frontier.accounts import Accounts
-from crawler.frontier.server import Server
+from crawler.frontier.connection import RedisClient
 from tests.api.servers import OPEN, Api, refusal, serve, stop
 from tests.support.processes import wait_until
 from tests.support.site import address, hang, html, in_turn, slow, tree
@@ -14,7 +14,7 @@ async def test_credits_are_exact_across_crawls_workers_and_a_crash(site, cluster
     cluster.env["CRAWLER_LEASE_SECONDS"] = "3"
     workers = [cluster.start("worker") for _ in range(3)]
     server = serve(cluster, *OPEN, "--max-concurrent-per-domain", 8)
-    async with Server(redis_server.url) as redis:
+    async with RedisClient(redis_server.url) as redis:
         accounts = Accounts(redis)
         (key, account), (other_key, _) = await accounts.create(credits=7), await accounts.create()
         api, other = Api(server.url, key), Api(server.url, other_key)

@@ -14,7 +14,7 @@ from crawler.config import Config
 from crawler.errors import CrawlerError
 from crawler.frontier.accounts import Accounts
 from crawler.frontier.admin import Admin
-from crawler.options import OPERATOR, Options, tagged
+from crawler.model.options import OPERATOR, Options, tagged
 from tests.api.servers import refusal, serve, stop
 from tests.support.site import address, html
 

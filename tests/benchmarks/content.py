@@ -11,10 +11,10 @@ from statistics import fmean
 import turbohtml
 from markdown_it import MarkdownIt
 
-from crawler.extract.document import Document
-from crawler.extract.formats import anchor_texts, render
-from crawler.extract.relevance import BestFirst
-from crawler.options import Options
+from crawler.content.document import Document
+from crawler.content.relevance import BestFirst
+from crawler.formats.registry import anchor_texts, render
+from crawler.model.options import Options
 
 ARTICLES = Path(__file__).resolve().parents[3] / "shared/suites/pages"
 PYTHON = Path("/usr/share/doc/python3.11/html")

@@ -11,10 +11,10 @@ import xxhash
 from crawler.frontier import reports
 from crawler.frontier.admin import Admin
 from crawler.frontier.client import RedisFrontier
-from crawler.frontier.server import Server
-from crawler.leases import Demand, Link, Seed
-from crawler.options import Options
-from crawler.records import Record
+from crawler.frontier.connection import RedisClient
+from crawler.model.leases import Demand, Link, Seed
+from crawler.model.options import Options
+from crawler.model.records import Record
 from tests.benchmarks.measure import CRAWLER, cpu_seconds, metered, run, scratch
 from tests.benchmarks.report import progress
 from tests.support.processes import RedisServer
@@ -113,7 +113,7 @@ async def _claim_and_commit(server, batches):
 
 
 async def _claim_row(url, count, domains):
-    async with Server(url) as server:
+    async with RedisClient(url) as server:
         started = time.monotonic()
         await _fill(server, count, domains)
         progress(f"{count:,} URLs added in {time.monotonic() - started:.0f} s")

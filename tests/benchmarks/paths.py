@@ -13,7 +13,7 @@ from functools import cached_property, partial
 from statistics import median
 from typing import get_args
 
-from crawler.options import Format, flag
+from crawler.model.options import Format, flag
 from tests.benchmarks import nginx
 from tests.benchmarks.measure import CRAWLER, disk_bytes, metered, run, scratch
 from tests.benchmarks.report import Report, add_choices, command_line, progress

@@ -7,9 +7,9 @@ import time
 from pathlib import Path
 
 from crawler.frontier.reports import ENDINGS
-from crawler.leases import LEASE_SECONDS
-from crawler.runtime import keeper
-from crawler.runtime.parts import FrontierWrapper
+from crawler.model.leases import LEASE_SECONDS
+from crawler.plugins.loading import FrontierWrapper
+from crawler.worker import renewal as keeper
 
 
 def is_marked(url):

@@ -5,7 +5,7 @@ import signal
 import psutil
 import pytest
 
-from crawler.leases import FATAL_LAPSES
+from crawler.model.leases import FATAL_LAPSES
 from tests.faults import audit
 from tests.faults.proxy import LossyProxy
 from tests.faults.rig import QUICK, assert_exits, stop

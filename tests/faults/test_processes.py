@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from crawler.frontier.server import Server
+from crawler.frontier.connection import RedisClient
 from tests.faults import audit
 from tests.faults.rig import (
     QUICK,
@@ -158,7 +158,7 @@ def test_a_stopped_worker_finishes_what_it_can(rig, web):
 
 async def test_a_call_to_redis_can_be_cancelled_at_any_moment(redis_server):
     """Every process stops by cancelling loops of such calls."""
-    async with Server(redis_server.url) as server:
+    async with RedisClient(redis_server.url) as server:
 
         async def call_often():
             for _ in range(1000):

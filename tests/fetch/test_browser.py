@@ -18,9 +18,9 @@ import pytest_asyncio
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
-from crawler.fetch import browser as browser_module
-from crawler.fetch import subrequests, tab
-from crawler.fetch.browser import Browser, RenderJob, available
+from crawler.browser import chromium as browser_module
+from crawler.browser import subrequests, tab
+from crawler.browser.chromium import Browser, RenderJob, available
 from crawler.fetch.context import EXTENSION
 from crawler.fetch.network import NetworkTransport
 
@@ -338,7 +338,7 @@ async def test_a_killed_worker_leaves_no_browser(site):
     job = dataclasses.asdict(site.job("get('/')", wait_seconds=60))
     script = f"""
 import uvloop
-from crawler.fetch.browser import Browser, RenderJob
+from crawler.browser.chromium import Browser, RenderJob
 from crawler.fetch.network import NetworkTransport
 async def main():
     await Browser(NetworkTransport()).render(RenderJob(**{job}))

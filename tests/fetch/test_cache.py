@@ -11,7 +11,7 @@ import pytest
 from crawler.errors import CrawlerError
 from crawler.fetch.cache import DiskCache
 from crawler.fetch.context import EXTENSION, RequestContext
-from crawler.protocols import Cache
+from crawler.plugins.protocols import Cache
 
 URL = "http://a.test/page"
 FRESH = {"cache-control": "max-age=600", "etag": '"1"'}

@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
+from crawler import extraction as model
 from crawler.errors import UsageError
-from crawler.fetch import model
-from crawler.fetch.model import Extraction, check_schema
+from crawler.extraction import Extraction, check_schema
 from tests.support.model_server import (
     DISCONNECT,
     HANG,

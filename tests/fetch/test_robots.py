@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from crawler import limits
-from crawler.fetch.robots import Robots, product_token
+from crawler.sitefiles.robots import Robots, product_token
 
 SUITE = Path(__file__).parents[3] / "shared/suites/robots/cases.jsonl"
 

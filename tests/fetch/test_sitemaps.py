@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler import limits
-from crawler.fetch.sitemaps import Sitemap, parse_sitemap
+from crawler.sitefiles.sitemaps import Sitemap, parse_sitemap
 
 SUITE = Path(__file__).parents[3] / "shared/suites/sitemaps"
 SITE = "https://a.test"

@@ -4,12 +4,12 @@ import fakeredis
 import pytest
 
 from crawler.frontier import scripts
-from crawler.frontier.server import Server
+from crawler.frontier.connection import RedisClient
 from tests.support.driver import Driver
 from tests.support.processes import RedisServer
 
 
-class FakeServer(Server):
+class FakeServer(RedisClient):
     def __init__(self):
         state = fakeredis.FakeServer(version=7)
         self.url = "redis://fake"
@@ -37,7 +37,7 @@ async def frontier(request, shared_redis, monkeypatch):
     if request.param == "fakeredis":
         monkeypatch.setattr(scripts, "load", without_flags)
     shared_redis.client.flushall()
-    server = FakeServer() if request.param == "fakeredis" else Server(shared_redis.url)
+    server = FakeServer() if request.param == "fakeredis" else RedisClient(shared_redis.url)
     driver = Driver(server)
     await driver.client.connect()
     yield driver

@@ -4,8 +4,8 @@ import time
 
 from crawler.frontier import reports
 from crawler.frontier.client import RedisFrontier
-from crawler.leases import Demand, Report
-from crawler.protocols import Pace
+from crawler.model.leases import Demand, Report
+from crawler.plugins.protocols import Pace
 from tests.support.driver import discard, page
 
 A, B = "http://example.org", "http://b.test"

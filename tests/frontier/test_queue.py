@@ -4,7 +4,7 @@ import pytest
 
 from crawler.errors import CrawlerError, NoSuchCrawl, UsageError
 from crawler.frontier import keys, reports
-from crawler.leases import FATAL_LAPSES, Demand
+from crawler.model.leases import FATAL_LAPSES, Demand
 from tests.support.driver import discard, hop, link, page
 
 A, B = "http://a.test", "http://b.test"

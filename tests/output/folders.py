@@ -8,9 +8,9 @@ import orjson
 import pytest
 import zstandard
 
-from crawler.output.folder import LOCK_FILE, FolderStore
+from crawler.model.records import CrawlIdentity, Record, line
 from crawler.output.warc import warc_records
-from crawler.records import CrawlIdentity, Record, line
+from crawler.output.write.folder import LOCK_FILE, FolderStore
 
 CRAWL = CrawlIdentity("docs", "id-1", {"formats": ["html"], "query": "normalise"})
 ARCHIVED = CrawlIdentity("docs", "id-1", {"formats": ["html", "warc"], "sitemaps": True}, recrawl=True)

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from crawler.errors import CrawlerError, Refusal, UsageError
-from crawler.output.earlier import Earlier
-from crawler.records import Record
+from crawler.model.records import Record
+from crawler.output.read.previous import PreviousFolder
 from tests.output.folders import ARCHIVED, discard, every_layout, fill, page, url_of
 
 
@@ -19,9 +19,9 @@ def test_pages_are_carried_whole_in_any_order(tmp_path, layout, warc):
     records.append(page("moved", final_url=url_of("here"), archived=True))
     records.append(page("a.pdf", body=b"%PDF", file="files/ab/ab12.pdf"))
     fill(tmp_path, records[:15], records[15:], crawl=ARCHIVED, **layout)
-    listed = list(Earlier(tmp_path).pages())
+    listed = list(PreviousFolder(tmp_path).pages())
     assert [each[1:] for each in listed] == [(record.data, record.outlinks) for record in records]
-    earlier = Earlier(tmp_path, warc=warc)
+    earlier = PreviousFolder(tmp_path, warc=warc)
     assert earlier.has_warc
     for (locator, _, _), record in random.Random(1).sample(list(zip(listed, records, strict=True)), 22):
         left_out = {"changes"} if warc else {"changes", "warc"}
@@ -32,31 +32,33 @@ def test_pages_are_carried_whole_in_any_order(tmp_path, layout, warc):
 
 def test_only_standing_discards_are_listed(tmp_path):
     fill(tmp_path, [discard("a", "timeout"), discard("b", "timeout"), page("a"), discard("b")])
-    earlier = Earlier(tmp_path)
+    earlier = PreviousFolder(tmp_path)
     assert list(earlier.discards()) == [discard("b").data]
     assert not earlier.has_warc
 
 
 def test_the_record_found_must_be_that_urls(tmp_path):
     fill(tmp_path, [page("a?utm_source=x")])
-    [(locator, _, _)] = Earlier(tmp_path).pages()
-    assert Earlier(tmp_path).carry(unchanged(url_of("a"), locator)).data["url"] == url_of("a?utm_source=x")
+    [(locator, _, _)] = PreviousFolder(tmp_path).pages()
+    assert PreviousFolder(tmp_path).carry(unchanged(url_of("a"), locator)).data["url"] == url_of(
+        "a?utm_source=x"
+    )
     with pytest.raises(Refusal, match="no longer holds"):
-        Earlier(tmp_path).carry(unchanged(url_of("b"), locator))
+        PreviousFolder(tmp_path).carry(unchanged(url_of("b"), locator))
     path = tmp_path / "pages.jsonl"
     path.write_bytes(path.read_bytes().replace(b"<p>", b"<b>"))
     with pytest.raises(Refusal, match="no longer holds"):
-        Earlier(tmp_path).carry(unchanged(url_of("a"), locator))
+        PreviousFolder(tmp_path).carry(unchanged(url_of("a"), locator))
 
 
 def test_a_folder_that_is_not_whole_is_refused(tmp_path):
     for path in (tmp_path, tmp_path / "absent"):
         with pytest.raises(UsageError, match="not an output folder"):
-            Earlier(path)
+            PreviousFolder(path)
     fill(tmp_path, [page(1), page(2)], rotate_bytes=1)
     (tmp_path / "link_graph-00002.jsonl").write_bytes(b"")
     with pytest.raises(CrawlerError, match=r"differ at https://example\.com/2"):
-        list(Earlier(tmp_path).pages())
+        list(PreviousFolder(tmp_path).pages())
     (tmp_path / "pages-00001.jsonl").unlink()
     with pytest.raises(CrawlerError, match=r"part 1 .* moved away"):
-        Earlier(tmp_path)
+        PreviousFolder(tmp_path)

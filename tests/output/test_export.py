@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 from crawler.errors import CrawlerError
-from crawler.output.export import export_markdown, file_name
+from crawler.output.read.export import export_markdown, file_name
 from tests.output.folders import fill, page, snapshot, url_of
 
 

@@ -11,8 +11,9 @@ import orjson
 import pytest
 
 from crawler.errors import CrawlerError, Refusal, UsageError
-from crawler.output import disk, folder
-from crawler.output.folder import FolderBusy, FolderInfo, FolderStore, describe
+from crawler.output import disk
+from crawler.output.write import folder
+from crawler.output.write.folder import FolderBusy, FolderInfo, FolderStore, describe
 from tests.output.folders import ARCHIVED, CRAWL, discard, every_layout, fill, page, snapshot, url_of, urls_in
 
 OTHER = replace(CRAWL, name="other", id="id-2")

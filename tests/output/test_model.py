@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 from crawler.errors import Refusal
-from crawler.output import disk, folder
-from crawler.output.folder import FolderStore, describe
-from crawler.output.reader import read
+from crawler.output import disk
+from crawler.output.read.reader import read
+from crawler.output.write import folder
+from crawler.output.write.folder import FolderStore, describe
 from tests.output.folders import ARCHIVED, content, discard, every_layout, page, sitemap, snapshot, urls_in
 
 PAGES = [page(n, archived=True) for n in range(16)]

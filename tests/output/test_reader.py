@@ -6,9 +6,9 @@ import pytest
 import zstandard
 
 from crawler.errors import CrawlerError, UsageError
-from crawler.output import folder
-from crawler.output.folder import FolderStore
-from crawler.output.reader import read, read_at, read_from
+from crawler.output.read.reader import read, read_at, read_from
+from crawler.output.write import folder
+from crawler.output.write.folder import FolderStore
 from tests.output.folders import CRAWL, every_layout, fill, page
 
 PAGES = [page(n) for n in range(30)]

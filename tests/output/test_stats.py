@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from crawler.errors import CrawlerError
-from crawler.output.stats import Stats, broken_links, summarise
+from crawler.output.read.stats import Stats, broken_links, summarise
 from tests.output.folders import CRAWL, discard, every_layout, fill, page, url_of
 
 

@@ -4,7 +4,7 @@ import sys
 
 from fastwarc.warc import ArchiveIterator, WarcRecordType
 
-from crawler.records import Record
+from crawler.model.records import Record
 from tests.output.folders import ARCHIVED, every_layout, fill, page, response, url_of
 
 

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from crawler.fetch import browser
+from crawler.browser import chromium as browser
 from tests.support.crawling import crawl_into
 from tests.support.model_server import KEY, MODEL, ModelServer
 from tests.support.processes import lines, wait_until

@@ -3,7 +3,7 @@
 import gzip
 
 from crawler import limits
-from crawler.fetch import sitemap_xml
+from crawler.sitefiles import sitemap_xml
 from tests.support.processes import lines
 from tests.support.site import Reply, address, html, plain, redirect
 from tests.support.sitemaps import index, urlset

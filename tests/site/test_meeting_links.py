@@ -1,6 +1,6 @@
 """Links and redirects that meet: targets that are also linked, passed through, or cut by a limit."""
 
-from crawler.output.stats import broken_links
+from crawler.output.read.stats import broken_links
 from tests.support.site import Reply, address, html, redirect, status
 
 

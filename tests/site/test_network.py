@@ -10,7 +10,7 @@ import pytest
 import trustme
 
 from crawler.fetch.network import tls_context
-from crawler.output.stats import broken_links
+from crawler.output.read.stats import broken_links
 from crawler.version import __version__
 from tests.support.crawling import crawl_into
 from tests.support.network import proxy_to

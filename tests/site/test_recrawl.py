@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import crawler
-from crawler.output.reader import read
+from crawler.output.read.reader import read
 from tests.support.crawling import QUICK, crawl_into, path_and_query
 from tests.support.processes import lines
 from tests.support.site import Reply, address, hang_up, html, redirect, status

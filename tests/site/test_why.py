@@ -4,9 +4,9 @@ import json
 from typing import get_args
 
 from crawler import limits
-from crawler.frontier.server import Server
-from crawler.records import Outcome
-from crawler.runtime.why import explain
+from crawler.frontier.connection import RedisClient
+from crawler.model.records import Outcome
+from crawler.runs.why import explain
 from crawler.urls.rules import SKIP_RULES
 from tests.support.crawling import crawl_into
 from tests.support.site import Reply, address, hang, hang_up, html, plain, redirect, status, tree
@@ -22,7 +22,7 @@ class Picky:
 
 async def answers(folder, redis_server, url):
     """With the crawl's Redis, and from the files alone."""
-    async with Server(redis_server.url) as server:
+    async with RedisClient(redis_server.url) as server:
         both = [await explain(folder, url, each) for each in (server, None)]
     return [(each.state, each.rule, each.linked_from) for each in both]
 

@@ -1,6 +1,6 @@
 """A plug-in for a worker that is to run jobs and fetch no page."""
 
-from crawler.runtime.parts import FrontierWrapper
+from crawler.plugins.loading import FrontierWrapper
 
 
 class ClaimsNothing(FrontierWrapper):

@@ -6,10 +6,10 @@ from crawler.frontier import keys, reports
 from crawler.frontier.admin import Admin
 from crawler.frontier.client import RedisFrontier
 from crawler.frontier.status import crawl_status
-from crawler.leases import Demand, Link
-from crawler.options import Options
-from crawler.records import Record
-from crawler.runtime.seeding import make_seed
+from crawler.model.leases import Demand, Link
+from crawler.model.options import Options
+from crawler.model.records import Record
+from crawler.runs.seeding import make_seed
 from crawler.urls.normalise import key, twin_key
 from crawler.urls.parts import site_of
 

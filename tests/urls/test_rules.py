@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 
 from crawler import limits
-from crawler.options import Options
+from crawler.model.options import Options
 from crawler.urls.rules import PathGlobs, Rules
 
 

@@ -1,0 +1,1 @@
+"""The routes that Firecrawl's clients call."""

@@ -1,0 +1,160 @@
+"""The /v1 and /v2 routes, in the shapes that Firecrawl's clients send and expect."""
+
+import asyncio
+from typing import Annotated, Any, TypeVar, cast
+
+from fastapi import APIRouter, Query, Request
+
+from crawler.api import shapes
+from crawler.api.access import Caller, data_router
+from crawler.api.bodies import BatchBody, CrawlBody, MapBody, ScrapeBody
+from crawler.api.crawl import Crawl
+from crawler.api.dialects import Dialect, order_of
+from crawler.api.documents import document
+from crawler.api.policy import Order
+from crawler.errors import UsageError
+from crawler.model.options import Options
+from crawler.seeds.reading import parse_seed
+
+_NEVER = "9999-12-31T23:59:59Z"  # results do not expire, and the v1 client needs a date
+_ERRORS_A_REPLY = 10_000  # the client reads only the first reply
+_NOT_ERRORS = ("robots_disallowed", "duplicate", "filtered")
+_STATUSES = {"running": "scraping", "paused": "scraping"}
+Reply = TypeVar("Reply", shapes.Scraped, shapes.Mapped, shapes.JobStarted, shapes.Document)
+
+
+def _warned(reply: Reply, order: Order) -> Reply:
+    if order.warning:
+        reply["warning"] = order.warning
+    return reply
+
+
+def _started(request: Request, crawl_id: str, order: Order) -> shapes.JobStarted:
+    url = request.url.replace(path=f"{request.url.path}/{crawl_id}", query="")
+    reply: shapes.JobStarted = {"success": True, "id": crawl_id, "url": str(url)}
+    return _warned(reply, order)
+
+
+def _next(request: Request, cursor: str | None) -> str | None:
+    return str(request.url.include_query_params(cursor=cursor)) if cursor else None
+
+
+def _job(crawl: Crawl, dialect: Dialect, data: list[shapes.Document], next_url: str | None) -> shapes.Job:
+    state = crawl.state
+    status = "failed" if crawl.error else _STATUSES.get(crawl.status, crawl.status)
+    expected = min(state.discovered - state.discarded, crawl.stored.options.max_pages or state.discovered)
+    warnings = [crawl.warning, "the crawl is paused" * (state.status == "paused")]
+    if dialect == "v2":  # its client knows no `pending`, and shows a warning but no error
+        status = "scraping" if status == "pending" else status
+        warnings.append(crawl.error)
+    return {
+        "success": True,
+        "id": crawl.id,
+        "status": cast(Any, status),
+        "total": state.pages if state.status == "completed" else expected,
+        "completed": state.pages,
+        "creditsUsed": state.credits_spent,
+        "expiresAt": _NEVER,
+        "data": data,
+        "error": crawl.error,
+        "warning": "; ".join(filter(None, warnings)) or None,
+        "next": next_url,
+    }
+
+
+def _is_seed(url: str) -> bool:
+    try:
+        return bool(parse_seed(url))
+    except UsageError:
+        return False
+
+
+def _add_starts(router: APIRouter, dialect: Dialect) -> None:
+    @router.post("/scrape")
+    async def scrape(body: ScrapeBody, service: Caller) -> shapes.Scraped:
+        """One page. It costs one credit."""
+        order = order_of(body, dialect)
+        page = await service.scrape(order)
+        tags = Options.parse({name: order.options.get(name, ()) for name in ("include_tags", "exclude_tags")})
+        data = await asyncio.to_thread(document, page.data, tags, order.shown)
+        reply: shapes.Scraped = {"success": True, "data": _warned(data, order)}
+        return _warned(reply, order)
+
+    @router.post("/map")
+    async def map_site(body: MapBody, service: Caller) -> shapes.Mapped:
+        """A site's URLs, from its sitemaps and links. It costs nothing, but needs a key with credits."""
+        order = order_of(body, dialect)
+        found = await service.map(order, body.search, body.limit)
+        urls = [each.url for each in found]
+        reply: shapes.Mapped = {"success": True, "links": urls, "data": {"links": urls}}
+        if dialect == "v2":
+            links: list[shapes.MappedLink] = [{"url": each.url, "lastmod": each.lastmod} for each in found]
+            reply = {"success": True, "links": links}
+        return _warned(reply, order)
+
+    @router.post("/crawl")
+    async def start_crawl(body: CrawlBody, service: Caller, request: Request) -> shapes.JobStarted:
+        order = order_of(body, dialect)
+        return _started(request, await service.start(order), order)
+
+    @router.post("/batch/scrape")
+    async def start_batch(body: BatchBody, service: Caller, request: Request) -> shapes.JobStarted:
+        """A crawl of these URLs that follows no links."""
+        order = order_of(body, dialect)
+        order.options["max_depth"] = 0
+        invalid = dict.fromkeys(url for url in body.urls if body.ignore_invalid_urls and not _is_seed(url))
+        order.urls = [url for url in body.urls if url not in invalid] or body.urls
+        reply = _started(request, await service.start(order), order)
+        reply["invalidURLs"] = list(invalid)
+        return reply
+
+
+def _add_job(router: APIRouter, dialect: Dialect, path: str) -> None:
+    @router.get(path)
+    async def get_status(
+        id: str,
+        service: Caller,
+        request: Request,
+        cursor: str | None = None,
+        limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    ) -> shapes.Job:
+        """`next` is null when the job has ended and all its pages have been given."""
+        crawl = await service.crawl(id)
+        rows, after = await crawl.follow("pages", cursor, limit)
+        options, shown = crawl.stored.options, crawl.note.get("shown")
+        data = await asyncio.to_thread(lambda: [document(record, options, shown) for _, record in rows])
+        return _job(crawl, dialect, data, _next(request, after))
+
+    @router.delete(path)
+    async def cancel(id: str, service: Caller, request: Request) -> shapes.Job:
+        """The pages so far are kept, and `next` leads to them."""
+        return _job(await service.control(id, "cancel"), dialect, [], str(request.url))
+
+    @router.get(f"{path}/errors")
+    async def get_errors(
+        id: str, service: Caller, request: Request, cursor: str | None = None
+    ) -> shapes.JobErrors:
+        rows, after = await (await service.crawl(id)).follow("discarded", cursor, _ERRORS_A_REPLY)
+        return {
+            "errors": [
+                {
+                    "id": row_id,
+                    "timestamp": row["discarded_at"],
+                    "url": row["url"],
+                    "code": row["outcome"],
+                    "error": row["reason"],
+                }
+                for row_id, row in rows
+                if row["outcome"] not in _NOT_ERRORS
+            ],
+            "robotsBlocked": [row["url"] for _, row in rows if row["outcome"] == "robots_disallowed"],
+            "next": _next(request, after),
+        }
+
+
+def router_for(dialect: Dialect) -> APIRouter:
+    router = data_router(dialect, f"/{dialect}")
+    _add_starts(router, dialect)
+    for path in ("/crawl/{id}", "/batch/scrape/{id}"):
+        _add_job(router, dialect, path)
+    return router

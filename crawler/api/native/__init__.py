@@ -1,0 +1,1 @@
+"""Tiptoe's own routes."""

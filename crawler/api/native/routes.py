@@ -1,0 +1,159 @@
+"""The /crawl routes."""
+
+import asyncio
+from typing import Annotated, Any, Literal
+
+import orjson
+from fastapi import Query, Response
+from fastapi.responses import FileResponse, PlainTextResponse
+
+from crawler.api import documents, shapes
+from crawler.api.access import Caller, data_router
+from crawler.api.bodies import CrawlBody
+from crawler.api.crawl import Crawl
+from crawler.api.dialects import order_of
+from crawler.api.errors import ApiError
+from crawler.api.native import views
+from crawler.errors import UsageError
+from crawler.frontier.status import processes
+from crawler.output.read.reader import read_at
+
+router = data_router("Crawls")
+Limit = Annotated[int, Query(ge=1, le=1000)]
+
+
+@router.post("/crawl")
+async def start_crawl(body: CrawlBody, service: Caller) -> shapes.Started:
+    """Answers at once, while the crawl runs on the workers."""
+    order = order_of(body, "native")
+    crawl_id = await service.start(order)
+    reply: shapes.Started = {"id": crawl_id, "links": views.links(crawl_id)}
+    if order.warning:
+        reply["warning"] = order.warning
+    return reply
+
+
+@router.get("/crawls")
+async def list_crawls(service: Caller, cursor: str | None = None, limit: Limit = 50) -> shapes.Crawls:
+    """The caller's crawls, newest first."""
+    start = views.offset(cursor)
+    crawls, more = await service.crawls(start, limit)
+    return {"crawls": list(map(views.status, crawls)), "cursor": str(start + limit) if more else None}
+
+
+@router.get("/crawl/{id}")
+async def get_status(id: str, service: Caller) -> shapes.Status:
+    """A crawl is `completed` only once all its results can be read."""
+    return views.status(await service.crawl(id, detailed=True))
+
+
+@router.delete("/crawl/{id}")
+async def cancel(id: str, service: Caller) -> shapes.Status:
+    """Pages in flight may finish, and queued ones are not fetched. Results are kept."""
+    return views.status(await service.control(id, "cancel"))
+
+
+@router.post("/crawl/{id}/pause")
+async def pause(id: str, service: Caller) -> shapes.Status:
+    return views.status(await service.control(id, "pause"))
+
+
+@router.post("/crawl/{id}/resume")
+async def resume(id: str, service: Caller) -> shapes.Status:
+    """Lets a paused or cancelled crawl go on."""
+    return views.status(await service.control(id, "resume"))
+
+
+@router.get("/crawl/{id}/pages")
+async def list_pages(
+    id: str,
+    service: Caller,
+    status: shapes.UrlStatus | Literal[""] = "",
+    cursor: str | None = None,
+    limit: Limit = 100,
+) -> shapes.UrlStates:
+    """Each URL's state."""
+    return await views.url_states(service.server, await service.crawl(id), status or None, cursor, limit)
+
+
+@router.get("/crawl/{id}/results")
+async def list_results(
+    id: str, service: Caller, cursor: str | None = None, limit: Limit = 100, content: bool = False
+) -> shapes.Results:
+    """Completed pages, each once. The cursor is null when the crawl has ended and all have been given."""
+    crawl = await service.crawl(id)
+    rows, after = await crawl.follow("pages", cursor, limit)
+    results = [views.result(crawl, *row) for row in rows]
+    for result, (_, record) in zip(results, rows if content else (), strict=False):
+        result["content"] = views.content(record)
+    return {"results": results, "cursor": after}
+
+
+def _record(crawl: Crawl, page: str) -> dict[str, Any]:
+    try:
+        if crawl.folder:
+            return read_at(crawl.folder, "pages", page)
+    except UsageError:
+        pass
+    raise ApiError(404, "not_found", "this crawl has no such page")
+
+
+def _content(crawl: Crawl, page: str, wanted: str | None) -> Response:
+    record = _record(crawl, page)
+    if "file" in record and crawl.folder and not wanted:
+        path = crawl.folder / record["file"]
+        if not path.is_file():
+            raise ApiError(404, "not_found", "this page's file was moved out of the crawl's folder")
+        return FileResponse(path, media_type="application/octet-stream", filename=path.name)
+    text = record.get("html") if wanted in (None, "html") else None
+    if text is None and wanted in (None, "markdown"):
+        text = documents.markdown_of(record, crawl.stored.options)
+    if text is not None:
+        return PlainTextResponse(text)
+    if wanted in (None, "json"):
+        return Response(orjson.dumps(record), media_type="application/json")
+    raise ApiError(404, "not_found", f"no {wanted} was stored for this page")
+
+
+@router.get(
+    "/crawl/{id}/content/{page}",
+    responses={200: {"content": {"text/plain": {}, "application/octet-stream": {}}}},
+)
+async def get_content(
+    id: str, page: str, service: Caller, format: Literal["html", "markdown", "json"] | None = None
+) -> Response:
+    """A page's content as plain text, its file as a download, or with `json` its whole record."""
+    return await asyncio.to_thread(_content, await service.crawl(id), page, format)
+
+
+@router.get("/crawl/{id}/content/{page}/preview", include_in_schema=False)
+async def get_preview(id: str, page: str, service: Caller) -> dict[str, Any]:
+    crawl = await service.crawl(id)
+    options = crawl.stored.options
+    return await asyncio.to_thread(
+        lambda: documents.preview(documents.markdown_of(_record(crawl, page), options) or "")
+    )
+
+
+@router.get("/overview")
+async def get_overview(service: Caller) -> shapes.Overview:
+    """The workers, the politeness floor, and the credits that the caller's key has left."""
+    alive, account = await processes(service.server), service.account
+    return {
+        "workers": [
+            {
+                "id": each.id,
+                "inFlight": each.in_flight,
+                "concurrency": each.concurrency,
+                "committed": each.committed,
+                "browser": "render" in each.queues,
+            }
+            for each in alive
+            if each.role == "worker"
+        ],
+        "sinks": sum(each.role == "sink" for each in alive),
+        "key": account.id if account else None,
+        "credits": account.credits if account else None,
+        "minDelaySeconds": service.policy.options.min_delay_seconds,
+        "maxConcurrentPerDomain": service.policy.options.max_concurrent_per_domain,
+    }

@@ -1,0 +1,1 @@
+"""A reader for each media type. Each gives one Document."""

@@ -1,0 +1,61 @@
+"""Bold, italic and struck text where CommonMark's rules for delimiters get in the way.
+
+turbohtml falls back on HTML tags, for a whole page, as soon as one delimiter is in doubt, which a
+letter outside ASCII is enough for. Here the few that cannot be written are dropped instead.
+"""
+
+import copy
+import re
+from collections.abc import Callable
+
+from turbohtml import Element, Node
+
+from crawler.content.boilerplate import lineage
+
+FALLBACK = re.compile(r"</(?:strong|em|del|s)>")
+_KINDS = {"**": ("b", "strong"), "*": ("i", "em"), "~~": ("s", "del", "strike")}
+_ALL = ", ".join(tag for tags in _KINDS.values() for tag in tags)
+_BREAKS = "p, div, br, hr, ul, ol, dl, li, table, pre, blockquote, h1, h2, h3, h4, h5, h6, section, figure"
+
+
+def _wrap(delimiter: str) -> Callable[[Element, str], str]:
+    return lambda _, text: f"{delimiter}{text}{delimiter}" if text.strip() else text
+
+
+CONVERTERS = {tag: _wrap(delimiter) for delimiter, tags in _KINDS.items() for tag in tags}
+
+
+def writable(root: Element) -> Element:
+    """A copy with only the emphasis that a reader of Markdown will take for emphasis."""
+    root = copy.copy(root)
+    broken = lineage(root.select(_BREAKS))
+    for tags in _KINDS.values():
+        kind = ", ".join(tags)
+        for element in root.select(kind):
+            nested = element.parent and element.parent.closest(kind)
+            if element in broken or nested or not _stands_free(element) or _has_bar(element):
+                element.tag = "span"
+    return root
+
+
+def _stands_free(element: Element) -> bool:
+    """A delimiter may not lie between punctuation inside and a letter outside, or touch another one."""
+    text, before, after = element.text, element.previous_sibling, element.next_sibling
+    if isinstance(before, Element) and before.matches(_ALL):
+        return False
+    marked_up = bool(element.select_one("*"))
+    return not any(
+        outside.isalnum() and not inside.isspace() and (marked_up or not inside.isalnum())
+        for inside, outside in ((text[:1], _text(before)[-1:]), (text[-1:], _text(after)[:1]))
+    )
+
+
+def _has_bar(element: Element) -> bool:
+    """In a table, what a converter returns has its bars escaped a second time, which splits the cell."""
+    return bool(
+        element.closest("table") and ("|" in element.text or element.select_one("[href*='|'], [src*='|']"))
+    )
+
+
+def _text(node: Node | None) -> str:
+    return node.text if node else ""

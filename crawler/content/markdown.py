@@ -1,0 +1,86 @@
+"""Writing a readable tree as Markdown."""
+
+import copy
+import re
+
+from turbohtml import Element, Markdown, Text
+
+from crawler.content import emphasis
+from crawler.content.boilerplate import lineage
+from crawler.content.document import Document
+from crawler.formats.inventory import image_url, link_text, target
+
+_STYLE = Markdown(tables=Markdown.Tables(cell_blocks="text"))
+_OWN_EMPHASIS = Markdown(tables=_STYLE.tables, converters=emphasis.CONVERTERS)
+_CONTACT = re.compile(r"(?:mailto|tel):[!-~]{1,500}", re.IGNORECASE)
+_STRUCTURE = "h1, h2, h3, h4, h5, h6, pre, table, ul, ol"
+_MARK = "\ud800"  # no page can forge it: a Document holds no lone surrogates
+_MARKED = re.compile(rf"\({_MARK}(\d+)\)")
+
+
+def make_absolute(root: Element, document: Document) -> None:
+    """Resolve links and images in place. Those that lead nowhere on the web leave only their text."""
+    previous = None
+    for image in root.select("img"):
+        url = image_url(image, document)
+        if url and url == previous and image.closest("noscript"):  # a lazy loader's second copy
+            image.extract()
+        elif url:
+            image.attrs["src"] = previous = url
+        else:
+            image.replace_with(Text(image.attr("alt") or ""))
+    for link in root.select("a[href]"):
+        href = link.attr("href") or ""
+        url = target(href, document) or (_CONTACT.fullmatch(href) and href)
+        if url and (_shows_something(link) or _name_icon(link)):
+            link.attrs["href"] = url
+        else:
+            del link.attrs["href"]
+    for holder in lineage(root.select(_STRUCTURE)):
+        if isinstance(holder, Element) and holder.tag == "a" and holder.attr("href"):
+            _move_inside(holder)
+
+
+def _shows_something(link: Element) -> bool:
+    return bool(link.text.strip() or link.select_one("img"))
+
+
+def _name_icon(link: Element) -> bool:
+    """Give a link that shows only an icon its accessible name as text, if it has one."""
+    if name := link_text(link):
+        link.text = name
+    return bool(name)
+
+
+def _move_inside(link: Element) -> None:
+    """A Markdown link is one line, so a link around a whole card goes onto the card's first words."""
+    heading = link.select_one("h1, h2, h3, h4, h5, h6") or link
+    words = next((node for node in heading.descendants if isinstance(node, Text) and node.data.strip()), None)
+    link.tag = "span"
+    if words:
+        words.wrap(Element("a", {"href": link.attr("href")}))
+
+
+def write(root: Element) -> str:
+    text = root.to_markdown(_STYLE)
+    return emphasis.writable(root).to_markdown(_OWN_EMPHASIS) if emphasis.FALLBACK.search(text) else text
+
+
+def with_citations(root: Element) -> str:
+    """Markdown whose links are numbered references, one number for each URL, defined at the end."""
+    root = copy.copy(root)
+    links = root.select("a[href]")
+    urls = [link.attr("href") or "" for link in links]
+    for index, link in enumerate(links):
+        link.attrs.clear()
+        link.attrs["href"] = f"{_MARK}{index}"
+    numbers: dict[str, int] = {}
+    text = _MARKED.sub(
+        lambda mark: f"[{numbers.setdefault(urls[int(mark[1])], len(numbers) + 1)}]", write(root)
+    )
+    references = "\n".join(f"[{number}]: {_destination(url)}" for url, number in numbers.items())
+    return f"{text}\n\n## References\n\n{references}" if references else text
+
+
+def _destination(url: str) -> str:
+    return re.sub(r"[\\()<>]|&(?=#?\w+;)", r"\\\g<0>", url)

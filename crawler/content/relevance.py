@@ -1,0 +1,133 @@
+"""Relevance to a topic: the BM25 content filter and the best-first strategy."""
+
+import re
+import unicodedata
+from collections import Counter
+from urllib.parse import unquote
+
+from crawler.content.boilerplate import subtract
+from crawler.content.document import Document
+from crawler.content.readable import readable
+from crawler.errors import UsageError
+from crawler.limits import MAX_RANK
+
+DEFAULT_THRESHOLD = 0.3
+
+# BM25's usual constants. A fixed typical length stands in for the corpus, which a crawl has not seen yet.
+_K1, _B, _TYPICAL_WORDS = 1.2, 0.75, 1000
+_TITLE_WEIGHT, _URL_WEIGHT = 3, 1
+_MOST_CHARACTERS = 1_000_000
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, where spaces do not mark where a word ends.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af"
+_RUN = re.compile(f"[{_UNSPACED}]+")
+# \w leaves out the vowel signs of Indic scripts. The ending is for C++ and C#.
+_WORD = re.compile(r"[\w\u0900-\u0963\u0966-\u0dff]+(?:\+\+|(?<=\b[cf])#)?")
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652]")
+_STOP_WORDS = re.compile(
+    "a|about|an|and|are|as|at|by|do|for|from|how|in|is|of|on|or|the|to|what|with"
+    "|da|das|de|del|der|des|di|die|du|el|en|et|la|le|les|und|y"
+)
+
+
+def _fold(text: str) -> str:
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+    return text.casefold().replace("_", " ")
+
+
+def _stem(word: str) -> str:
+    """One form for a singular and its plural."""
+    if len(word) <= 3:
+        return word
+    if word.endswith("ies"):
+        return word[:-3] + "y"
+    if word[-1] == "s" and not word.endswith(("ss", "us")):
+        word = word[:-1]
+    return word.removesuffix("e") if len(word) > 4 or word.endswith("xe") else word
+
+
+def _split(text: str) -> tuple[list[str], list[str]]:
+    """The words of a text, and its runs of unspaced script."""
+    text = _fold(text)
+    runs = [] if text.isascii() else _RUN.findall(text)
+    return _WORD.findall(_RUN.sub(" ", text) if runs else text), runs
+
+
+def _pairs(run: str) -> list[str]:
+    return [run[start : start + 2] for start in range(len(run) - 1)]
+
+
+def _count(text: str) -> tuple[Counter[str], float]:
+    """How often each term occurs in a text, and its length in words."""
+    words, runs = _split(text[:_MOST_CHARACTERS])
+    counts = Counter("".join(runs))
+    for run in runs:
+        counts.update(_pairs(run))
+    for word, count in Counter(words).items():
+        counts[_stem(word)] += count
+    return counts, len(words) + sum(map(len, runs)) / 2
+
+
+def _terms(topic: str) -> list[str]:
+    words, runs = _split(topic)
+    telling = [word for word in words if not _STOP_WORDS.fullmatch(word)] or words
+    terms = [*map(_stem, telling), *(term for run in runs for term in _pairs(run) or [run])]
+    if not terms:
+        raise UsageError("--topic has no words in it: describe what you are after, such as 'solar panels'")
+    return list(dict.fromkeys(terms))
+
+
+def _address(url: str) -> str:
+    """A URL's path and query as text. The host is left out, since a whole site shares it."""
+    return unquote(url.partition("://")[2].partition("/")[2])
+
+
+def page_text(document: Document) -> str:
+    """What the filter reads: the page without its navigation, which names every topic on the site."""
+    return subtract(readable(document)).to_text() or readable(document).to_text()
+
+
+class Bm25Filter:
+    """Rejects pages whose relevance to `topic` is under `threshold`."""
+
+    def __init__(self, topic: str, threshold: float = DEFAULT_THRESHOLD) -> None:
+        self.terms = _terms(topic)
+        self.threshold = threshold
+
+    def score(self, url: str, title: str, text: str) -> float:
+        """BM25F as a share of its upper bound, from 0 to 1, with every term of the topic weighted alike."""
+        in_text, length = _count(text)
+        in_title, in_url = _count(title)[0], _count(_address(url))[0]
+        dilution = 1 - _B + _B * length / _TYPICAL_WORDS
+        frequencies = [
+            in_text[term] / dilution + _TITLE_WEIGHT * in_title[term] + _URL_WEIGHT * in_url[term]
+            for term in self.terms
+        ]
+        return sum(frequency / (frequency + _K1) for frequency in frequencies) / len(self.terms)
+
+    def reject(self, url: str, title: str, text: str) -> str | None:
+        score = self.score(url, title, text)
+        if score >= self.threshold:
+            return None
+        return f"relevance {int(score * 1000) / 1000:g} is under {self.threshold:g}"
+
+
+class BestFirst:
+    """Ranks links that name the topic ahead of all others, which keep their breadth-first order."""
+
+    _DEPTHS = 4
+    """Three grades of relevance share the first 12 ranks, which leaves a rank for every depth up to 500."""
+
+    def __init__(self, topic: str) -> None:
+        self.terms = _terms(topic)
+
+    def rank(self, url: str, text: str, depth: int) -> int:
+        in_url, in_text = _count(_address(url))[0], _count(text)[0]
+        # A URL describes the whole page, while a link's text may describe one section of it.
+        weights = [1 if term in in_url else 0.7 if term in in_text else 0 for term in self.terms]
+        share, hops = sum(weights) / len(weights), max(depth - 1, 0)
+        if not share:
+            return min(3 * self._DEPTHS + hops, MAX_RANK)
+        grade = 0 if share > 0.8 else 1 if share > 0.5 else 2
+        return grade * self._DEPTHS + min(hops, self._DEPTHS - 1)

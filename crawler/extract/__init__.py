@@ -1,1 +1,0 @@
-"""Turning a response into links, text and structured data."""

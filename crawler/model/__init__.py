@@ -1,0 +1,1 @@
+"""The data that the layers exchange: options, records, leases and reports."""

@@ -1,0 +1,139 @@
+"""What workers hand to the sink, and what the library hands to its caller."""
+
+import threading
+import time
+from dataclasses import dataclass, field, fields
+from functools import lru_cache
+from typing import Any, Literal, Self
+
+import msgpack
+import orjson
+import zstandard
+
+Outcome = Literal[
+    "robots_disallowed", "robots_unreachable", "http_error", "timeout", "connection_error",
+    "discarded_after_retries", "too_large", "not_html", "too_many_redirects", "redirect_out_of_scope",
+    "duplicate", "private_address", "blocked", "trap", "filtered", "processing_error",
+]  # fmt: skip
+Kind = Literal["page", "discard", "sitemap"]
+
+RETRYABLE: frozenset[Outcome] = frozenset(
+    {"robots_unreachable", "timeout", "connection_error", "discarded_after_retries", "processing_error"}
+)
+"""Outcomes that another try may mend: --retry-failed queues these again."""
+
+
+class _Codec(threading.local):
+    """Packers and zstd contexts are worth reusing, and must not be shared between threads."""
+
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(level=1).compress
+        self.pack = msgpack.Packer().pack
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+_codec = _Codec()
+_MAIN_PART = {"page": "pages", "discard": "discarded", "sitemap": "sitemaps"}
+
+
+@lru_cache(maxsize=1)
+def _second(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(second))
+
+
+def timestamp() -> str:
+    """Now, as output files write it."""
+    second, millisecond = divmod(time.time_ns() // 1_000_000, 1000)
+    return f"{_second(second)}.{millisecond:03}Z"
+
+
+def line(value: dict[str, Any]) -> bytes:
+    """One line of a JSONL file."""
+    return orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)
+
+
+@dataclass(slots=True)
+class Record:
+    """The end of one URL, as the bytes to append to each output file.
+
+    Workers do the serialising, so that the one sink of a crawl only copies. The parts are:
+
+    - `pages`, `link_graph`, `discarded`, `changes`, `sitemaps`: one line of the file of that name;
+    - `warc`: gzip members for the archive;
+    - `file`: a non-HTML body, for the path under the page's `file` key;
+    - `carry`: where an unchanged page lies in the `--since` folder. The sink swaps it for that
+      page's parts before any store sees the record.
+    """
+
+    kind: Kind
+    url: str
+    parts: dict[str, bytes]
+
+    @property
+    def data(self) -> dict[str, Any]:
+        """The record's line in pages.jsonl, discarded.jsonl or sitemaps.jsonl."""
+        data: dict[str, Any] = orjson.loads(self.parts[_MAIN_PART[self.kind]])
+        return data
+
+    @property
+    def outlinks(self) -> list[str]:
+        """A page's distinct http(s) links."""
+        return orjson.loads(self.parts["link_graph"])["outlinks"] if self.kind == "page" else []
+
+    def pack(self) -> bytes:
+        parts = _codec.compress(_codec.pack(self.parts))
+        packed: bytes = _codec.pack({"kind": self.kind, "url": self.url, "parts": parts})
+        return packed
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        record = msgpack.unpackb(packed)
+        return cls(record["kind"], record["url"], msgpack.unpackb(_codec.decompress(record["parts"])))
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """A stored page. Formats that were not asked for are None; `data` is its whole JSON line."""
+
+    url: str
+    final_url: str
+    status_code: int
+    headers: dict[str, str]
+    content_type: str
+    depth: int
+    fetched_at: str
+    title: str | None
+    link_count: int
+    rendered_with: Literal["http", "browser"]
+    html: str | None = field(repr=False)
+    markdown: str | None = field(repr=False)
+    fit_markdown: str | None = field(repr=False)
+    citations: str | None = field(repr=False)
+    text: str | None = field(repr=False)
+    metadata: dict[str, Any] | None = field(repr=False)
+    links: list[dict[str, Any]] | None = field(repr=False)
+    images: list[dict[str, Any]] | None = field(repr=False)
+    feeds: list[dict[str, Any]] | None = field(repr=False)
+    json_ld: list[Any] | None = field(repr=False)
+    extracted: Any = field(repr=False)
+    outlinks: list[str] = field(repr=False)
+    data: dict[str, Any] = field(repr=False)
+
+    @classmethod
+    def of(cls, record: Record) -> Self:
+        data = record.data
+        values: dict[str, Any] = {each.name: data.get(each.name) for each in fields(cls)}
+        values.update(outlinks=record.outlinks, data=data)
+        return cls(**values)
+
+
+@dataclass(frozen=True, slots=True)
+class CrawlIdentity:
+    """Which crawl a store is opened for. `id` differs between two crawls of one name."""
+
+    name: str
+    id: str
+    options: dict[str, Any]
+    """The crawl's options, less the secret ones."""
+    recrawl: bool = False
+    """Whether the crawl was started with --since."""

@@ -1,0 +1,1 @@
+"""Reading an output folder, even while it is being written."""

@@ -1,0 +1,95 @@
+"""One Markdown file a page."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from crawler.errors import CrawlerError, Refusal
+from crawler.output.read.view import View
+
+_ADDRESS = re.compile(r"(?:(https?)://)?([^/?]*?)(?::([0-9]{1,5}))?(?:/([^?]*))?(\?.*)?", re.DOTALL)
+_PLAIN = re.compile(r"[a-z0-9_][a-z0-9_.-]*")
+_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)", re.IGNORECASE)  # reserved on Windows
+_NOT_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_NAME_BYTES = 100
+_FOLDER_LEVELS = 7
+
+
+def _tidy(text: str) -> str:
+    """Text as a name that every common file system takes."""
+    name = re.sub(r"[^\w.-]+", "_", unquote(text)).encode()[:_NAME_BYTES].decode(errors="ignore")
+    name = name.lstrip(".-").rstrip(".") or "_"
+    return f"_{name}" if _DEVICE.match(name) else name
+
+
+def _folder(text: str) -> str:
+    return re.sub(r"\.(md)$", r"_\1", _tidy(text.lower()), flags=re.IGNORECASE)  # only files end in .md
+
+
+def file_name(url: str, salt: str = "") -> Path:
+    """A relative path that depends on the URL alone.
+
+    A path that does not spell its URL exactly, in lower-case ASCII, gets `~` and the URL's hash. No other
+    path has a `~`, so two URLs never share one, even where case and Unicode form are ignored.
+    """
+    match = _ADDRESS.fullmatch(url)
+    assert match, "every part of the pattern is optional"
+    scheme, host, port, path, query = match.groups("")
+    *folders, leaf = path.split("/")
+    site = "_".join(filter(None, [_tidy(host), "http" if scheme == "http" else "", port]))
+    tidy = [_folder(each) for each in folders[:_FOLDER_LEVELS]]
+    stem = _tidy((leaf or "index") + query)
+    exact = (
+        [_tidy(host), *tidy, stem] == [host, *folders, leaf or "index"]
+        and all(map(_PLAIN.fullmatch, [host, *tidy, stem]))
+        and not (query or salt or leaf == "index" or "_" in host)
+    )
+    digest = hashlib.blake2b(f"{url} {salt}".encode(), digest_size=8).hexdigest()
+    return Path(site, *tidy, f"{stem}.md" if exact else f"{stem}~{digest}.md")
+
+
+def _quoted(text: str) -> str:
+    """A YAML double-quoted scalar: JSON's, less the characters that YAML forbids or folds."""
+    return _NOT_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))
+
+
+def _content(page: dict[str, Any], convert: Callable[[dict[str, Any]], str]) -> str | None:
+    for name in ("markdown", "fit_markdown", "html", "citations", "text"):
+        if isinstance(text := page.get(name), str):
+            return convert(page) if name == "html" else text
+    return None
+
+
+def _write(out: Path, name: Path, text: str) -> None:
+    path = out / name
+    if not path.resolve().is_relative_to(out):
+        raise Refusal(f"a symbolic link leads {path} out of {out}: remove it, or export to another folder")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
+
+
+def export_markdown(directory: Path, out: Path, convert: Callable[[dict[str, Any]], str]) -> int:
+    """Write every page that has content under `out`, and return how many there were."""
+    out = out.resolve()
+    written: set[int] = set()
+    for line in View(directory).lines("pages"):
+        page = line.parse()
+        if (content := _content(page, convert)) is None:
+            continue
+        url = str(page.get("final_url") or page["url"])
+        name = file_name(url)
+        if hash(name) in written:  # files of two crawls, joined by hand, can repeat a URL
+            name = file_name(url, salt=f"{line.source.part} {line.number}")
+        written.add(hash(name))
+        front = f"---\nurl: {_quoted(url)}\ntitle: {_quoted(str(page.get('title') or ''))}\n---\n\n"
+        _write(out, name, front + content.rstrip("\n") + "\n")
+    if not written:
+        raise CrawlerError(
+            f"{directory} holds no page content: crawl again with --format html or --format markdown, "
+            "and without --no-store"
+        )
+    return len(written)

@@ -1,0 +1,1 @@
+"""Writing an output folder, exactly once."""

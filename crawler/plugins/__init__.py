@@ -1,0 +1,1 @@
+"""What users can replace or add, and how it is loaded."""

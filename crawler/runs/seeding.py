@@ -1,0 +1,173 @@
+"""Creating a crawl and adding its seeds."""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+from crawler.config import Config
+from crawler.errors import UsageError, require_extra
+from crawler.fetch.guard import is_loopback
+from crawler.frontier.admin import Admin, Drainer, StoredCrawl
+from crawler.frontier.client import RedisFrontier
+from crawler.frontier.connection import RedisClient
+from crawler.model.leases import Link, Seed
+from crawler.model.options import Options
+from crawler.plugins.loading import Plugins
+from crawler.plugins.protocols import Frontier
+from crawler.seeds.reading import read_seeds
+from crawler.urls.normalise import key, request_url
+from crawler.urls.parts import site_of
+
+_CHUNK = 500  # about 5 ms of Redis's time, so other crawls are not held up
+_BAD_LINES_SHOWN = 20
+log = logging.getLogger("crawler")
+T = TypeVar("T")
+
+
+def chunks(items: Iterable[T]) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while chunk := list(itertools.islice(iterator, _CHUNK)):
+        yield chunk
+
+
+def check_needs(options: Options) -> None:
+    """Fail now, rather than on every page, if the options need something that is missing or wrong."""
+    if "warc" in options.formats:
+        require_extra("warc", "warcio")
+    if options.extract_schema is not None:
+        from crawler.extraction import check_schema
+
+        check_schema(options.extract_schema)
+
+
+def make_seed(
+    url: str, options: Options, *, trusted: bool, home: bool = False, remember: bool = False
+) -> Seed:
+    url = request_url(url, options.query)
+    site = site_of(url)
+    return Seed(
+        Link(url, key(url, options.query), site.domain, 0, 0),
+        site.scope_key(options.scope),
+        site.host if trusted else "",
+        site.origin if home else "",
+        remember,
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Seeded:
+    offered: int
+    added: int
+    retried: int
+
+
+class Seeding:
+    """The seeds of one call. Making it checks what can be checked before anything is created.
+
+    Seeds given as arguments may have private addresses unless `trust` is off, as it is for the API's.
+    """
+
+    def __init__(self, config: Config, *, trust: bool = True, parts: Plugins | None = None) -> None:
+        check_needs(config)
+        self._config, self._trust, self._parts = config, trust, parts or Plugins()
+        self._bad_lines = 0
+        self._from_file: Iterator[str] = iter(())
+        if config.seeds_file:
+            urls = read_seeds(config.seeds_file, self._on_bad_line)
+            if (first := next(urls, None)) is None:
+                raise UsageError(f"{config.seeds_file} holds no URL or host name")
+            self._from_file = itertools.chain([first], urls)
+        self._earlier = None
+        if config.since:
+            from crawler.runs.recrawl import EarlierCrawl
+
+            self._earlier = EarlierCrawl(config.since)
+
+    def require_seeds(self) -> None:
+        if not (self._config.seeds or self._config.seeds_file or self._config.since):
+            raise UsageError("give at least one URL, --seeds-file or --since")
+
+    def _on_bad_line(self, number: int, message: str) -> None:
+        self._bad_lines += 1
+        if self._bad_lines <= _BAD_LINES_SHOWN:
+            log.warning("%s, line %d: %s", self._config.seeds_file, number, message)
+
+    def _seeds(self, crawl: StoredCrawl) -> Iterator[Seed]:
+        options, home, remember = crawl.options, crawl.has_credentials, crawl.drainer == "owner"
+        for url in self._config.seeds:
+            yield make_seed(url, options, trusted=self._trust, home=home, remember=remember)
+        for url in self._from_file:
+            trusted = self._trust and is_loopback(site_of(url).host)
+            yield make_seed(url, options, trusted=trusted, home=home, remember=remember)
+
+    async def configure(
+        self,
+        server: RedisClient,
+        name: str,
+        *,
+        drainer: Drainer = "sink",
+        account: str | None = None,
+        withhold_secrets: bool = False,
+    ) -> tuple[StoredCrawl, bool]:
+        """Create the crawl, or apply the options that this call names. Says whether it was created."""
+        admin, since = Admin(server), self._config.since
+        return await admin.configure(
+            name,
+            self._config,
+            drainer=drainer,
+            account=account,
+            since=str(since.resolve()) if since else None,
+            withhold_secrets=withhold_secrets,
+        )
+
+    async def first_unknown_seed(self, server: RedisClient, crawl: StoredCrawl) -> str | None:
+        """The first of these seeds that the crawl was not started with. This uses up the seeds file."""
+        if not await Admin(server).is_seeded(crawl.name):
+            return None  # the first run was cut short, and these are the rest
+        for chunk in chunks(self._seeds(crawl)):
+            known = await Admin(server).are_seeds(crawl.name, [seed.link.key for seed in chunk])
+            for seed, found in zip(chunk, known, strict=True):
+                if not found:
+                    return seed.link.url
+        return None
+
+    async def add(self, server: RedisClient, crawl: StoredCrawl, stop: asyncio.Event | None = None) -> Seeded:
+        """Add the seeds and let the crawl start. If `stop` cuts it short, the same call again goes on."""
+        admin = Admin(server)
+        seeds = self._seeds(crawl)
+        if self._earlier and not await admin.is_seeded(crawl.name):
+            seeds = itertools.chain(seeds, self._earlier.seeds(crawl.options))
+        async with contextlib.aclosing(RedisFrontier(server)) as frontier:
+            offered, added = await self._send(self._parts.wrap(frontier), crawl.name, seeds, stop)
+        if stop and stop.is_set():
+            return Seeded(offered, added, 0)
+        if self._bad_lines > _BAD_LINES_SHOWN:
+            log.warning("%s has %d bad lines in all", self._config.seeds_file, self._bad_lines)
+        if "max_pages_per_domain" in self._config.model_fields_set:
+            await admin.readmit(crawl.name)
+        retried = await admin.retry_failed(crawl.name) if self._config.retry_failed else 0
+        await admin.control(crawl.name, "seeded")
+        return Seeded(offered, added, retried)
+
+    async def _send(
+        self, frontier: Frontier, name: str, seeds: Iterator[Seed], stop: asyncio.Event | None
+    ) -> tuple[int, int]:
+        """How many were offered, and how many were new. Each chunk is made while Redis takes the last."""
+        source = self._config.seeds_file
+        may_block = bool(source and not source.is_file())  # a pipe, for longer than a reply may wait
+        offered, sent = 0, list[asyncio.Task[int]]()
+        try:
+            for chunk in chunks(seeds):
+                await asyncio.gather(*sent[-1:])
+                if stop and stop.is_set():
+                    break
+                offered += len(chunk)
+                sent.append(asyncio.create_task(frontier.add(name, chunk)))
+                await (sent[-1] if may_block else asyncio.sleep(0))
+        finally:
+            added = sum(await asyncio.gather(*sent))
+        return offered, added

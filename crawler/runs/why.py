@@ -1,0 +1,137 @@
+"""What became of a URL, from a crawl's output folder and, if it is at hand, its Redis."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Literal
+
+from crawler import limits
+from crawler.errors import CrawlerError
+from crawler.frontier.admin import Admin
+from crawler.frontier.connection import RedisClient
+from crawler.frontier.status import crawl_status
+from crawler.model.options import Options
+from crawler.output.read.reader import read
+from crawler.output.write.folder import describe
+from crawler.urls.normalise import key, request_url
+from crawler.urls.parts import site_of
+from crawler.urls.rules import SKIP_RULES, Rules
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    url: str
+    state: Literal["stored", "discarded", "waiting", "never queued"]
+    rule: str | None
+    """The discard's outcome or the skip rule, if one decided it."""
+    detail: str
+    linked_from: str | None
+    """A page or sitemap that links to it."""
+
+
+@dataclass(slots=True)
+class _Traces:
+    """Where the files mention the URL."""
+
+    stored: dict[str, Any] | None = None
+    discard: dict[str, Any] | None = None
+    dead_end: dict[str, Any] | None = None
+    """The discard of another URL, whose redirects ended at this one."""
+    linkers: dict[str, int] = field(default_factory=dict)
+    """The final URL of each page that links to it, with the link's place on that page."""
+    sitemap: str | None = None
+
+
+class _Folder:
+    def __init__(self, directory: Path, options: Options, url: str) -> None:
+        self._directory, self._options, self._url = directory, options, url
+        wanted = key(url, options.query)
+        self._is_it = lru_cache(50_000)(
+            lambda other: key(request_url(other, options.query), options.query) == wanted
+        )
+
+    def traces(self) -> _Traces:
+        traces, is_it = _Traces(), self._is_it
+        for page in read(self._directory, "link_graph"):
+            if is_it(page["url"]) or is_it(page["final_url"]):
+                traces.stored = page
+            elif (
+                place := next((at for at, url in enumerate(page["outlinks"]) if is_it(url)), None)
+            ) is not None:
+                traces.linkers[page["final_url"]] = place
+        for discard in read(self._directory, "discarded"):
+            if is_it(discard["url"]):
+                traces.discard = discard
+            elif "final_url" in discard and is_it(discard["final_url"]):
+                traces.dead_end = discard
+        for sitemap in read(self._directory, "sitemaps") if self._options.sitemaps else ():
+            if any(is_it(entry["url"]) for entry in sitemap["urls"]):
+                traces.sitemap = sitemap["url"]
+        return traces
+
+    def rule(self, traces: _Traces) -> str | None:
+        """The skip rule, worked out again from the files."""
+        options, scope, linkers = self._options, set(), []
+        for stream in ("pages", "discarded"):
+            for record in read(self._directory, stream):
+                if record["depth"] == 0:
+                    urls = (record["url"], record.get("final_url", record["url"]))
+                    scope |= {site_of(url).scope_key(options.scope) for url in urls}
+                if stream == "pages" and (place := traces.linkers.get(record["final_url"])) is not None:
+                    linkers.append(self._linker_rule(record, place))
+        if scope and site_of(self._url).scope_key(options.scope) not in scope:
+            return "scope"
+        if rule := Rules(options).skip(self._url):
+            return rule
+        return linkers[0] if linkers and all(linkers) and not traces.sitemap else None
+
+    def domain_is_full(self) -> bool:
+        limit, domain = self._options.max_pages_per_domain, site_of(self._url).domain
+        pages = read(self._directory, "link_graph")
+        return (
+            limit is not None and sum(site_of(page["final_url"]).domain == domain for page in pages) >= limit
+        )
+
+    def _linker_rule(self, page: dict[str, Any], place: int) -> str | None:
+        if place >= limits.LINKS_PER_PAGE:
+            return "link_limit"
+        if page.get("nofollow"):
+            return "nofollow"
+        return "depth" if page["depth"] >= self._options.max_depth else None
+
+
+async def explain(directory: Path, url: str, server: RedisClient | None) -> Explanation:
+    if (info := describe(directory)) is None:
+        raise CrawlerError(f"{directory} is not an output folder: give the -o of a crawl")
+    options = Options.parse(info.options)
+    url = request_url(url, options.query)
+    folder = _Folder(directory, options, url)
+    traces = folder.traces()
+    linker = next(iter(traces.linkers), traces.sitemap)
+    if page := traces.stored:
+        redirect = f", which redirects to {page['final_url']}" if page["final_url"] != page["url"] else ""
+        return Explanation(url, "stored", None, f"as {page['url']}{redirect}", linker)
+    if discard := traces.discard:
+        tries = f", after {discard['attempts']} attempts" if discard["attempts"] > 1 else ""
+        return Explanation(url, "discarded", discard["outcome"], discard["reason"] + tries, linker)
+
+    rule, crawl = None, server and await Admin(server).find(info.name)
+    knows = bool(crawl and crawl.id == info.id)
+    if server and knows:
+        if await Admin(server).has(info.name, "seen", key(url, options.query)):
+            status = await crawl_status(server, info.name, domains=0)
+            why = (
+                f"the crawl stopped first ({status.stop_reason})" if status.ended else "it is in the frontier"
+            )
+            return Explanation(url, "waiting", status.stop_reason, why, linker)
+        rule = await Admin(server).skip_rule(info.name, key(url, options.query))
+    if discard := traces.dead_end:
+        return Explanation(url, "discarded", discard["outcome"], discard["reason"], linker or discard["url"])
+    if rule := rule or folder.rule(traces):
+        return Explanation(url, "never queued", rule, SKIP_RULES[rule], linker)
+    if linker and not knows:
+        if folder.domain_is_full():
+            detail = "its domain is at --max-pages-per-domain; only the crawl's Redis knows if it was queued"
+            return Explanation(url, "waiting", "max_pages_per_domain", detail, linker)
+        return Explanation(url, "waiting", None, "it is linked, and has no record yet", linker)
+    return Explanation(url, "never queued", None, "no crawled page links to it", linker)

@@ -1,1 +1,0 @@
-"""The running parts: workers, the page path and the sink."""

@@ -1,0 +1,1 @@
+"""Reading seeds as people type and save them."""

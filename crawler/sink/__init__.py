@@ -1,0 +1,1 @@
+"""From the results streams in Redis to files on disk."""

@@ -1,0 +1,1 @@
+"""Parsers for robots.txt and sitemaps."""

@@ -1,0 +1,141 @@
+"""The records that the page path makes. docs/output.md describes their fields."""
+
+import hashlib
+import mimetypes
+import re
+from typing import Any
+
+from crawler.content.document import Document
+from crawler.fetch.client import Fetched
+from crawler.model.leases import Lease
+from crawler.model.records import Record, line, timestamp
+from crawler.urls.parts import path_of
+from crawler.visit.base import Failure
+from crawler.visit.crawl import Crawl
+
+_RAW_FORMATS = {"html", "warc"}
+_MARKED = ("needs_browser", "extraction_error")
+Made = tuple[Record, list[str]]
+"""A record, and the counters that it adds to if it is accepted."""
+
+
+def conditions(lease: Lease, url: str) -> dict[str, str] | None:
+    """The headers that ask whether `url` has changed since the earlier crawl."""
+    earlier = lease.previous
+    return earlier["conditions"] if earlier and earlier.get("final_url") == url else None
+
+
+def carried(lease: Lease) -> Record:
+    assert lease.previous
+    return Record("page", lease.url, {"carry": lease.previous["at"].encode()})
+
+
+def _fields(lease: Lease, fetched: Fetched, body_hash: str) -> dict[str, Any]:
+    return {
+        "url": lease.url,
+        "final_url": fetched.url,
+        "status_code": fetched.status,
+        "headers": fetched.headers,
+        "content_type": fetched.headers.get("content-type", ""),
+        "depth": lease.depth,
+        "fetched_at": timestamp(),
+        "title": None,
+        "link_count": 0,
+        "rendered_with": "http",
+        "size": len(fetched.body),
+        "body_hash": body_hash,
+    }
+
+
+def _record(
+    crawl: Crawl, lease: Lease, fetched: Fetched, fields: dict[str, Any], outlinks: list[str]
+) -> Made:
+    graph = {"url": lease.url, "final_url": fetched.url, "outlinks": outlinks}
+    parts = {"pages": line(fields), "link_graph": line(graph)}
+    marks = [mark for mark in _MARKED if mark in fields]
+    if "warc" in crawl.options.formats and not crawl.options.no_store:
+        parts["warc"] = _archive(fetched, fields["fetched_at"])
+    if crawl.recrawl and (change := _change(lease.previous, fields)):
+        parts["changes"] = line({"url": lease.url, "change": change})
+        marks.append(change)
+    return Record("page", lease.url, parts), marks
+
+
+def _change(earlier: dict[str, Any] | None, fields: dict[str, Any]) -> str | None:
+    if not earlier:
+        return "added"
+    return "changed" if earlier["content_hash"] != fields["content_hash"] else None
+
+
+def _archive(fetched: Fetched, date: str) -> bytes:
+    from crawler.output.warc import warc_records
+
+    response = fetched.response
+    return warc_records(
+        url=fetched.url,
+        date=date,
+        http_version=response.http_version,
+        status=fetched.status,
+        reason=response.reason_phrase,
+        headers=response.headers.raw,
+        body=fetched.raw,
+    )
+
+
+def page(
+    crawl: Crawl, lease: Lease, fetched: Fetched, document: Document, body_hash: str, extras: dict[str, Any]
+) -> Made:
+    options = crawl.options
+    fields = _fields(lease, fetched, body_hash)
+    fields["title"], fields["link_count"] = document.title, len(document.outlinks)
+    formats = () if options.no_store else options.formats
+    if crawl.recrawl or "html" not in formats:  # otherwise a later recrawl works it out from the HTML
+        from crawler.content.fingerprint import fingerprint
+
+        fields["content_hash"] = fingerprint(document)
+    fields |= extras
+    if "html" in formats:
+        fields["html"] = document.html
+    if not _RAW_FORMATS.issuperset(formats):
+        from crawler.formats.registry import render
+
+        fields |= render(document, options)
+    return _record(crawl, lease, fetched, fields, document.outlinks)
+
+
+def file(crawl: Crawl, lease: Lease, fetched: Fetched, body_hash: str) -> Made:
+    """A body that is not HTML. Nothing but a short, plain extension of its name comes from the site."""
+    fields = _fields(lease, fetched, body_hash) | {"content_hash": body_hash}
+    if crawl.options.no_store:
+        return _record(crawl, lease, fetched, fields, [])
+    digest = hashlib.sha256(fetched.body).hexdigest()
+    media_type = fields["content_type"].partition(";")[0].strip().lower()
+    own = re.search(r"\.[a-z0-9]{1,8}$", path_of(fetched.url).lower())
+    known = media_type != "application/octet-stream" and mimetypes.guess_extension(media_type)
+    fields["file"] = f"files/{digest[:2]}/{digest}{known or (own[0] if own else '.bin')}"
+    record, marks = _record(crawl, lease, fetched, fields, [])
+    record.parts["file"] = fetched.body
+    return record, marks
+
+
+def discard(lease: Lease, failure: Failure, attempts: int, duplicate_of: str | None) -> Made:
+    fields: dict[str, Any] = {
+        "url": lease.url,
+        "outcome": failure.outcome,
+        "reason": failure.reason,
+        "attempts": attempts,
+        "depth": lease.depth,
+        "status_code": failure.status,
+        "discarded_at": timestamp(),
+    }
+    if lease.target:
+        fields["final_url"] = lease.target
+    if duplicate_of:
+        fields["duplicate_of"] = duplicate_of
+    parts, marks = {}, []
+    if lease.previous and failure.outcome == "http_error" and failure.status in (404, 410):
+        parts["changes"] = line({"url": lease.url, "change": "removed"})
+        marks.append("removed")
+    elif lease.previous:  # so that the next recrawl does not take a page that is back for a new one
+        fields["content_hash"] = lease.previous["content_hash"]
+    return Record("discard", lease.url, parts | {"discarded": line(fields)}), marks

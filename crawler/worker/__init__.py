@@ -1,0 +1,1 @@
+"""A worker: the claim loop, lease renewal and arq jobs."""
