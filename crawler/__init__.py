@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from crawler.engine import Engine, crawl, map_site, scrape
     from crawler.errors import CrawlerError, Refusal, UsageError
     from crawler.frontier.status import CrawlStatus
+    from crawler.model.leases import Pace
     from crawler.model.options import Options
     from crawler.model.records import CrawlIdentity, Page, Record
     from crawler.plugins.loading import FrontierWrapper
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
         ContentFilter,
         EventEmitter,
         Frontier,
-        Pace,
         RateLimiter,
         Store,
         Strategy,
@@ -34,8 +34,8 @@ __all__ = [
 
 # Imported on first use, cheapest first, so that `crawler --help` and plug-ins start quickly.
 _HOMES = (
-    "errors", "plugins.protocols", "model.records", "config", "plugins.loading", "frontier.status",
-    "runs.transient", "engine",
+    "errors", "model.leases", "plugins.protocols", "model.records", "config", "plugins.loading",
+    "frontier.status", "runs.transient", "engine",
 )  # fmt: skip
 
 

@@ -18,6 +18,10 @@ class NoSuchCrawl(CrawlerError):
     """Redis holds no crawl of that name."""
 
 
+class ReleaseTooOld(CrawlerError):
+    """A crawl was stored by a later release, with an option or a value that this one does not know."""
+
+
 class Refusal(CrawlerError):
     """Going on could damage or mix up stored output, so nothing was touched."""
 

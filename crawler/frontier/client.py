@@ -11,7 +11,9 @@ import redis
 
 from crawler.errors import NoSuchCrawl
 from crawler.frontier.connection import Argument, Connection, RedisClient
-from crawler.model.leases import LEASE_SECONDS, Claim, Demand, Lease, Link, Report, Seed
+from crawler.frontier.reports import encode, link_arguments
+from crawler.model.leases import LEASE_SECONDS, Claim, Demand, Lease, Pace, Receipt, Seed, Verdict
+from crawler.model.reports import Report
 
 _SAFE_SECONDS = LEASE_SECONDS * 0.9
 
@@ -20,18 +22,16 @@ def process_id() -> str:
     return f"{os.getpid()}-{secrets.token_hex(4)}"
 
 
-def _link_arguments(link: Link) -> tuple[Argument, ...]:
-    return link.key, link.url, f"{link.rank} {link.depth} {link.domain} {link.scope_key} {link.rule}"
-
-
 def _lease(row: Sequence[bytes], valid_until: float) -> Lease:
     token, crawl, version, epoch, domain, depth, lapses, flags, robots, slow, cap, target = (
         row[0].decode().split(" ")
     )
     kind: Any
+    outcome: Any
+    outcome, _, reason = row[3].decode().partition(" ")
     kind, _, url = row[1].decode().rpartition(" ")
     return Lease(
-        token=token,
+        id=token,
         crawl=crawl,
         version=version,
         epoch=int(epoch),
@@ -42,15 +42,14 @@ def _lease(row: Sequence[bytes], valid_until: float) -> Lease:
         depth=int(depth),
         lapses=int(lapses),
         notes=orjson.loads(row[2]) if row[2] else {},
-        verdict=row[3].decode(),
-        robots=robots,
+        verdict=Verdict(outcome, reason) if outcome else None,
+        robots_digest=None if robots == "-" else robots,
         previous=orjson.loads(row[4]) if row[4] else None,
         trusted="t" in flags,
         sends_credentials="h" in flags,
-        paced="p" in flags,
+        holds_token="p" in flags,
         failing="f" in flags,
-        slow_ms=int(slow),
-        concurrency_cap=int(cap),
+        pace=Pace(int(slow) / 1000, int(cap)),
         valid_until=valid_until,
     )
 
@@ -80,7 +79,7 @@ class RedisFrontier:
     async def add(self, crawl: str, seeds: Sequence[Seed]) -> int:
         arguments: list[Argument] = [crawl]
         for link, scope_key, host, home, remember, earlier in seeds:
-            arguments += _link_arguments(link)
+            arguments += link_arguments(link)
             arguments += (f"{scope_key} {host} {home} {'r' * remember}", earlier)
         # One connection for all chunks: if Redis restarts and loses some, the caller hears of it.
         self._channel = self._channel or await self._server.channel()
@@ -92,21 +91,19 @@ class RedisFrontier:
     async def exchange(self, reports: Sequence[Report], demand: Demand) -> Claim:
         assert self._channel, "connect first"
         arguments: list[Argument] = []
-        for lease, kind, own, links in reports:
-            arguments.append(f"{kind} {lease.token} {lease.sent:d}")
-            arguments += own
-            for link in links:
-                arguments += _link_arguments(link)
+        for report in reports:
+            kind, *own = encode(report)
+            arguments += (f"{kind!s} {report.lease.id} {report.lease.sent:d}", *own)
         caller = (self.worker_id, secrets.randbits(48))
         valid_until = time.monotonic() + _SAFE_SECONDS
         try:
-            reply = await self._channel.run("exchange", *caller, *demand, *arguments)
+            reply = await self._channel.run("exchange", *caller, *demand[:3], *arguments)
         except redis.OutOfMemoryError:  # finish what is in flight, and start nothing
             reply = await self._channel.run("exchange", *caller, 0, 0, 0, *arguments, even_if_full=True)
             reply[2] = 1000
         answers, rows, wait_ms, finished = reply
         return Claim(
-            [None if answer == 0 else answer.decode() for answer in answers],
+            [Receipt(answer == 0, answer.decode() if answer else None) for answer in answers],
             [_lease(rows[at : at + 5], valid_until) for at in range(0, len(rows), 5)],
             wait_ms / 1000,
             bool(finished),
@@ -114,7 +111,7 @@ class RedisFrontier:
 
     def renew(self, leases: Sequence[Lease]) -> list[bool]:
         valid_until = time.monotonic() + _SAFE_SECONDS
-        live = [bool(found) for found in self._server.run_blocking("renew", *(x.token for x in leases))]
+        live = [bool(found) for found in self._server.run_blocking("renew", *(x.id for x in leases))]
         for lease, found in zip(leases, live, strict=True):
             lease.valid_until = valid_until if found else 0
         return live

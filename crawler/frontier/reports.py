@@ -1,77 +1,58 @@
-"""The reports that a worker can make. lua/shared/commit.lua reads each in this order."""
+"""Each report as the arguments that lua/shared/commit.lua reads."""
 
-from collections.abc import Sequence
-from typing import Any
+import math
 
 import orjson
+import xxhash
 
-from crawler.model.leases import Lease, Link, Report
-from crawler.model.records import RETRYABLE, Outcome, Record
-from crawler.plugins.protocols import Pace
-
-LINKS_A_REPORT = 1000
-ENDINGS = frozenset({"page", "discard", "again", "asked", "sitemap"})
-"""The kinds that end a lease."""
+from crawler.frontier.connection import Argument
+from crawler.model import reports
+from crawler.model.leases import Link
+from crawler.model.records import RETRYABLE
 
 
-def links(lease: Lease, found: Sequence[Link]) -> list[Report]:
-    """In chunks, so that a huge page does not block Redis."""
-    chunks = (tuple(found[at : at + LINKS_A_REPORT]) for at in range(0, len(found), LINKS_A_REPORT))
-    return [Report(lease, "links", (len(chunk),), chunk) for chunk in chunks]
+def link_arguments(link: Link) -> tuple[Argument, ...]:
+    return link.url_hash, link.url, f"{link.rank} {link.depth} {link.domain} {link.scope_key} {link.rule}"
 
 
-def health(lease: Lease, *, failed_origin: str, pause_seconds: float, pace: Pace | None) -> Report:
-    change = ("", "") if pace is None else (round(pace.delay_seconds * 1000), pace.concurrency)
-    return Report(lease, "health", (failed_origin, round(pause_seconds * 1000), *change))
+def _robots_row(report: reports.OriginChecked) -> bytes:
+    if not report.robots_txt:
+        return b"" if report.robots_txt is None else b"- 0\n"
+    delay_ms = math.ceil(min(report.crawl_delay_seconds, 1e9) * 1000)
+    return f"{xxhash.xxh3_128_hexdigest(report.robots_txt)} {delay_ms}\n".encode() + report.robots_txt
 
 
-def page(
-    lease: Lease,
-    record: Record,
-    *,
-    key: bytes,
-    final_url: str,
-    final_key: bytes,
-    twin: bytes,
-    marks: Sequence[str] = (),
-) -> Report:
-    return Report(lease, "page", (key, final_key, final_url, twin, " ".join(marks), record.pack()))
-
-
-def discard(
-    lease: Lease,
-    record: Record,
-    *,
-    key: bytes,
-    outcome: Outcome,
-    reason: str,
-    domain: str,
-    marks: Sequence[str] = (),
-) -> Report:
-    retry = f"{lease.depth} {domain}" if outcome in RETRYABLE else ""
-    return Report(lease, "discard", (key, outcome, reason, retry, " ".join(marks), record.pack()))
-
-
-def retry(lease: Lease, notes: dict[str, Any], wait_seconds: float) -> Report:
-    wait = round(wait_seconds * 1000)
-    return Report(lease, "again", (wait, lease.domain, lease.target, orjson.dumps(notes), ""))
-
-
-def hop(lease: Lease, notes: dict[str, Any], *, target: str, domain: str, key: bytes = b"") -> Report:
-    return Report(lease, "again", (0, domain, target, orjson.dumps(notes), key))
-
-
-def landed(lease: Lease, scope_key: str) -> Report:
-    return Report(lease, "landed", (scope_key, lease.target))
-
-
-def verdict(lease: Lease, origin: str, outcome: Outcome, reason: str) -> Report:
-    return Report(lease, "verdict", (origin, f"{outcome} {reason}"))
-
-
-def asked(lease: Lease, domain: str, rules: bytes = b"") -> Report:
-    return Report(lease, "asked", (domain, rules))
-
-
-def sitemap(lease: Lease, record: Record) -> Report:
-    return Report(lease, "sitemap", (record.pack(),))
+def encode(report: reports.Report) -> tuple[Argument, ...]:
+    """The report's kind, and then its arguments."""
+    lease = report.lease
+    match report:
+        case reports.PageFetched():
+            where = (report.url_hash, report.final_hash, report.final_url, report.twin_hash)
+            return "page", *where, " ".join(report.marks), report.packed_record
+        case reports.LinksFound():
+            return "links", len(report.links), *(x for link in report.links for x in link_arguments(link))
+        case reports.RequestSent():
+            return ("sent",)
+        case reports.SlotReleased():
+            return ("answered",)
+        case reports.DomainHealth(pace=pace):
+            change = ("", "") if pace is None else (round(pace.delay_seconds * 1000), pace.concurrency)
+            return "health", report.failed_origin, round(report.pause_seconds * 1000), *change
+        case reports.Discarded():
+            retry = f"{lease.depth} {report.domain}" if report.outcome in RETRYABLE else ""
+            why = (report.outcome, report.reason, retry)
+            return "discard", report.url_hash, *why, " ".join(report.marks), report.packed_record
+        case reports.Postponed():
+            wait = round(report.wait_seconds * 1000)
+            return "again", wait, lease.domain, lease.target, orjson.dumps(report.notes), ""
+        case reports.Redirected():
+            return "again", 0, report.domain, report.target, orjson.dumps(report.notes), report.url_hash
+        case reports.SeedRedirected():
+            return "landed", report.scope_key, lease.target
+        case reports.OriginGivenUp():
+            return "verdict", report.origin, " ".join(report.verdict)
+        case reports.OriginChecked():
+            return "asked", report.domain, _robots_row(report)
+        case reports.SitemapRead():
+            return "sitemap", report.packed_record
+    raise TypeError(f"{type(report).__name__} is not a report that the frontier knows")

@@ -1,8 +1,11 @@
-"""What passes between a worker and the frontier."""
+"""What the frontier is given (seeds and links) and what it hands out (leases)."""
 
+import math
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
+
+from crawler.model.records import Outcome
 
 LEASE_SECONDS = float(os.environ.get("CRAWLER_LEASE_SECONDS") or 10)
 SUSPECT_LAPSES = 2
@@ -11,15 +14,18 @@ FATAL_LAPSES = 5
 """An entry whose lease has lapsed this often is discarded."""
 SITEMAP_RANK = -1
 
+EntryKind = Literal["page", "robots", "probe", "sitemap"]
+
 
 class Link(NamedTuple):
     """A request URL offered to the frontier."""
 
     url: str
-    key: bytes
+    url_hash: bytes
     domain: str
     depth: int
     rank: int
+    """Its place in its domain's queue, from 0 (first) to 511. Under bfs that is its depth."""
     scope_key: str = ""
     """What the frontier must find among the seeds' scope keys. Empty if it is known to be in scope."""
     rule: str = ""
@@ -27,7 +33,7 @@ class Link(NamedTuple):
 
 
 class Seed(NamedTuple):
-    """A link from the operator, and what it grants. Unused parts are empty."""
+    """A link from the operator, and what it grants. Unused fields are empty."""
 
     link: Link
     scope_key: str = ""
@@ -36,21 +42,37 @@ class Seed(NamedTuple):
     credential_origin: str = ""
     """An origin that is sent the crawl's headers and cookies."""
     remember: bool = False
-    earlier: bytes = b""
-    """What the --since folder knows of the URL, as JSON."""
+    """Keep its hash, so that a later run can tell whether it was given the same seeds."""
+    previous: bytes = b""
+    """In a recrawl, what the previous folder knows of the URL, as JSON."""
 
 
-@dataclass(slots=True, eq=False)
+class Verdict(NamedTuple):
+    """How an entry is to end without a request."""
+
+    outcome: Outcome
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    """A domain's pace, over and above each crawl's options. Zero means no further restriction."""
+
+    delay_seconds: float = 0
+    concurrency: int = 0
+
+
+@dataclass(slots=True, eq=False, kw_only=True)
 class Lease:
     """The right to take one entry one step on: at most one request, then a commit."""
 
-    token: str
+    id: str
     crawl: str
     version: str
     """Changes with the crawl's options."""
     epoch: int
     """Changes when a link that was out of scope may have come into it."""
-    kind: Literal["page", "robots", "probe", "sitemap"]
+    kind: EntryKind
     url: str
     """The URL as queued. For robots and probe entries, the origin."""
     target: str
@@ -60,48 +82,54 @@ class Lease:
     lapses: int
     notes: dict[str, Any]
     """What earlier leases on this entry left for this one: attempts, hops, cookies."""
-    verdict: str
-    """"outcome reason" if the entry is to end without a request."""
-    robots: str
-    """The digest of the origin's robots.txt, or "-" if there is none to obey."""
+    verdict: Verdict | None
+    robots_digest: str | None
+    """Names the origin's robots.txt. None if there are no rules to obey."""
     previous: dict[str, Any] | None
+    """In a recrawl, what the previous folder knows of the URL."""
     trusted: bool
+    """Its host may have a private address."""
     sends_credentials: bool
-    paced: bool
-    """The lease holds the domain's token until it is reported sent."""
+    holds_token: bool
+    """The lease holds the domain's token until its request is reported sent."""
     failing: bool
-    slow_ms: int
-    concurrency_cap: int
+    """The domain's last request failed."""
+    pace: Pace
+    """What the rate limiter last asked for."""
     valid_until: float
     """On this process's monotonic clock, a little before the lease lapses in Redis."""
-    deadline: float = field(default=float("inf"))
+    deadline: float = math.inf
     """When the worker stops renewing it."""
     sent: bool = False
 
 
-class Report(NamedTuple):
-    """One thing to tell the frontier about a lease. frontier/reports.py makes each kind."""
-
-    lease: Lease
-    kind: str
-    arguments: tuple[str | bytes | int, ...] = ()
-    links: tuple[Link, ...] = ()
-
-
 class Demand(NamedTuple):
-    """How much work a worker has room for."""
+    """How much work a worker has room for, and from which crawls."""
 
     wanted: int
     failing: int
     """How many of those may be for domains whose last request failed."""
     held: int
+    only_crawls: tuple[str, ...] | None = None
+    """The names of the crawls that a caller's own worker serves. None is every crawl but the reserved."""
+    declined_versions: tuple[str, ...] = ()
+    """The crawls that this worker cannot serve, by `Lease.version`."""
+
+
+class Receipt(NamedTuple):
+    """What the frontier made of one report."""
+
+    lease_lost: bool = False
+    """The lease had lapsed, so the report changed nothing."""
+    duplicate_of: str | None = None
+    """The page was refused as a copy of this stored one. The lease is still open, for the discard."""
 
 
 class Claim(NamedTuple):
     """The frontier's side of an exchange."""
 
-    answers: list[str | None]
-    """For each report: None if its lease is lost, the original's URL for a duplicate page, else ""."""
+    receipts: list[Receipt]
+    """One for each report."""
     leases: list[Lease]
     wait_seconds: float
     """How long until more work falls due, as far as is known."""

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from crawler import limits
 from crawler.errors import UsageError
-from crawler.model.leases import Claim, Demand, Lease, Report, Seed
+from crawler.model.leases import Claim, Demand, Lease, Pace, Seed
+from crawler.model.reports import Report
 from crawler.plugins import protocols
-from crawler.plugins.protocols import Answer, Pace
+from crawler.plugins.protocols import Answer
 
 if TYPE_CHECKING:
     import httpx

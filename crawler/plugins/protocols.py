@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Protocol, runtime_checkable
 if TYPE_CHECKING:
     import httpx
 
-    from crawler.model.leases import Claim, Demand, Lease, Report, Seed
+    from crawler.model.leases import Claim, Demand, Lease, Pace, Seed
     from crawler.model.records import CrawlIdentity, Record
+    from crawler.model.reports import Report
 
 
 @runtime_checkable
@@ -25,14 +26,6 @@ class Frontier(Protocol):
 
     def renew(self, leases: Sequence[Lease]) -> list[bool]:
         """Extend leases and say which were still live. Called from a thread."""
-
-
-@dataclass(frozen=True, slots=True)
-class Pace:
-    """A domain's pace, over and above each crawl's options. Zero means no further restriction."""
-
-    delay_seconds: float = 0
-    concurrency: int = 0
 
 
 @dataclass(frozen=True, slots=True)

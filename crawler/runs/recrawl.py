@@ -70,10 +70,10 @@ class EarlierCrawl:
             link = link._replace(rank=min(depth + later, limits.MAX_RANK))
             earlier = orjson.dumps(known) if known else b""
             if depth > 0:
-                return Seed(link, earlier=earlier)
+                return Seed(link, previous=earlier)
             trusted = site.host if is_loopback(site.host) else ""
             return Seed(
-                link._replace(scope_key="", rule=""), link.scope_key, trusted, site.origin, earlier=earlier
+                link._replace(scope_key="", rule=""), link.scope_key, trusted, site.origin, previous=earlier
             )
 
         for locator, page, _ in self._folder.pages():

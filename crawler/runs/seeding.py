@@ -129,7 +129,7 @@ class Seeding:
         if not await Admin(server).is_seeded(crawl.name):
             return None  # the first run was cut short, and these are the rest
         for chunk in chunks(self._seeds(crawl)):
-            known = await Admin(server).are_seeds(crawl.name, [seed.link.key for seed in chunk])
+            known = await Admin(server).are_seeds(crawl.name, [seed.link.url_hash for seed in chunk])
             for seed, found in zip(chunk, known, strict=True):
                 if not found:
                     return seed.link.url

@@ -3,15 +3,15 @@
 import time
 import zlib
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 from crawler import limits
 from crawler.fetch import cookies
 from crawler.fetch.client import Fetched, FetchError
-from crawler.frontier import reports
-from crawler.model.leases import Lease, Report
+from crawler.model import reports
+from crawler.model.leases import Lease, Pace, Verdict
 from crawler.model.records import Outcome
-from crawler.plugins.protocols import Answer, Pace
+from crawler.plugins.protocols import Answer
 from crawler.urls.normalise import request_url
 from crawler.urls.parts import site_of
 from crawler.visit.crawl import Crawl
@@ -44,7 +44,7 @@ class Visit:
         self.crawl, self.lease, self.options = crawl, lease, crawl.options
         self.url = lease.target or lease.url
         self.attempts: int = lease.notes.get("attempts", 0)
-        self.reports: list[Report] = []
+        self.reports: list[reports.Report] = []
         """What to commit. The last one ends the lease."""
 
     async def step(self) -> None:
@@ -57,22 +57,23 @@ class Visit:
     def max_retries(self) -> int:
         return self.options.max_retries
 
-    async def run(self) -> list[Report]:
+    async def run(self) -> list[reports.Report]:
         try:
             if self.lease.verdict:
-                outcome, _, reason = self.lease.verdict.partition(" ")
-                raise Failure(cast(Outcome, outcome), reason)
+                raise Failure(*self.lease.verdict)
             await self.step()
         except Failure as failure:
             if failure.passing and self.attempts <= self.max_retries:
                 notes = self.lease.notes | {"attempts": self.attempts}
-                self.reports.append(reports.retry(self.lease, notes, self.crawl.backoff(self.attempts)))
+                self.reports.append(
+                    reports.Postponed(self.lease, notes=notes, wait_seconds=self.crawl.backoff(self.attempts))
+                )
             else:
                 self.give_up(failure)
         return self.reports
 
     async def obey_robots(self) -> None:
-        if self.lease.robots == "-" or self.options.ignore_robots:
+        if not self.lease.robots_digest or self.options.ignore_robots:
             return
         robots = await self.crawl.robots(self.lease, site_of(self.url).origin)
         assert robots
@@ -108,13 +109,17 @@ class Visit:
         if pause > limits.RETRY_AFTER_SECONDS:
             reason = f"HTTP {fetched.status} with a Retry-After of {pause:.0f} s, which is too long to wait"
             origin = site_of(self.url).origin
-            self.reports.append(reports.verdict(self.lease, origin, "discarded_after_retries", reason))
+            self.reports.append(
+                reports.OriginGivenUp(
+                    self.lease, origin=origin, verdict=Verdict("discarded_after_retries", reason)
+                )
+            )
             raise Failure("discarded_after_retries", reason, status=fetched.status)
         return fetched
 
     def _report_health(self, status: int | None, seconds: float, pause: float) -> None:
         lease = self.lease
-        before = Pace(lease.slow_ms / 1000, lease.concurrency_cap)
+        before = lease.pace
         after = self.crawl.rate_limiter.pace(lease.domain, before, Answer(status, seconds, self.attempts))
         failed = status is None or status in _OUTAGE_STATUSES
         if failed or pause or lease.failing or after != before:
@@ -124,7 +129,7 @@ class Visit:
             if after.delay_seconds > before.delay_seconds:
                 pause = max(pause, after.delay_seconds)
             self.reports.append(
-                reports.health(
+                reports.DomainHealth(
                     lease,
                     failed_origin=site_of(self.url).origin if failed else "",
                     pause_seconds=min(pause, _LONGEST_HOLD_SECONDS),
@@ -171,7 +176,9 @@ class Visit:
         if received:
             carried["cookies"] = cookies.remember(carried.get("cookies", []), self.url, received)
         domain = site_of(target).domain
-        self.reports.append(reports.hop(self.lease, carried, target=target, domain=domain, key=key))
+        self.reports.append(
+            reports.Redirected(self.lease, notes=carried, target=target, domain=domain, url_hash=key)
+        )
 
 
 def is_retryable(status: int) -> bool:

@@ -16,6 +16,7 @@ from crawler.fetch.client import Fetched, fetch
 from crawler.fetch.context import RequestContext
 from crawler.frontier.admin import Admin, StoredCrawl
 from crawler.model.leases import Lease
+from crawler.model.reports import Report, RequestSent
 from crawler.plugins.loading import AdaptivePace, DepthFirst, Plugins
 from crawler.plugins.protocols import ContentFilter, RateLimiter, Strategy
 from crawler.sitefiles.robots import Robots, product_token
@@ -42,7 +43,7 @@ class Services:
     parts: Plugins
     secrets: Mapping[str, Any]
     """Secret options that were handed to this process rather than stored in Redis."""
-    tell: Callable[[Lease, str], None] = field(init=False)
+    tell: Callable[[Report], None] = field(init=False)
     """Reports "sent" or "answered" at once, ahead of the lease's commit."""
 
 
@@ -96,9 +97,9 @@ class Crawl:
 
     async def robots(self, lease: Lease, origin: str) -> Robots | None:
         """The rules that the frontier named in the lease, or None if there are none."""
-        if lease.robots == "-":
+        if not lease.robots_digest:
             return None
-        return await self._robots.get(self, lease.robots, origin)
+        return await self._robots.get(self, lease.robots_digest, origin)
 
     async def fetch(
         self,
@@ -116,8 +117,8 @@ class Crawl:
         def on_send() -> None:
             check()
             lease.sent = True
-            if lease.paced:
-                self.services.tell(lease, "sent")
+            if lease.holds_token:
+                self.services.tell(RequestSent(lease))
 
         options = self.options
         headers = {

@@ -8,6 +8,7 @@ from crawler.content.document import Document
 from crawler.fetch.client import Fetched
 from crawler.model.leases import SITEMAP_RANK, Lease, Link
 from crawler.model.options import Options
+from crawler.model.reports import LinksFound, Report
 from crawler.urls.normalise import key, request_url
 from crawler.urls.parts import site_of
 from crawler.urls.rules import Rules
@@ -107,3 +108,8 @@ def _ranked(crawl: Crawl, document: Document, written: list[str], links: list[Li
     for as_written, link in zip(written, links, strict=True):
         rank = int(crawl.strategy.rank(link.url, texts.get(as_written, ""), link.depth))
         yield link._replace(rank=min(max(rank, 0), limits.MAX_RANK))
+
+
+def link_reports(lease: Lease, links: Sequence[Link]) -> list[Report]:
+    """In chunks, so that a huge page does not block Redis."""
+    return [LinksFound(lease, links[at : at + 1000]) for at in range(0, len(links), 1000)]

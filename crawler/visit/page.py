@@ -7,7 +7,7 @@ from crawler.content.decode import decode, is_html
 from crawler.content.document import Document, refresh_target
 from crawler.content.shell import is_challenge, is_shell
 from crawler.fetch.client import UNWANTED_BODY, Fetched
-from crawler.frontier import reports
+from crawler.model import reports
 from crawler.model.leases import Lease
 from crawler.model.records import Record
 from crawler.urls.normalise import canonical, key, request_url, resolve, twin_key
@@ -17,7 +17,7 @@ from crawler.visit import records as recording
 from crawler.visit import render
 from crawler.visit.base import Failure, Visit, status_failure
 from crawler.visit.crawl import Crawl
-from crawler.visit.links import KnownLinks, is_nofollow, new_links
+from crawler.visit.links import KnownLinks, is_nofollow, link_reports, new_links
 from crawler.visit.sitefiles import named_sitemaps, sitemap_link
 
 
@@ -69,9 +69,11 @@ class PageVisit(Visit):
         """Where a seed's redirects end joins the scope, and only then can its sitemaps' URLs be judged."""
         lease = self.lease
         if lease.depth == 0 and lease.target and self.options.scope != "any":
-            self.reports.append(reports.landed(lease, site_of(self.url).scope_key(self.options.scope)))
+            self.reports.append(
+                reports.SeedRedirected(lease, site_of(self.url).scope_key(self.options.scope))
+            )
         if self._sitemaps:
-            self.reports += reports.links(lease, [sitemap_link(url, nesting=0) for url in self._sitemaps])
+            self.reports += link_reports(lease, [sitemap_link(url, nesting=0) for url in self._sitemaps])
 
     async def _check_hop(self, target: str, status: int) -> None:
         rule = self.crawl.rules.skip(target)
@@ -128,7 +130,7 @@ class PageVisit(Visit):
         if nofollow := is_nofollow(document, fetched, self.crawl.robot_names):
             extras["nofollow"] = True
         links = new_links(self.crawl, self.lease, self._known.of(self.lease), document, nofollow=nofollow)
-        self.reports += reports.links(self.lease, links)
+        self.reports += link_reports(self.lease, links)
 
     def _filter(self, document: Document) -> None:
         if self.crawl.content_filter:
@@ -140,7 +142,7 @@ class PageVisit(Visit):
                 raise Failure("filtered", str(reason), status=self._status)
 
     async def _extract(self, document: Document) -> dict[str, object]:
-        self.crawl.services.tell(self.lease, "answered")
+        self.crawl.services.tell(reports.SlotReleased(self.lease))
         return await self.crawl.services.jobs.extract(self.lease, self.options, document)
 
     def _store(self, record: Record, body_hash: str, marks: list[str]) -> None:
@@ -150,13 +152,13 @@ class PageVisit(Visit):
         twin = twin_key(final_url, mode, body_hash.encode())
         self._end_seed()
         self.reports.append(
-            reports.page(
+            reports.PageFetched(
                 self.lease,
-                record,
-                key=self._key,
+                packed_record=record.pack(),
+                url_hash=self._key,
                 final_url=canonical(final_url, mode),
-                final_key=final_key,
-                twin=twin,
+                final_hash=final_key,
+                twin_hash=twin,
                 marks=marks,
             )
         )
@@ -165,10 +167,10 @@ class PageVisit(Visit):
         record, marks = recording.discard(self.lease, failure, self.attempts, duplicate_of)
         self._end_seed()
         self.reports.append(
-            reports.discard(
+            reports.Discarded(
                 self.lease,
-                record,
-                key=self._key,
+                packed_record=record.pack(),
+                url_hash=self._key,
                 outcome=failure.outcome,
                 reason=failure.reason,
                 domain=site_of(self.lease.url).domain,

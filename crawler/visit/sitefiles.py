@@ -1,24 +1,21 @@
 """Entries that are not pages: robots.txt, probes of a silent site, and sitemaps."""
 
 import logging
-import math
-
-import xxhash
 
 from crawler import limits
 from crawler.fetch.client import UNWANTED_BODY, Fetched
-from crawler.frontier import reports
-from crawler.model.leases import SITEMAP_RANK, Lease, Link
+from crawler.model import reports
+from crawler.model.leases import SITEMAP_RANK, Lease, Link, Verdict
 from crawler.model.records import Record, line
 from crawler.sitefiles.robots import Robots
 from crawler.urls.normalise import key, request_url, resolve
 from crawler.urls.parts import site_of
 from crawler.visit.base import Failure, Visit, is_retryable, status_failure
 from crawler.visit.crawl import Crawl
-from crawler.visit.links import make_link
+from crawler.visit.links import link_reports, make_link
 
 _EXTRA_PROBES = 4
-_NO_RULES = b"- 0\n"
+_NO_RULES = b""
 log = logging.getLogger("crawler")
 
 
@@ -42,11 +39,22 @@ class _OriginVisit(Visit):
         super().__init__(crawl, lease)
         self.url = lease.target or lease.url + path
 
-    def end(self, rules: bytes = b"") -> None:
-        self.reports.append(reports.asked(self.lease, site_of(self.lease.url + "/").domain, rules))
+    def end(self, rules: bytes | None = None, delay: float = 0) -> None:
+        self.reports.append(
+            reports.OriginChecked(
+                self.lease,
+                domain=site_of(self.lease.url + "/").domain,
+                robots_txt=rules,
+                crawl_delay_seconds=delay,
+            )
+        )
 
     def condemn(self, failure: Failure) -> None:
-        self.reports.append(reports.verdict(self.lease, self.lease.url, failure.outcome, failure.reason))
+        self.reports.append(
+            reports.OriginGivenUp(
+                self.lease, origin=self.lease.url, verdict=Verdict(failure.outcome, failure.reason)
+            )
+        )
         self.end()
 
 
@@ -71,8 +79,7 @@ class RobotsVisit(_OriginVisit):
             if len(fetched.body) >= limits.ROBOTS_BYTES:
                 log.warning("%s is read only as far as %d KiB", self.url, limits.ROBOTS_BYTES // 1024)
             delay = 0 if self.options.ignore_robots else Robots(fetched.body, self.options.user_agents).delay
-            head = f"{xxhash.xxh3_128_hexdigest(fetched.body)} {math.ceil(min(delay, 1e9) * 1000)}\n"
-            self.end(head.encode() + fetched.body)
+            self.end(fetched.body, delay)
 
     def give_up(self, failure: Failure) -> None:
         if self.options.ignore_robots:  # it was read only for its sitemaps
@@ -145,5 +152,7 @@ class SitemapVisit(Visit):
                 links.append(sitemap_link(child, nesting=lease.depth + 1, scope_key=scope_key))
         listed = [{"url": url, "lastmod": lastmod} for url, lastmod in urls]
         entry = line({"url": lease.url, "urls": listed, "sitemaps": children, "error": error})
-        self.reports += reports.links(lease, links)
-        self.reports.append(reports.sitemap(lease, Record("sitemap", lease.url, {"sitemaps": entry})))
+        self.reports += link_reports(lease, links)
+        self.reports.append(
+            reports.SitemapRead(lease, Record("sitemap", lease.url, {"sitemaps": entry}).pack())
+        )

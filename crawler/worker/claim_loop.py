@@ -7,10 +7,11 @@ from collections import deque
 
 from redis import RedisError
 
-from crawler.frontier import reports
 from crawler.frontier.client import RedisFrontier
 from crawler.frontier.connection import OUTAGE
-from crawler.model.leases import SUSPECT_LAPSES, Claim, Demand, Lease, Report
+from crawler.model import reports
+from crawler.model.leases import SUSPECT_LAPSES, Claim, Demand, Lease
+from crawler.model.reports import Report
 from crawler.visit.base import Failure, Visit
 from crawler.visit.crawl import Crawls, LeaseLapsed, Services
 from crawler.visit.links import KnownLinks
@@ -114,7 +115,7 @@ class ClaimLoop:
         links = 0
         while self._outbox and links < _BATCH_LINKS and len(batch) < 4 * _BATCH_LEASES:
             batch.append(self._outbox.popleft())
-            links += len(batch[-1][0].links)
+            links += len(getattr(batch[-1][0], "links", ()))
         return batch
 
     def _demand(self) -> Demand:
@@ -132,20 +133,20 @@ class ClaimLoop:
         )
 
     def _settle(self, batch: list[tuple[Report, Visit | None]], claim: Claim) -> None:
-        for (report, visit), answer in zip(batch, claim.answers, strict=True):
-            if answer is None:
+        for (report, visit), answer in zip(batch, claim.receipts, strict=True):
+            if answer.lease_lost:
                 self.forget(report.lease)
-            elif answer and isinstance(visit, PageVisit):
-                visit.is_duplicate_of(answer)
+            elif answer.duplicate_of and isinstance(visit, PageVisit):
+                visit.is_duplicate_of(answer.duplicate_of)
                 self._outbox.extend((each, visit) for each in visit.reports)
-            elif report.kind in reports.ENDINGS:
+            elif isinstance(report, reports.Ending):
                 self.held.pop(report.lease, None)
                 self.committed += 1
-            elif report.links and report.lease.kind == "page":
+            elif isinstance(report, reports.LinksFound) and report.lease.kind == "page":
                 self._known.learn(report.lease, report.links)
 
-    def _tell(self, lease: Lease, kind: str) -> None:
-        self._outbox.append((Report(lease, kind), None))
+    def _tell(self, report: Report) -> None:
+        self._outbox.append((report, None))
         self._wake_within(_LINGER_SECONDS / 2)
 
     def _wake_for_outbox(self) -> None:
@@ -208,7 +209,7 @@ class ClaimLoop:
                 )
             self._outbox.extend((report, visit) for report in visit.reports)
         except (LeaseLapsed, *OUTAGE):
-            self._outbox.append((reports.retry(lease, lease.notes, 0.25), None))
+            self._outbox.append((reports.Postponed(lease, notes=lease.notes, wait_seconds=0.25), None))
         except Exception:  # not even a discard could be made: let it lapse, for another worker to try
             log.exception("cannot process %s", lease.url)
             self.held.pop(lease, None)

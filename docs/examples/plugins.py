@@ -6,20 +6,18 @@ from collections.abc import Sequence
 import httpx
 
 import crawler
-from crawler.model.leases import Claim, Demand, Report
+from crawler.model.leases import Claim, Demand
+from crawler.model.reports import LinksFound, Report
 
 
 class NoTagPages(crawler.FrontierWrapper):
     """Frontier: keeps /tag/ links out, by having the frontier count them as skipped."""
 
     async def exchange(self, reports: Sequence[Report], demand: Demand) -> Claim:
-        edited = [
-            report._replace(
-                links=tuple(x._replace(rule="path") if "/tag/" in x.url else x for x in report.links)
-            )
-            for report in reports
-        ]
-        return await self.inner.exchange(edited, demand)
+        for report in reports:
+            if isinstance(report, LinksFound):
+                report.links = [x._replace(rule="path") if "/tag/" in x.url else x for x in report.links]
+        return await self.inner.exchange(reports, demand)
 
 
 class MatchResponseTime:

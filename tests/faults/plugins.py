@@ -6,8 +6,8 @@ import signal
 import time
 from pathlib import Path
 
-from crawler.frontier.reports import ENDINGS
 from crawler.model.leases import LEASE_SECONDS
+from crawler.model.reports import Ending
 from crawler.plugins.loading import FrontierWrapper
 from crawler.worker import renewal as keeper
 
@@ -94,7 +94,7 @@ class CountsLeases(FrontierWrapper):
     held = 0
 
     async def exchange(self, reports, demand):
-        self.held -= sum(report.kind in ENDINGS for report in reports)
+        self.held -= sum(isinstance(report, Ending) for report in reports)
         assert demand.held == self.held
         claim = await self.inner.exchange(reports, demand)
         self.held += len(claim.leases)

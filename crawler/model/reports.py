@@ -1,0 +1,122 @@
+"""What a worker can tell the frontier about a lease. A lease's last report is an `Ending`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from crawler.model.leases import Lease, Link, Pace, Verdict
+from crawler.model.records import Outcome
+
+
+@dataclass(slots=True)
+class Report:
+    lease: Lease
+
+
+@dataclass(slots=True)
+class RequestSent(Report):
+    """The request has left, so the domain's delay starts."""
+
+
+@dataclass(slots=True)
+class SlotReleased(Report):
+    """The response is in, and slow work on it need not keep one of the domain's slots."""
+
+
+@dataclass(slots=True)
+class LinksFound(Report):
+    """Links to queue, or to count as skipped. Offering a link twice changes nothing."""
+
+    links: Sequence[Link]
+
+
+@dataclass(slots=True, kw_only=True)
+class DomainHealth(Report):
+    """What a response says about its domain. It is sent only when there is something to say."""
+
+    failed_origin: str = ""
+    """The origin that gave no answer, or one that means an outage. Empty if it answered."""
+    pause_seconds: float = 0
+    """How long to leave the whole domain alone."""
+    pace: Pace | None = None
+    """The rate limiter's new pace, if it has changed."""
+
+
+@dataclass(slots=True)
+class SeedRedirected(Report):
+    """A seed's redirects have ended at `lease.target`, whose site joins the scope."""
+
+    scope_key: str
+
+
+@dataclass(slots=True, kw_only=True)
+class OriginGivenUp(Report):
+    """For a while, every URL of the origin ends with this verdict, and the origin is asked nothing."""
+
+    origin: str
+    verdict: Verdict
+
+
+@dataclass(slots=True)
+class Ending(Report):
+    """A report that closes its lease."""
+
+
+@dataclass(slots=True, kw_only=True)
+class PageFetched(Ending):
+    """The entry gave a page. The frontier stores it, unless it is a duplicate."""
+
+    packed_record: bytes
+    url_hash: bytes
+    final_url: str
+    """The URL that answered, in canonical form."""
+    final_hash: bytes
+    twin_hash: bytes
+    """What `/a`, `/a/` and `/a/index.html` share when their bodies are equal."""
+    marks: Sequence[str] = ()
+    """The names of counters to add one to, such as needs_browser."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Discarded(Ending):
+    packed_record: bytes
+    url_hash: bytes
+    outcome: Outcome
+    reason: str
+    domain: str
+    """The domain of the URL as queued, under which a retry would queue it again."""
+    marks: Sequence[str] = ()
+
+
+@dataclass(slots=True, kw_only=True)
+class Postponed(Ending):
+    """Put the entry back as it is, for another try."""
+
+    notes: dict[str, Any]
+    wait_seconds: float
+
+
+@dataclass(slots=True, kw_only=True)
+class Redirected(Ending):
+    """Put the entry back under its target's domain, so that the hop waits for that domain's token."""
+
+    notes: dict[str, Any]
+    target: str
+    domain: str
+    url_hash: bytes = b""
+    """Of the URL as queued. Only a page has one."""
+
+
+@dataclass(slots=True, kw_only=True)
+class OriginChecked(Ending):
+    """A robots.txt fetch or a probe is over, so the URLs that waited for it may go on."""
+
+    domain: str
+    robots_txt: bytes | None = None
+    """The rules to share with all workers: empty if the site has none, None if they were not read."""
+    crawl_delay_seconds: float = 0
+
+
+@dataclass(slots=True)
+class SitemapRead(Ending):
+    packed_record: bytes
