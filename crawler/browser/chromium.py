@@ -142,22 +142,27 @@ class _Chromium:
 
 
 class Browser:
-    """Renders pages, any number at once. Their requests go through `transport`, which is left open."""
+    """Renders pages, any number at once."""
 
-    def __init__(self, transport: httpx.AsyncBaseTransport) -> None:
+    def __init__(self, transport: httpx.AsyncBaseTransport | None = None) -> None:
         self._transport = transport
         self._slots: Slots = WeakValueDictionary()
         self._runs: list[_Chromium] = []  # the last takes new pages; the others are finishing theirs
 
-    async def render(self, job: RenderJob) -> Rendered:
-        """The page after its scripts have run. A failure is returned, never raised."""
+    async def render(self, job: RenderJob, transport: httpx.AsyncBaseTransport | None = None) -> Rendered:
+        """The page after its scripts have run. A failure is returned, never raised.
+
+        The page's own requests go through `transport`, which is left open.
+        """
+        transport = transport or self._transport
+        assert transport
         if not self._runs or self._runs[-1].spent():
             self._runs.append(_Chromium())
         chromium = self._runs[-1]
         chromium.pages += 1
         chromium.users += 1
         try:
-            return await chromium.render(job, self._transport, self._slots)
+            return await chromium.render(job, transport, self._slots)
         except TimeoutError:
             return Rendered(error="the browser did not finish the page in time (see --timeout-seconds)")
         except Exception as error:
