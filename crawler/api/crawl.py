@@ -14,6 +14,7 @@ from crawler.frontier.status import Cluster, CrawlStatus, crawl_status
 from crawler.limits import MIB
 from crawler.output.read import reader
 from crawler.output.write.folder import describe
+from crawler.wording import for_api
 
 NOTE = "api"
 """The remark in which a crawl keeps what its caller asked for: url, shown and warning."""
@@ -63,7 +64,7 @@ class Crawl:
         if self.status == "out_of_credits":
             return "the key ran out of credits: the results so far are kept, and a top-up lets it go on"
         failed = self.status == "failed" or (self.status == "completed" and not self.state.pages)
-        return self.state.why_no_pages if failed else None
+        return for_api(self.state.why_no_pages) if failed else None
 
     @property
     def warning(self) -> str | None:

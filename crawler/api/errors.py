@@ -1,20 +1,17 @@
 """Errors as callers see them: a status, a code, and one line in the API's own names."""
 
 import logging
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import ValidationError
-from pydantic.alias_generators import to_camel
 
 from crawler.errors import CrawlerError, NoSuchCrawl, UsageError
 from crawler.frontier.connection import OUTAGE
-from crawler.model.options import Options, flag
 from crawler.runs.transient import NoPage, OutOfCredits
+from crawler.wording import for_api
 
 EXPECTED = (CrawlerError, ValidationError, *OUTAGE)
-_NAMES = {flag(name): to_camel(name) for name in Options.model_fields}
 # A site's failure is 424 and not 502, which clients answer by asking the site all over again.
 _OUTCOME_STATUS = {"private_address": 403, "robots_disallowed": 403, "timeout": 408}
 log = logging.getLogger("crawler")
@@ -24,11 +21,6 @@ class ApiError(CrawlerError):
     def __init__(self, status: int, code: str, message: str) -> None:
         super().__init__(message)
         self.status, self.code = status, code
-
-
-def in_api_words(text: str) -> str:
-    """The engine names options by their flags."""
-    return re.sub(r"(?<![^\s(])--[a-z-]+", lambda match: _NAMES.get(match[0], match[0]), text)
 
 
 def invalid(problems: Sequence[Mapping[str, Any]]) -> ApiError:
@@ -51,13 +43,13 @@ def explain(error: Exception) -> ApiError:
         case ValidationError():
             return invalid(error.errors())
         case UsageError():
-            return ApiError(400, "invalid_request", in_api_words(str(error)))
+            return ApiError(400, "invalid_request", for_api(error))
         case NoSuchCrawl():
             return ApiError(404, "not_found", "there is no such crawl")
         case OutOfCredits():
             return ApiError(402, "out_of_credits", "this key has no credits left: ask for a top-up")
         case NoPage():
             outcome = error.discard["outcome"]
-            return ApiError(_OUTCOME_STATUS.get(outcome, 424), outcome, str(error))
+            return ApiError(_OUTCOME_STATUS.get(outcome, 424), outcome, for_api(error))
     log.warning("a request failed: %s", error)
     return ApiError(503, "unavailable", "the server cannot use its Redis or its folder: its log says why")

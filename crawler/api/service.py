@@ -10,7 +10,7 @@ from typing import Literal
 import orjson
 
 from crawler.api.crawl import NOTE, Crawl
-from crawler.api.errors import ApiError, in_api_words
+from crawler.api.errors import ApiError
 from crawler.api.policy import Order, Policy
 from crawler.config import Config
 from crawler.errors import NoSuchCrawl
@@ -22,6 +22,7 @@ from crawler.frontier.status import cluster_status, processes
 from crawler.model.records import Page
 from crawler.runs.seeding import Seeding
 from crawler.runs.transient import MappedUrl, OutOfCredits, map_urls, scrape_page
+from crawler.wording import for_api
 
 _MAP_SECONDS = 30
 
@@ -88,7 +89,7 @@ class Service:
             limit=limit,
             trust=False,
             seconds=seconds,
-            on_cut=lambda why: order.warnings.append(in_api_words(why)),
+            on_cut=lambda why: order.warnings.append(for_api(why)),
         )
         found = [each async for each in urls]
         if not found and order.warnings:

@@ -59,7 +59,9 @@ def make_app() -> App:
 
 
 def _fail(message: object, status: int) -> NoReturn:
-    print(f"crawler: {printable(message)}", file=sys.stderr)
+    from crawler.wording import for_command_line
+
+    print(f"crawler: {printable(for_command_line(message))}", file=sys.stderr)
     sys.exit(status)
 
 

@@ -16,10 +16,15 @@ from crawler.config import Config
 from crawler.errors import CrawlerError, NoSuchCrawl, UsageError
 from crawler.frontier.admin import Admin
 from crawler.frontier.connection import OUTAGE, RedisClient
-from crawler.frontier.status import cluster_status, crawl_status
+from crawler.frontier.status import CrawlStatus, cluster_status, crawl_status
 from crawler.local.redis_server import running_redis
+from crawler.wording import for_command_line
 
 _REACH = ("redis", "output_dir")
+
+
+def _with_flags_named(status: CrawlStatus) -> CrawlStatus:
+    return dataclasses.replace(status, limited_by=status.limited_by and for_command_line(status.limited_by))
 
 
 async def _look(server: RedisClient, config: Config, name: str | None, as_json: bool) -> list[str]:
@@ -29,6 +34,7 @@ async def _look(server: RedisClient, config: Config, name: str | None, as_json: 
         with contextlib.suppress(NoSuchCrawl):  # deleted just now
             crawls.append(await crawl_status(server, each, cluster=cluster))
     if as_json:
+        crawls = list(map(_with_flags_named, crawls))
         own = crawls[0].as_dict() if name else {"crawls": crawls}
         return [orjson.dumps(own | dataclasses.asdict(cluster)).decode()]
     lines = [line for crawl in crawls for line in display.crawl_report(crawl)]
@@ -76,7 +82,7 @@ async def status_command(
                 except OUTAGE as error:
                     if folder:  # the run has ended
                         return
-                    problem = str(server.explain(error))
+                    problem = for_command_line(server.explain(error))
                     lines = [orjson.dumps({"error": problem}).decode() if json else problem]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from crawler.errors import printable
 from crawler.frontier.status import WAITS, Cluster, CrawlStatus
 from crawler.model.options import Options
+from crawler.wording import for_command_line
 
 _STOPS = {
     "finished": "every URL in scope was crawled",
@@ -25,8 +26,8 @@ _MARKS = {
 
 
 def say(*lines: str) -> None:
-    """To standard error, which is for people."""
-    print(*map(printable, lines), sep="\n", file=sys.stderr, flush=True)
+    """To standard error, which is for people. Options are written as flags."""
+    print(*(printable(for_command_line(line)) for line in lines), sep="\n", file=sys.stderr, flush=True)
 
 
 def show(*lines: str) -> None:
@@ -77,7 +78,7 @@ def waits(status: CrawlStatus, most: int) -> list[str]:
     for domain in status.domains[:most] if status.limited_by else ():
         left = f", {domain.wait_seconds:.1f} s left" if domain.wait_seconds else ""
         lines.append(f"  {domain.domain}: {domain.queued:,} waiting for {WAITS[domain.waits_for]}{left}")
-    return lines
+    return list(map(for_command_line, lines))
 
 
 def summary(status: CrawlStatus, folder: Path | None, seconds: float) -> list[str]:

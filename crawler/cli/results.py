@@ -1,6 +1,7 @@
 """`crawler why`, `stats` and `export`."""
 
 import contextlib
+import dataclasses
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from crawler.model.options import Options
 from crawler.output.write.folder import describe
 from crawler.seeds.reading import parse_seed
 from crawler.urls.normalise import resolve
+from crawler.wording import for_command_line
 
 _DOMAINS_SHOWN = 20
 
@@ -51,6 +53,7 @@ async def why_command(url: str, /, *, json: bool = False, **given: Any) -> None:
         ):  # the files can tell most of it
             server = await stack.enter_async_context(connect(config))
         answer = await explain(folder, url, server)
+    answer = dataclasses.replace(answer, detail=for_command_line(answer.detail))
     if json:
         print(orjson.dumps(answer).decode())
         return
@@ -103,6 +106,7 @@ def _broken(folder: Path, as_json: bool) -> int:
 
     links = broken_links(folder)
     for link in links:
+        link = dataclasses.replace(link, reason=for_command_line(link.reason))
         if as_json:
             print(orjson.dumps(link).decode())
         else:
@@ -129,7 +133,7 @@ def export_command(folder: Path, /, *, markdown: Path) -> None:
 
     folder = _crawl_folder(folder)
     info = describe(folder) if folder.is_dir() else None
-    options = Options.parse((info.options if info else {}) | {"formats": ["markdown"]})
+    options = Options.from_stored((info.options if info else {}) | {"formats": ["markdown"]})
 
     def convert(page: dict[str, Any]) -> str:
         return str(render(Document.stored(page), options)["markdown"])

@@ -95,5 +95,14 @@ def is_html(content_type: str, body: bytes) -> bool:
     essence = _media_type(content_type)[0]
     if essence not in _UNKNOWN_TYPES:
         return essence in ("text/html", _XHTML)
+    return starts_like_html(body)
+
+
+def media_type_of(content_type: str) -> str:
+    """The lower-case type in a Content-Type, without its parameters."""
+    return _media_type(content_type)[0]
+
+
+def starts_like_html(body: bytes) -> bool:
     head = body[:1445].decode(_marked(body) or "latin-1", "replace")
     return _HTML_START.match(head.lstrip("\ufeff")) is not None

@@ -78,11 +78,16 @@ def _stop_echoes(links: list[turbohtml.Element], length: int) -> None:
 
 
 class Document:
-    """`url` is the URL that answered, and `encoding` the WHATWG name of what `html` was decoded from.
+    """A page as an HTML tree, whatever it was served as. Every format is made from one.
+
+    `url` is the URL that answered, and `encoding` the WHATWG name of what `html` was decoded from.
 
     `html` must be `well_formed`, as anything decoded from bytes is.
     `xhtml` says that the page was served as application/xhtml+xml. `tree` is shared: edit only a copy.
     """
+
+    converted_from: str | None = None
+    """The media type of a PDF or the like. It has no scripts to run and no boilerplate to remove."""
 
     def __init__(self, html: str, url: str, encoding: str = "UTF-8", *, xhtml: bool = False) -> None:
         self.html = html
@@ -101,8 +106,17 @@ class Document:
         self.title = _SPACE.sub(" ", title.text).strip() if title else None
 
     @classmethod
+    def converted(cls, html: str, url: str, media_type: str) -> Self:
+        """From the HTML that a reader wrote for a body of another type. Its <title> and <meta> count."""
+        document = cls(well_formed(html), url)
+        document.converted_from = media_type
+        return document
+
+    @classmethod
     def stored(cls, page: dict[str, Any]) -> Self:
         """From a line of pages.jsonl that has its HTML."""
+        if "converted_from" in page:
+            return cls.converted(page["html"], page["final_url"], page["converted_from"])
         return cls(page["html"], page["final_url"], xhtml="xhtml" in page.get("content_type", ""))
 
     def _first(self, selector: str) -> turbohtml.Element | None:

@@ -29,6 +29,8 @@ _PARAGRAPH, _PROSE = 80, 600
 
 def main_content(body: Element, document: Document) -> Element:
     """A copy of the part of a readable body that the page is there for, or failing that all of it."""
+    if document.converted_from:
+        return body
     page = subtract(copy.copy(body)).remove(_CONTROLS)
     for link in page.select("a[href*='#']"):
         if link.text.strip() in _PERMALINK_SIGNS and not link.closest("pre"):

@@ -74,7 +74,7 @@ def _terms(topic: str) -> list[str]:
     telling = [word for word in words if not _STOP_WORDS.fullmatch(word)] or words
     terms = [*map(_stem, telling), *(term for run in runs for term in _pairs(run) or [run])]
     if not terms:
-        raise UsageError("--topic has no words in it: describe what you are after, such as 'solar panels'")
+        raise UsageError("`topic` has no words in it: describe what you are after, such as 'solar panels'")
     return list(dict.fromkeys(terms))
 
 

@@ -3,11 +3,13 @@
 import enum
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
+import orjson
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from crawler.errors import UsageError
+from crawler.errors import ReleaseTooOld, UsageError
 from crawler.version import __version__
 
 Format = Literal[
@@ -22,6 +24,14 @@ class Tag(enum.Enum):
     ADJUSTABLE = "may change after the crawl has started"
     OPERATOR = "never set by a caller of the API"
     SECRET = "never shown, logged or written to the output folder"
+
+
+@dataclass(frozen=True)
+class Added:
+    """Marks an option that format version 1 did not have. A crawl stored without it gets `before`."""
+
+    before: Any
+    """As JSON would hold it. It may differ from the default, which is for new crawls."""
 
 
 ADJUSTABLE, OPERATOR, SECRET = Tag.ADJUSTABLE, Tag.OPERATOR, Tag.SECRET
@@ -204,16 +214,16 @@ class Options(BaseModel):
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         if self.topic is not None and not any(map(str.isalnum, self.topic)):
-            raise ValueError("--topic must hold at least one word")
+            raise ValueError("`topic` must hold at least one word")
         if self.topic is None:
             if self.strategy == "best-first":
-                raise ValueError("--strategy best-first needs --topic")
+                raise ValueError("`strategy` best-first needs `topic`")
             if self.min_relevance is not None:
-                raise ValueError("--min-relevance needs --topic")
+                raise ValueError("`min_relevance` needs `topic`")
         if (self.extract_schema is not None or self.extract_prompt) and not self.extract_model:
-            raise ValueError("--extract-schema and --extract-prompt need --extract-model")
+            raise ValueError("`extract_schema` and `extract_prompt` need `extract_model`")
         if self.extract_model and self.extract_schema is None and not self.extract_prompt:
-            raise ValueError("--extract-model needs --extract-schema or --extract-prompt")
+            raise ValueError("`extract_model` needs `extract_schema` or `extract_prompt`")
         return self
 
     @classmethod
@@ -223,6 +233,28 @@ class Options(BaseModel):
             return cls.model_validate(values)
         except ValidationError as error:
             raise UsageError(describe(error)) from None
+
+    def stored(self) -> dict[str, Any]:
+        """The crawl options as Redis holds them, secrets included.
+
+        An added option is left out while it asks for nothing new, so that older workers can serve the crawl.
+        """
+        values = self.model_dump(mode="json", include=set(Options.model_fields))
+        for name, before in _values_before().items():
+            if values[name] == before:
+                del values[name]
+        return values
+
+    @staticmethod
+    def from_stored(stored: str | bytes | Mapping[str, Any]) -> "Options":
+        """The options of a crawl in Redis or in a checkpoint, under the rules that it started with."""
+        values = dict(stored) if isinstance(stored, Mapping) else orjson.loads(stored)
+        try:
+            return Options.model_validate(_values_before() | values)
+        except ValidationError as error:
+            raise ReleaseTooOld(
+                f"Tiptoe {__version__} is too old for this crawl, which uses {_unknown(error)}: upgrade it"
+            ) from None
 
     def named(self) -> dict[str, Any]:
         """The crawl options that were given rather than left at their defaults."""
@@ -247,7 +279,7 @@ class Options(BaseModel):
         for name, value in named.items():
             if value != current[name] and name not in tagged(ADJUSTABLE):
                 raise UsageError(
-                    f"{flag(name)} cannot change once a crawl has started (it is {current[name]!r}): "
+                    f"`{name}` cannot change once a crawl has started (it is {current[name]!r}): "
                     "leave it out, or start a new crawl"
                 )
         return Options.parse(current | named)
@@ -258,6 +290,28 @@ def tagged(tag: Tag) -> set[str]:
     return {name for name, field in Options.model_fields.items() if tag in field.metadata}
 
 
+def _values_before() -> dict[str, Any]:
+    return {
+        name: tag.before
+        for name, field in Options.model_fields.items()
+        for tag in field.metadata
+        if isinstance(tag, Added)
+    }
+
+
+def _unknown(error: ValidationError) -> str:
+    """What it is in stored options that this release does not know."""
+    problem = error.errors()[0]
+    if not problem["loc"]:
+        return f"options that it cannot combine ({describe(error)})"
+    name = problem["loc"][0]
+    if problem["type"] == "extra_forbidden":
+        return f"the option {name!r}"
+    if name in tagged(SECRET):
+        return f"a new kind of value for `{name}`"
+    return f"the value {problem['input']!r:.100} for `{name}`"
+
+
 def describe(error: ValidationError) -> str:
     """The first problem as one line. It never quotes the value, which may be a secret."""
     problem = error.errors()[0]
@@ -266,4 +320,4 @@ def describe(error: ValidationError) -> str:
         message = "there is no such option"
     if not problem["loc"] or isinstance(problem.get("ctx", {}).get("error"), UsageError):
         return message
-    return f"{flag(str(problem['loc'][0]))}: {message}"
+    return f"`{problem['loc'][0]}`: {message}"

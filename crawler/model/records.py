@@ -13,14 +13,14 @@ import zstandard
 Outcome = Literal[
     "robots_disallowed", "robots_unreachable", "http_error", "timeout", "connection_error",
     "discarded_after_retries", "too_large", "not_html", "too_many_redirects", "redirect_out_of_scope",
-    "duplicate", "private_address", "blocked", "trap", "filtered", "processing_error",
+    "duplicate", "private_address", "blocked", "trap", "filtered", "processing_error", "unreadable",
 ]  # fmt: skip
 Kind = Literal["page", "discard", "sitemap"]
 
 RETRYABLE: frozenset[Outcome] = frozenset(
     {"robots_unreachable", "timeout", "connection_error", "discarded_after_retries", "processing_error"}
 )
-"""Outcomes that another try may mend: --retry-failed queues these again."""
+"""Outcomes that another try may mend: `retry_failed` queues these again."""
 
 
 class _Codec(threading.local):
@@ -61,7 +61,7 @@ class Record:
     - `pages`, `link_graph`, `discarded`, `changes`, `sitemaps`: one line of the file of that name;
     - `warc`: gzip members for the archive;
     - `file`: a non-HTML body, for the path under the page's `file` key;
-    - `carry`: where an unchanged page lies in the `--since` folder. The sink swaps it for that
+    - `carry`: where an unchanged page lies in the `since` folder. The sink swaps it for that
       page's parts before any store sees the record.
     """
 
@@ -136,4 +136,4 @@ class CrawlIdentity:
     options: dict[str, Any]
     """The crawl's options, less the secret ones."""
     recrawl: bool = False
-    """Whether the crawl was started with --since."""
+    """Whether the crawl was started with `since`."""

@@ -1,4 +1,4 @@
-"""--since: the seeds that make a crawl ask again for everything in an earlier folder."""
+"""The seeds of a recrawl, which ask again for everything in an earlier folder."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -62,7 +62,7 @@ def _with_scheme(text: str, authority: str) -> str:
     if not host:
         raise _refusal(text, "it has no host; give a URL such as https://example.com/")
     if _FILE_NAME.search(host):
-        raise _refusal(text, "it looks like a file name; a file of seeds goes after --seeds-file")
+        raise _refusal(text, "it looks like a file name; a file of seeds is given with `seeds_file`")
     # The URL standard would read 3.14 as the address 3.0.0.14.
     if host.rstrip(".").rpartition(".")[2].isdigit() and not _IPV4.fullmatch(host):
         raise _refusal(text, "a number is not a host; give a URL such as https://example.com/")
@@ -83,7 +83,7 @@ def parse_seed(text: str) -> str:
         if text == authority and ":" not in text.removeprefix("mailto:"):
             raise _refusal(text, "it is an e-mail address; give the site's URL")
         raise _refusal(
-            text, "it holds a user name or password; send those with --header 'Authorization: ...'"
+            text, "it holds a user name or password; send those with `headers` 'Authorization: ...'"
         )
     url = resolve(text if _WEB_SCHEME.match(text) else _with_scheme(text, authority))
     if url and _MISTYPED_SCHEME.match(url):

@@ -9,12 +9,12 @@ from crawler.model.options import Options
 from crawler.urls.parts import path_of
 
 SKIP_RULES = {
-    "scope": "outside the scope of the seeds (--scope)",
-    "depth": "more link hops from a seed than --max-depth allows",
-    "path": "left out by --include-path or --exclude-path",
-    "binary": "not HTML by its file extension (--follow-binary fetches these)",
+    "scope": "outside the scope of the seeds (`scope`)",
+    "depth": "more link hops from a seed than `max_depth` allows",
+    "path": "left out by `include_paths` or `exclude_paths`",
+    "binary": "not HTML by its file extension (`follow_binary` fetches these)",
     "nofollow": "linked only from pages marked nofollow",
-    "domain_limit": "its domain had queued all that --max-pages-per-domain allows",
+    "domain_limit": "its domain had queued all that `max_pages_per_domain` allows",
     "url_length": f"longer than {limits.URL_LENGTH} characters",
     "link_limit": f"beyond the first {limits.LINKS_PER_PAGE} links of a page",
 }

@@ -8,10 +8,9 @@ from typing import Any
 from crawler.content.document import Document
 from crawler.fetch.client import Fetched
 from crawler.model.leases import Lease
-from crawler.model.records import Record, line, timestamp
+from crawler.model.options import Options
+from crawler.model.records import Outcome, Record, line, timestamp
 from crawler.urls.parts import path_of
-from crawler.visit.base import Failure
-from crawler.visit.crawl import Crawl
 
 _RAW_FORMATS = {"html", "warc"}
 _MARKED = ("needs_browser", "extraction_error")
@@ -48,14 +47,19 @@ def _fields(lease: Lease, fetched: Fetched, body_hash: str) -> dict[str, Any]:
 
 
 def _record(
-    crawl: Crawl, lease: Lease, fetched: Fetched, fields: dict[str, Any], outlinks: list[str]
+    options: Options,
+    lease: Lease,
+    fetched: Fetched,
+    fields: dict[str, Any],
+    outlinks: list[str],
+    recrawl: bool,
 ) -> Made:
     graph = {"url": lease.url, "final_url": fetched.url, "outlinks": outlinks}
     parts = {"pages": line(fields), "link_graph": line(graph)}
     marks = [mark for mark in _MARKED if mark in fields]
-    if "warc" in crawl.options.formats and not crawl.options.no_store:
+    if "warc" in options.formats and not options.no_store:
         parts["warc"] = _archive(fetched, fields["fetched_at"])
-    if crawl.recrawl and (change := _change(lease.previous, fields)):
+    if recrawl and (change := _change(lease.previous, fields)):
         parts["changes"] = line({"url": lease.url, "change": change})
         marks.append(change)
     return Record("page", lease.url, parts), marks
@@ -82,17 +86,26 @@ def _archive(fetched: Fetched, date: str) -> bytes:
     )
 
 
-def page(
-    crawl: Crawl, lease: Lease, fetched: Fetched, document: Document, body_hash: str, extras: dict[str, Any]
+def page_record(
+    options: Options,
+    lease: Lease,
+    fetched: Fetched,
+    document: Document,
+    extras: dict[str, Any],
+    *,
+    body_hash: str,
+    recrawl: bool,
 ) -> Made:
-    options = crawl.options
+    """A page in the crawl's formats. `extras` are further fields for its line in pages.jsonl."""
     fields = _fields(lease, fetched, body_hash)
     fields["title"], fields["link_count"] = document.title, len(document.outlinks)
     formats = () if options.no_store else options.formats
-    if crawl.recrawl or "html" not in formats:  # otherwise a later recrawl works it out from the HTML
+    if recrawl or "html" not in formats:  # otherwise a later recrawl works it out from the HTML
         from crawler.content.fingerprint import fingerprint
 
         fields["content_hash"] = fingerprint(document)
+    if document.converted_from:
+        fields["converted_from"] = document.converted_from
     fields |= extras
     if "html" in formats:
         fields["html"] = document.html
@@ -100,32 +113,40 @@ def page(
         from crawler.formats.registry import render
 
         fields |= render(document, options)
-    return _record(crawl, lease, fetched, fields, document.outlinks)
+    return _record(options, lease, fetched, fields, document.outlinks, recrawl)
 
 
-def file(crawl: Crawl, lease: Lease, fetched: Fetched, body_hash: str) -> Made:
+def file_record(options: Options, lease: Lease, fetched: Fetched, *, body_hash: str, recrawl: bool) -> Made:
     """A body that is not HTML. Nothing but a short, plain extension of its name comes from the site."""
     fields = _fields(lease, fetched, body_hash) | {"content_hash": body_hash}
-    if crawl.options.no_store:
-        return _record(crawl, lease, fetched, fields, [])
+    if options.no_store:
+        return _record(options, lease, fetched, fields, [], recrawl)
     digest = hashlib.sha256(fetched.body).hexdigest()
     media_type = fields["content_type"].partition(";")[0].strip().lower()
     own = re.search(r"\.[a-z0-9]{1,8}$", path_of(fetched.url).lower())
     known = media_type != "application/octet-stream" and mimetypes.guess_extension(media_type)
     fields["file"] = f"files/{digest[:2]}/{digest}{known or (own[0] if own else '.bin')}"
-    record, marks = _record(crawl, lease, fetched, fields, [])
+    record, marks = _record(options, lease, fetched, fields, [], recrawl)
     record.parts["file"] = fetched.body
     return record, marks
 
 
-def discard(lease: Lease, failure: Failure, attempts: int, duplicate_of: str | None) -> Made:
+def discard_record(
+    lease: Lease,
+    outcome: Outcome,
+    reason: str,
+    *,
+    status: int | None,
+    attempts: int,
+    duplicate_of: str | None = None,
+) -> Made:
     fields: dict[str, Any] = {
         "url": lease.url,
-        "outcome": failure.outcome,
-        "reason": failure.reason,
+        "outcome": outcome,
+        "reason": reason,
         "attempts": attempts,
         "depth": lease.depth,
-        "status_code": failure.status,
+        "status_code": status,
         "discarded_at": timestamp(),
     }
     if lease.target:
@@ -133,9 +154,30 @@ def discard(lease: Lease, failure: Failure, attempts: int, duplicate_of: str | N
     if duplicate_of:
         fields["duplicate_of"] = duplicate_of
     parts, marks = {}, []
-    if lease.previous and failure.outcome == "http_error" and failure.status in (404, 410):
+    if lease.previous and outcome == "http_error" and status in (404, 410):
         parts["changes"] = line({"url": lease.url, "change": "removed"})
         marks.append("removed")
     elif lease.previous:  # so that the next recrawl does not take a page that is back for a new one
         fields["content_hash"] = lease.previous["content_hash"]
     return Record("discard", lease.url, parts | {"discarded": line(fields)}), marks
+
+
+def page(crawl: Any, lease: Lease, fetched: Fetched, document: Document, body_hash: str, extras: Any) -> Made:
+    return page_record(
+        crawl.options, lease, fetched, document, extras, body_hash=body_hash, recrawl=crawl.recrawl
+    )
+
+
+def file(crawl: Any, lease: Lease, fetched: Fetched, body_hash: str) -> Made:
+    return file_record(crawl.options, lease, fetched, body_hash=body_hash, recrawl=crawl.recrawl)
+
+
+def discard(lease: Lease, failure: Any, attempts: int, duplicate_of: str | None) -> Made:
+    return discard_record(
+        lease,
+        failure.outcome,
+        failure.reason,
+        status=failure.status,
+        attempts=attempts,
+        duplicate_of=duplicate_of,
+    )

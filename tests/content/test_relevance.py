@@ -37,7 +37,7 @@ def test_score_grows_with_evidence_and_keeps_no_history():
 
 
 def test_a_topic_needs_words():
-    with pytest.raises(UsageError, match="--topic has no words"):
+    with pytest.raises(UsageError, match="`topic` has no words"):
         BestFirst("?!")
 
 

@@ -91,7 +91,7 @@ def test_passwords_are_refused_unseen(scheme, login):
     assert "hunter2" not in str(caught.value)
     assert "example.com" in str(caught.value)
     if scheme != "ftp://" and login.isprintable():
-        assert "--header 'Authorization: " in str(caught.value)
+        assert "`headers` 'Authorization: " in str(caught.value)
 
 
 @pytest.mark.parametrize(

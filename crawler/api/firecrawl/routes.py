@@ -15,6 +15,7 @@ from crawler.api.policy import Order
 from crawler.errors import UsageError
 from crawler.model.options import Options
 from crawler.seeds.reading import parse_seed
+from crawler.wording import for_api
 
 _NEVER = "9999-12-31T23:59:59Z"  # results do not expire, and the v1 client needs a date
 _ERRORS_A_REPLY = 10_000  # the client reads only the first reply
@@ -142,7 +143,7 @@ def _add_job(router: APIRouter, dialect: Dialect, path: str) -> None:
                     "timestamp": row["discarded_at"],
                     "url": row["url"],
                     "code": row["outcome"],
-                    "error": row["reason"],
+                    "error": for_api(row["reason"]),
                 }
                 for row_id, row in rows
                 if row["outcome"] not in _NOT_ERRORS

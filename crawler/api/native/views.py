@@ -7,11 +7,11 @@ from crawler.api import shapes
 from crawler.api.crawl import Crawl
 from crawler.api.dialects import FORMATS
 from crawler.api.documents import record_key
-from crawler.api.errors import in_api_words
 from crawler.errors import UsageError
 from crawler.frontier import listing
 from crawler.frontier.connection import RedisClient
 from crawler.frontier.status import WAITS
+from crawler.wording import for_api
 
 # Where URLs are kept, in the order that they are listed, and the status that each place means.
 _STREAMS: dict[str, shapes.UrlStatus] = {"pages": "completed", "discarded": "discarded"}
@@ -50,14 +50,14 @@ def status(crawl: Crawl) -> shapes.Status:
         "warning": crawl.warning,
         "discards": state.discards,
         "pagesPerSecond": state.pages_per_second,
-        "limitedBy": limited_by and in_api_words(limited_by),
+        "limitedBy": limited_by and for_api(limited_by),
         "domains": [
             {
                 "domain": each.domain,
                 "queued": each.queued,
                 "inFlight": each.in_flight,
                 "pages": each.pages,
-                "waitsFor": in_api_words(WAITS[each.waits_for]),
+                "waitsFor": for_api(WAITS[each.waits_for]),
                 "waitSeconds": each.wait_seconds,
             }
             for each in state.domains
@@ -102,7 +102,7 @@ def _ended(crawl: Crawl, stream: str, record_id: str, record: dict[str, Any]) ->
     if stream == "pages":
         state["title"], state["contentUrl"] = record["title"], _content_url(crawl, record_id)
     else:
-        state["outcome"], state["reason"] = record["outcome"], record["reason"]
+        state["outcome"], state["reason"] = record["outcome"], for_api(record["reason"])
     return state
 
 

@@ -89,7 +89,7 @@ def export_markdown(directory: Path, out: Path, convert: Callable[[dict[str, Any
         _write(out, name, front + content.rstrip("\n") + "\n")
     if not written:
         raise CrawlerError(
-            f"{directory} holds no page content: crawl again with --format html or --format markdown, "
-            "and without --no-store"
+            f"{directory} holds no page content: crawl again with `formats` html or markdown, "
+            "and without `no_store`"
         )
     return len(written)
