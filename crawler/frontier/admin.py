@@ -12,7 +12,7 @@ from crawler import limits
 from crawler.errors import CrawlerError, NoSuchCrawl, UsageError
 from crawler.frontier import keys
 from crawler.frontier.connection import Argument, RedisClient
-from crawler.model.options import SECRET, Options, flag, tagged
+from crawler.model.options import SECRET, Options, tagged
 
 _UNLIMITED = 10**15
 _TRANSIENT_MS = 3_600_000
@@ -36,6 +36,10 @@ class StoredCrawl:
     drainer: str
     since: str | None
     has_credentials: bool
+    plugins: tuple[str, ...] = ()
+    """As module:name."""
+    reserved: bool = False
+    """Only a worker that names the crawl in its demand is given its leases."""
 
     def options_with(self, secrets: Mapping[str, Any]) -> Options:
         """The options, with the withheld ones put back."""
@@ -84,12 +88,14 @@ class Admin:
             id=settings["id"],
             version=settings["version"],
             identity=settings["identity"],
-            options=Options.model_validate_json(options),
+            options=Options.from_stored(options),
             withheld=tuple(settings["withheld"].split()),
             account=settings.get("account"),
             drainer=settings["drainer"],
             since=settings.get("since"),
             has_credentials=settings["secrets"] == "1",
+            plugins=tuple(settings.get("plugins", "").split()),
+            reserved=settings.get("reserved") == "1",
         )
 
     async def get(self, name: str) -> StoredCrawl:
@@ -106,6 +112,8 @@ class Admin:
         account: str | None = None,
         since: str | None = None,
         withhold_secrets: bool = False,
+        plugins: tuple[str, ...] | None = None,
+        reserved: bool | None = None,
     ) -> tuple[StoredCrawl, bool]:
         """Create the crawl, or apply the options that this call names. Says whether it was created.
 
@@ -115,9 +123,13 @@ class Admin:
         while True:
             before = await self.find(name)
             whole = self._merge(before, options, since) if before else options
-            stored = whole.model_dump(mode="json", include=set(Options.model_fields))
+            stored = whole.stored()
             withheld = [field for field in sorted(tagged(SECRET)) if withhold_secrets and stored.pop(field)]
             settings = _settings(whole) | {"withheld": " ".join(withheld)}
+            if plugins is not None:
+                settings["plugins"] = " ".join(plugins)
+            if reserved is not None:
+                settings["reserved"] = int(reserved)
             if since:
                 settings["since"] = since.encode(errors="surrogateescape")
             if not before:
@@ -137,16 +149,14 @@ class Admin:
     @staticmethod
     def _merge(before: StoredCrawl, options: Options, since: str | None) -> Options:
         if since and not before.since:
-            raise UsageError("--since cannot be added once a crawl has started: start a new crawl")
+            raise UsageError("`since` cannot be added once a crawl has started: start a new crawl")
         if (options.headers or options.cookies) and not before.has_credentials:
             raise UsageError(
-                "--header and --cookie cannot be added once a crawl has started: start a new crawl"
+                "`headers` and `cookies` cannot be added once a crawl has started: start a new crawl"
             )
         for field in before.withheld:
             if field not in options.model_fields_set:
-                raise UsageError(
-                    f"this crawl uses {flag(field)}, which is never saved to disk: give it again"
-                )
+                raise UsageError(f"this crawl uses `{field}`, which is never saved to disk: give it again")
         return before.options.changed_by(options)
 
     async def control(
@@ -158,6 +168,18 @@ class Admin:
             raise no_such_crawl(name)
         return str(status.decode())
 
+    async def fail(self, name: str, cause: str) -> None:
+        """End the crawl as `failed`. It keeps its frontier, so `resume` lets it go on."""
+        await self._server.run("control", name, "fail", cause)
+
+    async def decline(self, name: str, reason: str) -> None:
+        """Say why a worker leaves the crawl alone. Its status shows that while no other serves it."""
+        await self._server.run("control", name, "decline", reason)
+
+    async def follow_ranks(self, name: str) -> None:
+        """Serve the crawl by its links' ranks alone, as under dfs, without waiting for a depth to end."""
+        await self._server.run("control", name, "follow_ranks")
+
     async def retry_failed(self, name: str) -> int:
         """Queue again what was discarded for a passing cause, and say how much that was."""
         urls = [url async for url, _ in self._redis.hscan_iter(keys.of(name, "failed"), count=1000)]
@@ -167,7 +189,7 @@ class Admin:
         return queued
 
     async def readmit(self, name: str) -> None:
-        """Queue the links that --max-pages-per-domain kept out, as far as there is now room."""
+        """Queue the links that `max_pages_per_domain` kept out, as far as there is now room."""
         waiting = await self._redis.llen(keys.of(name, "overflow"))
         for at in range(0, waiting, 500):
             await self._server.run("readmit", name, min(500, waiting - at))

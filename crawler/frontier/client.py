@@ -8,6 +8,7 @@ from typing import Any
 
 import orjson
 import redis
+import xxhash
 
 from crawler.errors import NoSuchCrawl
 from crawler.frontier.connection import Argument, Connection, RedisClient
@@ -95,6 +96,14 @@ class RedisFrontier:
             kind, *own = encode(report)
             arguments += (f"{kind!s} {report.lease.id} {report.lease.sent:d}", *own)
         caller = (self.worker_id, secrets.randbits(48))
+        only = "*" if demand.only_crawls is None else " ".join(sorted(demand.only_crawls))
+        declined = " ".join(sorted(demand.declined_versions))
+        group = (
+            ""
+            if (only, declined) == ("*", "")
+            else ":" + xxhash.xxh3_64_hexdigest(f"{only},{declined}".encode())
+        )
+        arguments[:0] = (only, declined, group)
         valid_until = time.monotonic() + _SAFE_SECONDS
         try:
             reply = await self._channel.run("exchange", *caller, *demand[:3], *arguments)

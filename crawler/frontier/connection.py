@@ -16,11 +16,35 @@ from redis.exceptions import AuthenticationError, NoScriptError, OutOfMemoryErro
 from crawler.errors import CrawlerError, UsageError
 from crawler.frontier import keys, scripts
 
-OUTAGE = (RedisError, OSError)
+OUTAGE = (redis.ConnectionError, redis.TimeoutError, OutOfMemoryError, OSError)
 """What a call raises when Redis is down, loading, full or cannot write. All of these can pass."""
+OUTAGE_CODES = ("OOM", "LOADING", "READONLY", "MISCONF", "BUSY", "MASTERDOWN", "NOREPLICAS")
+"""The first words of the error replies that mean an outage."""
 
 Argument = str | bytes | int | float
 log = logging.getLogger("crawler")
+
+
+class Unavailable(redis.ConnectionError):
+    """Redis answers, but cannot work or write for now. The connection is dropped, in case of a failover."""
+
+
+def _translating(parser: Any) -> Any:
+    """A reply parser that raises one of OUTAGE for each of OUTAGE_CODES."""
+
+    class Parser(parser):  # type: ignore[misc]
+        @classmethod
+        def parse_error(cls, response: str) -> Any:
+            error = super().parse_error(response)
+            if response.partition(" ")[0] in OUTAGE_CODES and not isinstance(error, OUTAGE):
+                return Unavailable(response)
+            return error
+
+    return Parser
+
+
+_ASYNC_PARSER = _translating(redis.asyncio.connection.DefaultParser)
+_BLOCKING_PARSER = _translating(redis.connection.DefaultParser)
 
 
 async def _evaluate(call: Callable[..., Awaitable[Any]], script: scripts.Script, *arguments: Argument) -> Any:
@@ -59,7 +83,7 @@ class RedisClient:
         if url.startswith("rediss://"):
             self._settings["ssl_check_hostname"] = True
         try:
-            self.redis: Any = redis.asyncio.Redis.from_url(url, **self._settings)
+            self.redis: Any = redis.asyncio.Redis.from_url(url, parser_class=_ASYNC_PARSER, **self._settings)
         except ValueError:
             raise UsageError(
                 f"{self} is not a Redis URL: use redis://HOST:PORT, rediss://HOST:PORT or unix:///PATH, "
@@ -75,14 +99,14 @@ class RedisClient:
     @cached_property
     def blocking(self) -> Any:
         """A client for threads."""
-        return redis.Redis.from_url(self.url, **self._settings)
+        return redis.Redis.from_url(self.url, parser_class=_BLOCKING_PARSER, **self._settings)
 
     async def __aenter__(self) -> Self:
         try:
             await self._check()
         except BaseException as error:
             await self.aclose()
-            if isinstance(error, OUTAGE):
+            if isinstance(error, RedisError | OSError):
                 raise self.explain(error) from None
             raise
         return self
@@ -103,11 +127,11 @@ class RedisClient:
             return CrawlerError(f"Redis at {self} refused the login: give it as redis://:PASSWORD@HOST:PORT")
         if isinstance(error, OutOfMemoryError):
             return CrawlerError(f"Redis at {self} is full: raise its maxmemory, or delete a finished crawl")
-        if isinstance(error, ResponseError):
+        if isinstance(error, ResponseError | Unavailable):
             return CrawlerError(f"Redis at {self} refused a command: {error}")
         return CrawlerError(
             f"cannot reach Redis at {self} ({str(error).rstrip('.')}): start it, or name another with "
-            "--redis or CRAWLER_REDIS_URL"
+            "`redis` or CRAWLER_REDIS_URL"
         )
 
     async def _check(self) -> None:

@@ -15,13 +15,15 @@ class SessionOver(OSError):
 
 
 @dataclass(slots=True)
-class Results:
+class ResultStream:
     """One session of a sink on one crawl. After any error it is dead, and a new one must be attached."""
 
     name: str
     crawl_id: str
     options: Options
     since: str | None
+    plugins: tuple[str, ...]
+    """The crawl's plug-ins, as module:name."""
     checkpoint: bytes
     _channel: Connection
     _session: str
@@ -33,13 +35,14 @@ class Results:
         reply = await channel.run("attach", name, session)
         if reply is None:
             raise NoSuchCrawl(f"crawl {name} is no longer in Redis")
-        crawl_id, options, checkpoint, since = reply
+        crawl_id, options, checkpoint, since, plugins = reply
         folder = since.decode(errors="surrogateescape") or None
         return cls(
             name,
             crawl_id.decode(),
-            Options.model_validate_json(options),
+            Options.from_stored(options),
             folder,
+            tuple(plugins.decode().split()),
             checkpoint,
             channel,
             session,
@@ -72,3 +75,6 @@ class Results:
     async def has_ended(self) -> bool:
         status = await self._channel.call("HGET", keys.of(self.name, "stats"), "status")
         return status not in (b"pending", b"running")
+
+
+Results = ResultStream

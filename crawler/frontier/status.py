@@ -1,64 +1,39 @@
 """What crawls and the cluster are doing, and what holds them back."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-import orjson
-
-from crawler.frontier import keys
 from crawler.frontier.admin import no_such_crawl
+from crawler.frontier.cluster import HEARTBEAT_SECONDS as HEARTBEAT_SECONDS
+from crawler.frontier.cluster import Cluster as Cluster
+from crawler.frontier.cluster import cluster_status as cluster_status
+from crawler.frontier.cluster import processes as processes
 from crawler.frontier.connection import RedisClient
 from crawler.model.records import RETRYABLE
 
-HEARTBEAT_SECONDS = 2
-_SILENT_MS = 4 * HEARTBEAT_SECONDS * 1000
 _OVERDUE_MS = 500
 
 WAITS = {
-    "delay": "the delay between requests (--min-delay-seconds)",
+    "delay": "the delay between requests (`min_delay_seconds`)",
     "crawl_delay": "the Crawl-delay in robots.txt",
     "slowdown": "a longer delay, since the site answered 429 or 503",
     "retry_after": "the site's Retry-After",
-    "slots": "requests in flight (--max-concurrent-per-domain)",
+    "slots": "requests in flight (`max_concurrent_per_domain`)",
     "depth": "the last pages of the current depth",
     "retry": "a retry's backoff",
     "robots": "robots.txt",
     "probe": "the site to answer again",
-    "max_pages_per_domain": "a higher --max-pages-per-domain",
+    "max_pages_per_domain": "a higher `max_pages_per_domain`",
     "worker": "a worker with room",
 }
 _CRAWL_WAITS = {
     "seeding": "its seeds are still being added",
     "sink": "the sink: too many results are not on disk yet",
-    "max_pages": "the last pages under --max-pages",
-    "max_concurrent_requests": "--max-concurrent-requests",
+    "max_pages": "the last pages under `max_pages`",
+    "max_concurrent_requests": "`max_concurrent_requests`",
     "credits": "the key's last credits",
 }
-
-
-@dataclass(frozen=True, slots=True)
-class Process:
-    id: str
-    role: str
-    """worker or sink."""
-    host: str
-    pid: int
-    in_flight: int = 0
-    concurrency: int = 0
-    committed: int = 0
-    """Leases that this worker has finished."""
-    queues: list[str] = field(default_factory=list)
-    """The kinds of job that it can run: render, model."""
-
-
-@dataclass(frozen=True, slots=True)
-class Cluster:
-    workers: list[Process]
-    sinks: list[Process]
-    redis_memory: int
-    redis_max_memory: int
-    """0 if there is no limit."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +78,8 @@ class CrawlStatus:
     seed_redirects: int
     remarks: dict[str, str]
     """Examples for the summary: first_discard, seed_redirect."""
+    error: str | None = None
+    """Why the crawl failed, while its status is `failed`."""
 
     @property
     def ended(self) -> bool:
@@ -110,11 +87,13 @@ class CrawlStatus:
 
     @property
     def retriable(self) -> int:
-        """How many discards --retry-failed would queue again."""
+        """How many discards `retry_failed` would queue again."""
         return sum(count for outcome, count in self.discards.items() if outcome in RETRYABLE)
 
     @property
     def why_no_pages(self) -> str:
+        if self.error:
+            return f"the crawl failed: {self.error}"
         url, _, rest = self.remarks.get("first_discard", "").partition(" ")
         outcome, _, reason = rest.partition(" ")
         return f"{url}: {reason} ({outcome})" if url else f"the crawl is {self.status}"
@@ -136,6 +115,14 @@ def _time(ms: str) -> str:
     return datetime.fromtimestamp(int(ms) / 1000, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
+def _declined(stats: dict[str, str], overdue_ms: int) -> str | None:
+    """Why a worker left the crawl alone, unless another has taken it up."""
+    if "declined" not in stats or stats["leases"] != "0":
+        return None
+    untouched = int(stats["active_at"]) <= int(stats["declined_at"])
+    return stats["declined"] if untouched or overdue_ms > _OVERDUE_MS else None
+
+
 def _limit(
     obstacle: str, overdue_ms: int, domains: list[DomainStatus], cluster: Cluster | None
 ) -> str | None:
@@ -146,7 +133,7 @@ def _limit(
     if obstacle:
         return _CRAWL_WAITS[obstacle]
     if overdue_ms > _OVERDUE_MS:
-        return "the workers: add more, or raise --concurrency"
+        return "the workers: add more, or raise `concurrency`"
     waits = [domain.waits_for for domain in domains]
     return WAITS[max(waits, key=waits.count)] if waits else None
 
@@ -181,7 +168,9 @@ async def crawl_status(
         discards=_group(stats, "discarded"),
         marks=_group(stats, "marked"),
         pages_per_second=round(rate, 2) if live else 0,
-        limited_by=_limit(obstacle.decode(), overdue_ms, waiting, cluster) if live else None,
+        limited_by=_declined(stats, overdue_ms) or _limit(obstacle.decode(), overdue_ms, waiting, cluster)
+        if live
+        else None,
         domains=waiting,
         created_at=_time(stats["created_at"]),
         ended_at=_time(stats["ended_at"]) if stats["stop_reason"] else None,
@@ -189,28 +178,5 @@ async def crawl_status(
         seeded=stats["seeded"] == "1",
         seed_redirects=int(stats.get("seed_redirects", 0)),
         remarks=_pairs(remarks),
-    )
-
-
-async def processes(server: RedisClient, *, forget_silent: bool = False) -> list[Process]:
-    """The workers and sinks that have been heard from lately."""
-    async with server.redis.pipeline(transaction=False) as pipeline:
-        (seconds, _), rows = await pipeline.time().hgetall(keys.PROCESSES).execute()
-    alive = []
-    for process_id, row in sorted(rows.items()):
-        heard_at, _, about = row.partition(b" ")
-        if seconds * 1000 - int(heard_at) < _SILENT_MS:
-            alive.append(Process(id=process_id.decode(), **orjson.loads(about)))
-        elif forget_silent:
-            await server.redis.hdel(keys.PROCESSES, process_id)
-    return alive
-
-
-async def cluster_status(server: RedisClient) -> Cluster:
-    alive, memory = await processes(server), await server.redis.info("memory")
-    return Cluster(
-        workers=[process for process in alive if process.role == "worker"],
-        sinks=[process for process in alive if process.role == "sink"],
-        redis_memory=memory["used_memory"],
-        redis_max_memory=memory["maxmemory"],
+        error=stats.get("error") if stats["status"] == "failed" else None,
     )

@@ -8,11 +8,11 @@ from statistics import median
 
 import xxhash
 
-from crawler.frontier import reports
 from crawler.frontier.admin import Admin
 from crawler.frontier.client import RedisFrontier
 from crawler.frontier.connection import RedisClient
-from crawler.model.leases import Demand, Link, Seed
+from crawler.model import reports
+from crawler.model.leases import Demand, Link, Receipt, Seed
 from crawler.model.options import Options
 from crawler.model.records import Record
 from tests.benchmarks.measure import CRAWLER, cpu_seconds, metered, run, scratch
@@ -89,7 +89,9 @@ async def _fill(server, count, domains):
 
 def _page(lease):
     key, record = _key(lease.url), Record("page", lease.url, {})
-    return reports.page(lease, record, key=key, final_url=lease.url, final_key=key, twin=b"")
+    return reports.PageFetched(
+        lease, packed_record=record.pack(), url_hash=key, final_url=lease.url, final_hash=key, twin_hash=b""
+    )
 
 
 async def _redis_cpu(server):
@@ -105,8 +107,8 @@ async def _claim_and_commit(server, batches):
         before = await _redis_cpu(server)
         leases = (await frontier.exchange([], Demand(_BATCH, _BATCH, 0))).leases
         claimed = await _redis_cpu(server)
-        answers = (await frontier.exchange(list(map(_page, leases)), Demand(0, 0, 0))).answers
-        assert Counter(answers) == {"": _BATCH}
+        receipts = (await frontier.exchange(list(map(_page, leases)), Demand(0, 0, 0))).receipts
+        assert Counter(receipts) == {Receipt(): _BATCH}
         costs.append((claimed - before, await _redis_cpu(server) - claimed))
     await frontier.aclose()
     return [median(seconds) * 1e6 / _BATCH for seconds in zip(*costs, strict=True)]

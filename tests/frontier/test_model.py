@@ -5,9 +5,8 @@ from collections import Counter
 
 import pytest
 
-from crawler.frontier import reports
 from crawler.urls.parts import site_of
-from tests.support.driver import discard, hop, page
+from tests.support.driver import LOST, checked, discard, hop, page, retry
 
 
 class Web:
@@ -35,12 +34,12 @@ class Web:
 async def work_on(frontier, web, lease, stored):
     url = lease.target or lease.url
     if lease.kind == "robots":
-        await frontier.commit([reports.asked(lease, lease.domain, b"- 0\n")])
+        await frontier.commit(checked(lease, b""))
     elif url in web.broken:
         await frontier.commit(discard(lease))
     elif url in web.redirects:
         await frontier.commit(hop(lease, web.redirects[url]))
-    elif await frontier.commit(page(lease, *web.links[url])):
+    elif (await frontier.commit(page(lease, *web.links[url]))).duplicate_of:
         await frontier.commit(discard(lease, "duplicate"))
     elif (await frontier.status()).pages > len(stored):  # or it stepped back for the target's own entry
         assert url not in stored
@@ -65,12 +64,12 @@ async def test_any_order_of_events_ends_with_the_models_pages(frontier, seed):
         elif event < 0.85:
             await work_on(frontier, web, held.pop(chance.randrange(len(held))), stored)
         elif event < 0.9:
-            await frontier.commit([reports.retry(held.pop(), {}, chance.choice([0, 0.002]))])
+            await frontier.commit(retry(held.pop(), chance.choice([0, 0.002])))
         elif event < 0.95 and held[0].lapses < 3:
             stale.append(held.pop(0))
             await frontier.lapse(stale[-1])
         elif event < 0.98 and stale:
-            assert await frontier.commit(page(chance.choice(stale), "http://ghost.test/")) is None
+            assert await frontier.commit(page(chance.choice(stale), "http://ghost.test/")) == LOST
         else:
             await frontier.admin.control("c", "pause")
             assert await frontier.claim() == []

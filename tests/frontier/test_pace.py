@@ -2,23 +2,22 @@
 
 import time
 
-from crawler.frontier import reports
 from crawler.frontier.client import RedisFrontier
-from crawler.model.leases import Demand, Report
-from crawler.plugins.protocols import Pace
-from tests.support.driver import discard, page
+from crawler.model import reports
+from crawler.model.leases import Demand, Pace
+from tests.support.driver import checked, discard, given_up, page, retry
 
 A, B = "http://example.org", "http://b.test"
 
 
 def sent(lease):
     lease.sent = True
-    return [Report(lease, "sent")]
+    return [reports.RequestSent(lease)]
 
 
 def failed(lease):
-    health = reports.health(lease, failed_origin=A, pause_seconds=0, pace=None)
-    return [health, reports.retry(lease, {}, 0)]
+    health = reports.DomainHealth(lease, failed_origin=A, pause_seconds=0, pace=None)
+    return [health, *retry(lease)]
 
 
 async def test_the_delay_runs_from_the_send_and_covers_subdomains(frontier):
@@ -101,21 +100,22 @@ async def test_a_pause_holds_the_domain_for_every_crawl(frontier):
     await frontier.start(f"{A}/")
     (lease,) = await frontier.claim()
     started = time.monotonic()
-    health = reports.health(lease, failed_origin="", pause_seconds=0.2, pace=Pace(0.01))
+    health = reports.DomainHealth(lease, failed_origin="", pause_seconds=0.2, pace=Pace(0.01))
     await frontier.commit([health, *page(lease)])
     await frontier.start(f"{A}/", name="d")
     (lease,) = await frontier.claim_soon()
     assert time.monotonic() - started >= 0.199
-    assert (lease.slow_ms, lease.paced) == (10, True)
+    assert (lease.pace, lease.holds_token) == (Pace(0.01), True)
 
 
 async def test_robots_txt_goes_first_and_its_delay_wins(frontier):
     await frontier.start(f"{A}/1", f"{A}/2", ignore_robots=False)
     (robots,) = await frontier.claim()
     assert (robots.kind, robots.url, (await frontier.status()).in_flight) == ("robots", A, 0)
-    await frontier.commit([reports.asked(robots, "example.org", b"abc 60000\nCrawl-delay: 60")])
+    await frontier.commit(checked(robots, b"Crawl-delay: 60", crawl_delay_seconds=60))
     (lease,) = await frontier.claim()
-    assert (lease.kind, lease.robots) == ("page", "abc")
+    identity = (await frontier.admin.get("c")).identity
+    assert await frontier.admin.robots_txt(identity, A, lease.robots_digest) == b"Crawl-delay: 60"
     await frontier.commit(sent(lease))
     assert await frontier.redis.pttl("crawler:token:example.org") > 55_000
 
@@ -126,10 +126,8 @@ async def test_a_silent_origin_is_probed_and_then_given_up_whole(frontier):
         await frontier.commit(failed(*await frontier.claim(1)))
     (probe,) = await frontier.claim()
     assert (probe.kind, probe.failing) == ("probe", True)
-    await frontier.commit(
-        [reports.verdict(probe, A, "timeout", "silent"), reports.asked(probe, "example.org")]
-    )
-    assert [lease.verdict for lease in await frontier.claim()] == ["timeout silent"] * 50 + [""]
+    await frontier.commit(given_up(probe, A) + checked(probe))
+    assert [lease.verdict for lease in await frontier.claim()] == [("timeout", "silent")] * 50 + [None]
 
 
 async def test_failing_domains_get_only_the_room_offered_to_them(frontier):

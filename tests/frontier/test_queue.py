@@ -3,9 +3,9 @@
 import pytest
 
 from crawler.errors import CrawlerError, NoSuchCrawl, UsageError
-from crawler.frontier import keys, reports
-from crawler.model.leases import FATAL_LAPSES, Demand
-from tests.support.driver import discard, hop, link, page
+from crawler.frontier import keys
+from crawler.model.leases import FATAL_LAPSES, Demand, Receipt
+from tests.support.driver import LOST, STORED, discard, hop, link, page, retry
 
 A, B = "http://a.test", "http://b.test"
 
@@ -37,7 +37,7 @@ async def test_a_depth_starts_when_the_one_before_is_done_on_that_domain(frontie
     first, second = await frontier.claim()
     await frontier.commit(page(first, f"{A}/deep", f"{B}/elsewhere"))
     assert urls(await frontier.claim()) == [f"{B}/elsewhere"]
-    await frontier.commit([reports.retry(second, {"attempts": 1}, 0.05)])
+    await frontier.commit(retry(second, 0.05, attempts=1))
     (again,) = await frontier.claim_soon()
     assert (again.url, again.notes) == (f"{A}/2", {"attempts": 1})
     await frontier.commit(page(again))
@@ -50,9 +50,9 @@ async def test_a_commit_on_a_lapsed_lease_changes_nothing(frontier):
     await frontier.lapse(stale)
     (fresh,) = await frontier.claim()
     assert frontier.client.renew([stale, fresh]) == [False, True]
-    assert await frontier.commit(page(stale, f"{A}/ghost")) is None
-    assert await frontier.commit(page(fresh)) == ""
-    assert await frontier.commit(page(fresh)) is None
+    assert await frontier.commit(page(stale, f"{A}/ghost")) == LOST
+    assert await frontier.commit(page(fresh)) == STORED
+    assert await frontier.commit(page(fresh)) == LOST
     status = await frontier.status()
     assert (status.status, status.discovered, status.unwritten) == ("completed", 1, 1)
 
@@ -61,9 +61,9 @@ async def test_an_entry_that_keeps_lapsing_gets_a_verdict(frontier):
     await frontier.start(f"{A}/")
     for lapses in range(FATAL_LAPSES):
         (lease,) = await frontier.claim()
-        assert (lease.lapses, lease.verdict) == (lapses, "")
+        assert (lease.lapses, lease.verdict) == (lapses, None)
         await frontier.lapse(lease)
-    assert (await frontier.claim())[0].verdict.startswith("processing_error ")
+    assert (await frontier.claim())[0].verdict.outcome == "processing_error"
 
 
 async def test_a_restart_of_redis_or_a_reconnection_is_not_held_against_an_entry(frontier):
@@ -124,15 +124,15 @@ async def test_redirects_to_one_place_give_one_page(frontier):
         await frontier.commit(hop(lease, f"{B}/login"))
     first, second = await frontier.claim()
     assert (first.domain, first.target) == ("b.test", f"{B}/login")
-    assert await frontier.commit(page(first)) == ""
-    assert await frontier.commit(page(second)) == first.url
+    assert await frontier.commit(page(first)) == STORED
+    assert await frontier.commit(page(second)) == Receipt(duplicate_of=first.url)
 
 
 async def test_a_target_that_was_discarded_does_not_make_a_duplicate(frontier):
     await frontier.start(f"{A}/needs-cookie", f"{A}/sets-cookie")
     target, source = await frontier.claim()
     await frontier.commit(discard(target) + hop(source, target.url))
-    assert await frontier.commit(page(*await frontier.claim())) == ""
+    assert await frontier.commit(page(*await frontier.claim())) == STORED
 
 
 async def test_a_redirect_lets_its_targets_own_entry_go_first(frontier):
@@ -140,9 +140,11 @@ async def test_a_redirect_lets_its_targets_own_entry_go_first(frontier):
     (bare,) = await frontier.claim(1)
     await frontier.commit(hop(bare, f"{A}/a/"))
     folder, index = await frontier.claim()
-    assert await frontier.commit(page(index, body="same")) == ""
-    assert await frontier.commit(page(folder, body="same")) == index.url
-    assert await frontier.commit(page(*await frontier.claim(), body="same")) == index.url
+    assert await frontier.commit(page(index, body="same")) == STORED
+    assert await frontier.commit(page(folder, body="same")) == Receipt(duplicate_of=index.url)
+    assert await frontier.commit(page(*await frontier.claim(), body="same")) == Receipt(
+        duplicate_of=index.url
+    )
 
 
 async def test_a_redirect_stands_by_while_its_targets_own_entry_is_in_flight(frontier):
@@ -196,7 +198,7 @@ async def test_a_later_call_changes_only_what_it_names_and_may(frontier):
     await frontier.start(max_retries=9, max_depth=3)
     options = (await frontier.admin.get("c")).options
     assert (options.max_pages, options.max_retries, options.min_delay_seconds) == (5, 9, 0)
-    with pytest.raises(UsageError, match="--max-depth cannot change"):
+    with pytest.raises(UsageError, match="`max_depth` cannot change"):
         await frontier.start(max_depth=4)
 
 

@@ -11,5 +11,5 @@ if not crawl then return nil end
 call('SET', crawl.prefix .. 'sink', take())
 return {
   crawl.settings.id, call('GET', crawl.prefix .. 'options'), call('GET', crawl.prefix .. 'checkpoint') or '',
-  crawl.settings.since or '',
+  crawl.settings.since or '', crawl.settings.plugins or '',
 }

@@ -12,6 +12,10 @@ if (call('HGET', prefix .. 'settings', 'version') or '') ~= replaces then return
 call('SET', PREFIX .. '_format', format, 'NX')
 call('SET', prefix .. 'options', options)
 call('HSET', prefix .. 'settings', unpack(ARGV, cursor + 1))
+if call('HEXISTS', prefix .. 'settings', 'follows_ranks') == 1 then call('HSET', prefix .. 'settings', 'breadth_first', 0) end
+call('ZREM', READY, name)
+call('ZREM', RESERVED, name)
+call('HDEL', prefix .. 'stats', 'declined')
 local crawl = load_crawl(name)
 if replaces == '' then
   for field in string.gmatch(

@@ -11,7 +11,7 @@ if crawl.stats.leases > 0 then return 'leased' end
 if not force and call('XLEN', crawl.prefix .. 'results') > 0 then return 'undrained' end
 
 while cursor < #ARGV do call('UNLINK', crawl.prefix .. take()) end
-for _, list in ipairs({ '_ready', '_crawls', '_transient', '_owned:' .. (crawl.settings.account or '') }) do
+for _, list in ipairs({ '_ready', '_reserved', '_crawls', '_transient', '_owned:' .. (crawl.settings.account or '') }) do
   call('ZREM', PREFIX .. list, crawl.name)
 end
 call('SREM', PREFIX .. '_undrained', crawl.name)

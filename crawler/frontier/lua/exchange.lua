@@ -14,6 +14,20 @@ local worker, random = take(), take()
 local claim = { prefix = worker .. '.' .. random .. '.', granted = 0, leases = {} }
 claim.wanted, claim.failing = tonumber(take()), tonumber(take())
 local held = tonumber(take())
+local only = take()
+if only ~= '*' then
+  claim.only = {}
+  for name in string.gmatch(only, '%S+') do claim.only[name] = true end
+end
+local declined = {}
+claim.declines = 0
+for version in string.gmatch(take(), '%S+') do declined[version], claim.declines = true, claim.declines + 1 end
+IDLE = IDLE .. take()
+function claim.serves(name)
+  if claim.only and not claim.only[name] then return false end
+  local row = call('HMGET', PREFIX .. name .. ':settings', 'version', 'reserved')
+  return not declined[row[1]] and (claim.only or row[2] ~= '1')
+end
 math.randomseed(tonumber(random) % 2147483647)
 
 local answers, ended = {}, 0
@@ -35,8 +49,9 @@ local idle = claim.wanted > 0 and call('GET', IDLE)
 local sharing = false
 if idle and idle ~= worker then
   local due = 0
-  for _, name in ipairs(call('ZRANGE', READY, 0, 3)) do
-    due = due + call('ZCOUNT', PREFIX .. name .. ':due', '-inf', now)
+  for place, ready in ipairs(ready_crawls(claim)) do
+    if place > 4 then break end
+    due = due + call('ZCOUNT', PREFIX .. ready.name .. ':due', '-inf', now)
   end
   local load = held + math.max(ended, due)
   sharing = load > math.max(held, 1)
@@ -55,6 +70,7 @@ elseif idle == worker then
 end
 save()
 
-local due = first_score(READY)
+local first = ready_crawls(claim)[1]
+local due = first and first.at or math.huge
 local finished = due == math.huge and call('EXISTS', EXPIRIES) == 0
 return { answers, claim.leases, math.max(math.min(due - now, 60000), sharing and 10 or 0), finished and 1 or 0 }

@@ -52,10 +52,16 @@ local function grant(claim, domain, rank, entry, state, origin, verdict)
 end
 
 -- Whether the crawl must wait for the domain. If so, it is now in line and will be woken.
-local function must_wait(domain, pace)
+local function must_wait(claim, domain, pace)
   local at = pace_obstacle(domain, pace)
   if not at then
     local first = call_next(pace)
+    while first and not claim.serves(first.name) do
+      local since = call('ZSCORE', first.settings.reserved == 1 and RESERVED or READY, first.name)
+      if not since or tonumber(since) > now - 500 then break end
+      leave_line(pace, first)
+      first = call_next(pace)
+    end
     if not first or first == domain.crawl then return false end
   end
   join_line(pace, domain.crawl)
@@ -77,7 +83,7 @@ local function serve_entry(claim, domain)
     return step_aside(domain)
   end
   local pace = load_pace(domain.name)
-  if domain.asked and must_wait(domain, pace) then return false end -- spares reading the entry
+  if domain.asked and must_wait(claim, domain, pace) then return false end -- spares reading the entry
   local entry = peek(domain, rank)
   local state = read_state(crawl, entry, rank)
   local name = origin_of(state.target ~= '' and state.target or entry)
@@ -97,7 +103,7 @@ local function serve_entry(claim, domain)
   end
   if not verdict then
     if domain.failures > 0 and claim.failing <= 0 then return step_aside(domain, now + RECHECK_MS) end
-    if must_wait(domain, pace) then return false end
+    if must_wait(claim, domain, pace) then return false end
     domain.asked = true
   end
   grant(claim, domain, rank, entry, state, origin, verdict)
@@ -139,16 +145,35 @@ local function serve_crawl(claim, crawl, share)
   return #due > 0
 end
 
+local function ready_crawls(claim)
+  local ready = {}
+  if claim.only then
+    for name in pairs(claim.only) do
+      local at = call('ZSCORE', RESERVED, name) or call('ZSCORE', READY, name)
+      if at and claim.serves(name) then ready[#ready + 1] = { name = name, at = tonumber(at) } end
+    end
+    table.sort(ready, function(a, b) return a.at < b.at end)
+  else
+    local flat = call('ZRANGE', READY, 0, CRAWLS_A_ROUND + claim.declines - 1, 'WITHSCORES')
+    for i = 1, #flat, 2 do
+      if claim.serves(flat[i]) then ready[#ready + 1] = { name = flat[i], at = tonumber(flat[i + 1]) } end
+    end
+  end
+  return ready
+end
+
 local function claim_leases(claim)
   claim.visits = VISITS
   local turn, listed = {}, {}
-  for _, name in ipairs(call('ZRANGEBYSCORE', READY, '-inf', now, 'LIMIT', 0, CRAWLS_A_ROUND)) do
+  for place, ready in ipairs(ready_crawls(claim)) do
+    if ready.at > now or place > CRAWLS_A_ROUND then break end
+    local name = ready.name
     local crawl = load_crawl(name)
     if crawl then turn[#turn + 1], listed[name] = crawl, true else call('ZREM', READY, name) end
   end
   for _ = 1, ROUNDS do
     for name, crawl in pairs(crawls) do -- those that this script's commits have given work
-      if crawl and not listed[name] then turn[#turn + 1], listed[name] = crawl, true end
+      if crawl and not listed[name] and claim.serves(name) then turn[#turn + 1], listed[name] = crawl, true end
     end
     local share, busy = math.ceil(claim.wanted / math.max(#turn, 1)), false
     for _, crawl in ipairs(turn) do

@@ -5,6 +5,7 @@
 
 local call = redis.call
 local READY = PREFIX .. '_ready' -- crawls that may have work, by when to look
+local RESERVED = PREFIX .. '_reserved'
 local clock = call('TIME')
 local now = tonumber(clock[1]) * 1000 + math.floor(tonumber(clock[2]) / 1000)
 local SEEDING_MS = 30000 -- if whoever adds seeds dies half-way, the crawl goes on after this long
@@ -114,6 +115,7 @@ local function settle(crawl)
   local obstacle = crawl_obstacle(crawl)
   if obstacle then at = obstacle == 'credits' and now + CREDIT_POLL_MS or math.huge end
   if is_live(crawl) and stats.seeding_until > now then at = math.min(at, stats.seeding_until) end
+  local READY = crawl.settings.reserved == 1 and RESERVED or READY
   if at == math.huge then
     call('ZREM', READY, crawl.name) -- whatever lifts the obstacle loads the crawl, and so comes here
   elseif crawl.served then
