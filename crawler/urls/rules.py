@@ -15,6 +15,7 @@ SKIP_RULES = {
     "binary": "not HTML by its file extension (`follow_binary` fetches these)",
     "nofollow": "linked only from pages marked nofollow",
     "domain_limit": "its domain had queued all that `max_pages_per_domain` allows",
+    "link_filter": "rejected by a LinkFilter plug-in",
     "url_length": f"longer than {limits.URL_LENGTH} characters",
     "link_limit": f"beyond the first {limits.LINKS_PER_PAGE} links of a page",
 }

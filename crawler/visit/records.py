@@ -46,14 +46,16 @@ def _fields(lease: Lease, fetched: Fetched, body_hash: str) -> dict[str, Any]:
     }
 
 
-def _record(
+def record_of(
     options: Options,
     lease: Lease,
     fetched: Fetched,
     fields: dict[str, Any],
     outlinks: list[str],
+    *,
     recrawl: bool,
 ) -> Made:
+    """The record of a page whose line in pages.jsonl is `fields`."""
     graph = {"url": lease.url, "final_url": fetched.url, "outlinks": outlinks}
     parts = {"pages": line(fields), "link_graph": line(graph)}
     marks = [mark for mark in _MARKED if mark in fields]
@@ -86,7 +88,7 @@ def _archive(fetched: Fetched, date: str) -> bytes:
     )
 
 
-def page_record(
+def page_fields(
     options: Options,
     lease: Lease,
     fetched: Fetched,
@@ -95,8 +97,8 @@ def page_record(
     *,
     body_hash: str,
     recrawl: bool,
-) -> Made:
-    """A page in the crawl's formats. `extras` are further fields for its line in pages.jsonl."""
+) -> dict[str, Any]:
+    """A page's line in pages.jsonl, with the crawl's formats and the `extras`."""
     fields = _fields(lease, fetched, body_hash)
     fields["title"], fields["link_count"] = document.title, len(document.outlinks)
     formats = () if options.no_store else options.formats
@@ -113,20 +115,20 @@ def page_record(
         from crawler.formats.registry import render
 
         fields |= render(document, options)
-    return _record(options, lease, fetched, fields, document.outlinks, recrawl)
+    return fields
 
 
 def file_record(options: Options, lease: Lease, fetched: Fetched, *, body_hash: str, recrawl: bool) -> Made:
     """A body that is not HTML. Nothing but a short, plain extension of its name comes from the site."""
     fields = _fields(lease, fetched, body_hash) | {"content_hash": body_hash}
     if options.no_store:
-        return _record(options, lease, fetched, fields, [], recrawl)
+        return record_of(options, lease, fetched, fields, [], recrawl=recrawl)
     digest = hashlib.sha256(fetched.body).hexdigest()
     media_type = fields["content_type"].partition(";")[0].strip().lower()
     own = re.search(r"\.[a-z0-9]{1,8}$", path_of(fetched.url).lower())
     known = media_type != "application/octet-stream" and mimetypes.guess_extension(media_type)
     fields["file"] = f"files/{digest[:2]}/{digest}{known or (own[0] if own else '.bin')}"
-    record, marks = _record(options, lease, fetched, fields, [], recrawl)
+    record, marks = record_of(options, lease, fetched, fields, [], recrawl=recrawl)
     record.parts["file"] = fetched.body
     return record, marks
 
@@ -163,9 +165,9 @@ def discard_record(
 
 
 def page(crawl: Any, lease: Lease, fetched: Fetched, document: Document, body_hash: str, extras: Any) -> Made:
-    return page_record(
-        crawl.options, lease, fetched, document, extras, body_hash=body_hash, recrawl=crawl.recrawl
-    )
+    options, recrawl = crawl.options, crawl.recrawl
+    fields = page_fields(options, lease, fetched, document, extras, body_hash=body_hash, recrawl=recrawl)
+    return record_of(options, lease, fetched, fields, document.outlinks, recrawl=recrawl)
 
 
 def file(crawl: Any, lease: Lease, fetched: Fetched, body_hash: str) -> Made:
