@@ -6,7 +6,6 @@ import logging
 import os
 import shutil
 import signal
-import subprocess
 import sys
 import tempfile
 import time
@@ -21,9 +20,11 @@ from crawler.local.signals import STOP_SECONDS, send
 from crawler.output import disk
 
 _LOCK_SECONDS = 3  # for the server of a killed run to go
-# Standard input is a pipe from the parent. If it closes without a last word, the parent was killed,
-# and the server's own process group goes too: a child that is rewriting its file holds the lock as well.
-_WATCHED = 'exec 3<&0; (read -r _ <&3 || { rm -rf "$0"; kill -s KILL -- -$$; }) & exec "$@" </dev/null 3<&-'
+# A shell script that runs its arguments, beside a watchdog that reads a pipe from the parent. If the pipe
+# closes without a line, the parent was killed. The watchdog then removes the scratch folder ($0) and kills
+# the whole process group, because a child of the server that is rewriting its file holds the lock as well.
+_WATCHDOG = 'exec 3<&0; (read -r _ <&3 || { rm -rf "$0"; kill -s KILL -- -$$; }) & exec "$@" </dev/null 3<&-'
+_REPAIR = Path(__file__).with_name("repair-redis")
 log = logging.getLogger("crawler")
 
 
@@ -34,19 +35,11 @@ def _redis_program() -> str:
     raise CrawlerError(f"redis-server is not on PATH: run `{command}`, or name a running one with --redis")
 
 
-def _cut_torn_transaction(program: str, data: Path) -> None:
-    """Left to itself, the server would keep half of it (see `RedisClient.hello`)."""
-    logs = sorted(data.glob("appendonlydir/*.incr.aof"), key=lambda path: int(path.name.split(".")[-3]))
-    if logs and logs[-1].stat().st_size:
-        command = ["redis-check-aof", "--fix", logs[-1].name]
-        subprocess.run(command, executable=program, cwd=logs[-1].parent, input=b"y\n", capture_output=True)
-
-
 def _url(socket: Path) -> str:
     return f"unix://{quote(str(socket))}"
 
 
-async def _answers(socket: Path) -> bool:
+async def _is_listening(socket: Path) -> bool:
     try:
         _, writer = await asyncio.open_unix_connection(socket)
     except OSError:
@@ -55,7 +48,7 @@ async def _answers(socket: Path) -> bool:
     return True
 
 
-async def _rewritten(server: RedisClient) -> None:
+async def _wait_for_rewrite(server: RedisClient) -> None:
     while (await server.redis.info("persistence"))["aof_rewrite_in_progress"]:
         await asyncio.sleep(0.005)
 
@@ -64,7 +57,7 @@ async def running_redis(output_dir: Path) -> str | None:
     """The URL of the folder's private Redis, if a run has it up."""
     with contextlib.suppress(FileNotFoundError):
         socket = Path((output_dir / STATE_DIR / "socket").read_text())
-        return _url(socket) if await _answers(socket) else None
+        return _url(socket) if await _is_listening(socket) else None
     return None
 
 
@@ -74,8 +67,8 @@ class PrivateRedis:
     def __init__(self, output_dir: Path | None) -> None:
         self._program = _redis_program()
         self._output_dir = output_dir
-        self._lock: list[int] = []
-        self._keeping: asyncio.Task[None] | None = None
+        self._lock: int | None = None
+        self._restarter: asyncio.Task[None] | None = None
         self._process: asyncio.subprocess.Process | None = None
 
     async def __aenter__(self) -> Self:
@@ -86,23 +79,25 @@ class PrivateRedis:
         self._data = self._output_dir / STATE_DIR if self._output_dir else self._scratch
         self.url = _url(self._socket)
         try:
+            # The repair needs the checker, which is the server under another name and may not be on PATH.
+            (self._scratch / "redis-check-aof").symlink_to(Path(self._program).absolute())
             if self._output_dir:
                 await self._take_folder(self._output_dir)
             await self._start()
         except BaseException:
             await self.__aexit__()
             raise
-        self._keeping = asyncio.create_task(self._keep_running())
+        self._restarter = asyncio.create_task(self._keep_running())
         return self
 
     async def _take_folder(self, output_dir: Path) -> None:
-        """The server inherits the lock, so no second one can start on the same data while it lives."""
+        """Lock the data. The server inherits the lock, so no second one can start while it lives."""
         give_up_at = time.monotonic() + _LOCK_SECONDS
-        while not self._lock:
+        while self._lock is None:
             try:
                 output_dir.mkdir(parents=True, exist_ok=True)
                 self._data.mkdir(mode=0o700, exist_ok=True)
-                self._lock.append(disk.lock(self._data / "lock"))
+                self._lock = disk.lock(self._data / "lock")
                 (self._data / "socket").write_text(str(self._socket))
             except BlockingIOError:
                 if time.monotonic() > give_up_at:
@@ -122,39 +117,43 @@ class PrivateRedis:
             "loglevel": "warning",
             "logfile": "redis.log",
         }
-        arguments = [part for name, value in settings.items() for part in (f"--{name}", value)]
+        arguments = []
+        for name, value in settings.items():
+            arguments += [f"--{name}", value]
         (self._data / "redis.log").unlink(missing_ok=True)
-        await asyncio.to_thread(_cut_torn_transaction, self._program, self._data)
-        watched, self._lifeline = os.pipe()
-        locks = list(map(os.dup, self._lock))  # a forked child closes the originals
+        watchdog_input, self._watchdog_pipe = os.pipe()
+        locks = [] if self._lock is None else [os.dup(self._lock)]  # a forked child closes the original
         self._process = process = await asyncio.create_subprocess_exec(
-            *("/bin/sh", "-c", _WATCHED, str(self._scratch), self._program, *arguments),
+            *("/bin/sh", "-c", _WATCHDOG, str(self._scratch)),
+            *("/bin/sh", str(_REPAIR), self._program, *arguments),
+            env=os.environ | {"PATH": os.pathsep.join([*os.get_exec_path(), str(self._scratch)])},
             cwd=self._data,
-            stdin=watched,
+            stdin=watchdog_input,
             stdout=asyncio.subprocess.DEVNULL,
             stderr=asyncio.subprocess.DEVNULL,
             pass_fds=locks,
             start_new_session=True,  # Ctrl+C is for the parent, which needs Redis while it drains
         )
-        for descriptor in (watched, *locks):
+        for descriptor in (watchdog_input, *locks):
             os.close(descriptor)
-        while not await _answers(self._socket):
+        while not await _is_listening(self._socket):
             if process.returncode is not None:
-                raise CrawlerError(f"redis-server did not start in {self._data}: {self._last_words()}")
+                raise CrawlerError(f"redis-server did not start in {self._data}: {self._last_log_line()}")
             await asyncio.sleep(0.005)
 
-    def _last_words(self) -> str:
+    def _last_log_line(self) -> str:
         with contextlib.suppress(OSError, IndexError):
             return (self._data / "redis.log").read_text(errors="replace").splitlines()[-1].partition(" # ")[2]
         return "it left no log"
 
     async def _reap(self) -> None:
+        """Wait for the server to exit, and tell its watchdog to do the same."""
         if self._process:
             await self._process.wait()
             self._process = None
             with contextlib.suppress(OSError):
-                os.write(self._lifeline, b"\n")
-            os.close(self._lifeline)
+                os.write(self._watchdog_pipe, b"\n")
+            os.close(self._watchdog_pipe)
 
     async def _keep_running(self) -> None:
         while True:
@@ -170,14 +169,14 @@ class PrivateRedis:
         """Rewrite the append-only file, which has a copy of every record that passed through."""
         with contextlib.suppress(*OUTAGE):
             await server.redis.config_set("hz", 500)  # it notices the end of a rewrite only this often
-            await _rewritten(server)
+            await _wait_for_rewrite(server)
             await server.redis.bgrewriteaof()
-            await _rewritten(server)
+            await _wait_for_rewrite(server)
 
     async def __aexit__(self, *_: object) -> None:
-        if self._keeping:
-            self._keeping.cancel()
-            await asyncio.gather(self._keeping, return_exceptions=True)
+        if self._restarter:
+            self._restarter.cancel()
+            await asyncio.gather(self._restarter, return_exceptions=True)
         if self._process:
             with contextlib.suppress(OSError, TimeoutError):
                 async with asyncio.timeout(STOP_SECONDS):
@@ -187,6 +186,6 @@ class PrivateRedis:
                         await reader.read(1)
             send(self._process, signal.SIGKILL)
             await self._reap()
-        for lock in self._lock:
-            disk.unlock(lock)
+        if self._lock is not None:
+            disk.unlock(self._lock)
         shutil.rmtree(self._scratch, ignore_errors=True)
