@@ -16,6 +16,7 @@ from crawler.errors import CrawlerError
 from crawler.frontier.client import process_id
 from crawler.frontier.connection import OUTAGE
 from crawler.local.signals import STOP_SECONDS, send
+from crawler.tasks import background
 
 log = logging.getLogger("crawler")
 
@@ -53,36 +54,30 @@ class WorkerProcesses:
     async def run(
         self, settings: dict[str, Any], stop: asyncio.Event, on_crash: Callable[[str], Awaitable[None]]
     ) -> None:
-        """Until `stop`, and then until the workers have drained. Settings go by pipe: they hold secrets."""
-        tasks = [asyncio.create_task(self._keep(place, settings, on_crash)) for place in range(self._count)]
-        tasks.append(asyncio.create_task(_until(stop)))
-        try:
-            for task in (await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED))[0]:
-                task.result()
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+        """Keep the workers running until `stop`, then let them drain. `on_crash` gets a dead one's id."""
+        async with background(*(self._keep_running(slot, settings, on_crash) for slot in range(self._count))):
+            await stop.wait()
         for child in self._children:
             send(child, signal.SIGTERM)
         with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(asyncio.gather(*(child.wait() for child in self._children)), STOP_SECONDS)
+            async with asyncio.timeout(STOP_SECONDS):
+                for child in self._children:
+                    await child.wait()
 
-    async def _keep(
-        self, place: int, settings: dict[str, Any], on_crash: Callable[[str], Awaitable[None]]
+    async def _keep_running(
+        self, slot: int, settings: dict[str, Any], on_crash: Callable[[str], Awaitable[None]]
     ) -> None:
         while True:
-            child, worker_id = self._children[place], process_id()
+            child = self._children[slot]
+            worker_id = process_id()
             assert child.stdin
+            # The settings go by pipe, and not as arguments, because they hold secrets.
             child.stdin.write(orjson.dumps(settings | {"worker_id": worker_id}) + b"\n")
-            if (status := await child.wait()) == os.EX_CONFIG:
+            status = await child.wait()
+            if status == os.EX_CONFIG:
                 raise CrawlerError("a worker cannot start, for the reason above")
             log.warning("worker %d ended with status %d: starting another", child.pid, status)
             with contextlib.suppress(*OUTAGE):  # its leases will lapse by themselves
                 await on_crash(worker_id)
             await asyncio.sleep(0.1)
-            self._children[place] = await self._spawn()
-
-
-async def _until(event: asyncio.Event) -> None:
-    await event.wait()
+            self._children[slot] = await self._spawn()
