@@ -1,4 +1,4 @@
-"""The cluster's sink: every crawl, each to its own folder."""
+"""The cluster's sink: every crawl, each to its own folder or store."""
 
 import asyncio
 import contextlib
@@ -6,32 +6,42 @@ import logging
 import os
 import socket
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
-
-import orjson
 
 from crawler.errors import CrawlerError, NoSuchCrawl, Refusal
 from crawler.frontier import keys
 from crawler.frontier.admin import Admin
 from crawler.frontier.client import process_id
+from crawler.frontier.cluster import HEARTBEAT_SECONDS, heartbeat
 from crawler.frontier.connection import OUTAGE, RedisClient
-from crawler.frontier.status import HEARTBEAT_SECONDS
-from crawler.local.folder import disk_error
-from crawler.output import disk
+from crawler.local.folder import locked
 from crawler.output.write.folder import LOCK_FILE, FolderStore, describe
 from crawler.plugins.loading import Plugins
+from crawler.sink.backoff import Backoff
 from crawler.sink.crawl import Sink
+from crawler.sink.store_thread import describe_error
+from crawler.tasks import background, task_group
 
 _POLL_SECONDS = 0.1
-_RETRY_REFUSED_SECONDS = 60
 _STOP_SECONDS = 4
 log = logging.getLogger("crawler")
 
 
+@dataclass(slots=True)
+class _Fault:
+    """Why a crawl is not being written, and when to try it again."""
+
+    error: CrawlerError
+    backoff: Backoff
+    retry_at: float
+    reported: bool
+
+
 @dataclass(slots=True, kw_only=True)
 class ClusterSink:
+    """Runs a Sink for each crawl that has results. One that fails is tried again, and the others go on."""
+
     server: RedisClient
     directory: Path
     parts: Plugins
@@ -41,40 +51,24 @@ class ClusterSink:
     until_done: bool = False
     outlive_refusals: bool = False
     """Stay up even when every crawl has been refused, for a process that has other duties."""
+    _writing: set[str] = field(default_factory=set, init=False)
+    _unchecked: set[str] = field(default_factory=set, init=False)
+    """`until_done` vouches for every folder, so it also opens the crawls that are already written."""
+    _faults: dict[str, _Fault] = field(default_factory=dict, init=False)
 
     async def run(self, stop: asyncio.Event) -> None:
-        """Until `stop`, or with `until_done` until there is a crawl and all have ended and are on disk."""
-        lock, sink_id = self._lock(), process_id()
-        tasks: dict[str, asyncio.Task[None]] = {}
-        own: list[asyncio.Task[Any]] = []
-        try:
+        """Write until `stop`, or with `until_done` until there are crawls and all are wholly stored."""
+        busy = Refusal(f"another sink is writing to {self.directory}: stop it, or use another folder")
+        with locked(self.directory, LOCK_FILE, busy):
             await self._check_redis_is_ours()
-            # --until-done vouches for every folder, so it also opens the crawls that are already written.
-            unchecked = set(await Admin(self.server).names()) if self.until_done else set()
-            writing = asyncio.create_task(self._supervise(tasks, unchecked, stop))
-            own = [writing, asyncio.create_task(self._beat(sink_id)), asyncio.create_task(stop.wait())]
-            await asyncio.wait(own, return_when=asyncio.FIRST_COMPLETED)
-            if (await asyncio.wait([writing], timeout=_STOP_SECONDS))[0]:  # what is left stays in Redis
-                writing.result()
-        finally:
-            for task in (*own, *tasks.values()):
-                task.cancel()
-            await asyncio.gather(*own, *tasks.values(), return_exceptions=True)
-            with contextlib.suppress(*OUTAGE):
-                async with asyncio.timeout(1):
-                    await self.server.run("heartbeat", sink_id, "")
-            disk.unlock(lock)
-
-    def _lock(self) -> int:
-        try:
-            self.directory.mkdir(parents=True, exist_ok=True)
-            return disk.lock(self.directory / LOCK_FILE)
-        except BlockingIOError:
-            raise Refusal(
-                f"another sink is writing to {self.directory}: stop it, or use another folder"
-            ) from None
-        except OSError as error:
-            raise disk_error(self.directory, error) from None
+            if self.until_done:
+                self._unchecked = set(await Admin(self.server).names())
+            with contextlib.suppress(TimeoutError):  # what is left stays in Redis
+                async with (
+                    asyncio.timeout(None) as deadline,
+                    background(self._send_heartbeats(), _expire_after_stop(deadline, stop)),
+                ):
+                    await self._write_crawls(stop)
 
     async def _check_redis_is_ours(self) -> None:
         if await self.server.redis.exists(keys.FORMAT):
@@ -86,59 +80,109 @@ class ClusterSink:
                     "name the Redis that ran it, or use another folder"
                 )
 
-    async def _beat(self, sink_id: str) -> None:
-        about = orjson.dumps({"role": "sink", "host": socket.gethostname(), "pid": os.getpid()})
-        away = False
-        while True:
-            try:
-                await self.server.run("heartbeat", sink_id, about)
-                away = False
-            except OUTAGE as error:
-                if not away:
-                    log.warning("waiting for Redis: %s", error)
-                away = True
-            await asyncio.sleep(HEARTBEAT_SECONDS)
-
-    async def _supervise(
-        self, tasks: dict[str, asyncio.Task[None]], unchecked: set[str], stop: asyncio.Event
-    ) -> None:
-        refused: dict[str, tuple[CrawlerError, float]] = {}
-        while not stop.is_set():
-            news = {}
-            for name in [name for name, task in tasks.items() if task.done()]:
-                refused.pop(name, None)
+    async def _send_heartbeats(self) -> None:
+        """Keep this sink listed in `status`, and take it off the list when cancelled."""
+        sink_id = process_id()
+        about = {"role": "sink", "host": socket.gethostname(), "pid": os.getpid()}
+        in_outage = False
+        try:
+            while True:
                 try:
-                    tasks.pop(name).result()
-                except NoSuchCrawl:
-                    with contextlib.suppress(*OUTAGE):
-                        await self._check_redis_is_ours()
-                except CrawlerError as error:
-                    refused[name] = error, time.monotonic() + _RETRY_REFUSED_SECONDS
-                    news[name] = error
-            with contextlib.suppress(*OUTAGE):
-                crawls = await self.server.redis.zcard(keys.CRAWLS)
-                wanted = {name.decode() for name in await self.server.redis.smembers(keys.UNDRAINED)}
-                for name in (wanted | unchecked) - tasks.keys():
-                    if name not in refused or refused[name][1] < time.monotonic():
-                        tasks[name] = asyncio.create_task(self._drain(name, stop))
-                unchecked.clear()
-                if not tasks and refused and not self.outlive_refusals:
-                    if self.until_done or len(refused) >= crawls:
-                        raise next(iter(refused.values()))[0]
-                elif not tasks and crawls and self.until_done:
-                    return
-            for name, refusal in news.items():  # only now: one that ends the process is said once
-                log.error("crawl %s is not being written: %s", name, refusal)
-            await asyncio.sleep(_POLL_SECONDS)
-        await asyncio.gather(*tasks.values())
+                    await heartbeat(self.server, sink_id, about)
+                    in_outage = False
+                except OUTAGE as error:
+                    if not in_outage:
+                        log.warning("waiting for Redis: %s", error)
+                    in_outage = True
+                await asyncio.sleep(HEARTBEAT_SECONDS)
+        finally:
+            with contextlib.suppress(TimeoutError, *OUTAGE):
+                async with asyncio.timeout(1):
+                    await heartbeat(self.server, sink_id, None)
 
-    async def _drain(self, name: str, stop: asyncio.Event) -> None:
-        with contextlib.suppress(*OUTAGE):
-            if (await Admin(self.server).get(name)).drainer == "sink":
-                store = self.parts.store_for_one_crawl() or FolderStore(
-                    self.directory / name, compress=self.compress, rotate_bytes=self.rotate_bytes
-                )
-                async with Sink(
-                    self.server, name, store, emitter=self.parts.emitter, since=self.since
-                ) as sink:
-                    await sink.run(stop, wait_for_disk=True)
+    async def _write_crawls(self, stop: asyncio.Event) -> None:
+        async with task_group() as group:
+            while not stop.is_set():
+                with contextlib.suppress(*OUTAGE):
+                    await self._forget_deleted_crawls()
+                    crawl_count = await self.server.redis.zcard(keys.CRAWLS)
+                    for name in await self._crawls_to_start():
+                        self._writing.add(name)
+                        group.create_task(self._attempt(name, stop))
+                    if self._is_finished(crawl_count):
+                        return
+                self._report_faults()  # only now, so that one which ends the process is said once
+                await asyncio.sleep(_POLL_SECONDS)
+
+    async def _forget_deleted_crawls(self) -> None:
+        if self._faults:
+            for name in self._faults.keys() - set(await Admin(self.server).names()):
+                del self._faults[name]
+
+    async def _crawls_to_start(self) -> set[str]:
+        undrained = {name.decode() for name in await self.server.redis.smembers(keys.UNDRAINED)}
+        pausing = {name for name, fault in self._faults.items() if fault.retry_at > time.monotonic()}
+        return (undrained | self._unchecked) - self._writing - pausing
+
+    def _is_finished(self, crawl_count: int) -> bool:
+        """Whether `until_done` has been met. Raises a crawl's error if there is no point in going on."""
+        if self._writing or not crawl_count:
+            return False
+        errors = [fault.error for fault in self._faults.values()]
+        refusals = [error for error in errors if isinstance(error, Refusal)]
+        if len(refusals) >= crawl_count and not self.outlive_refusals:
+            raise refusals[0]  # this is the wrong folder, or the wrong Redis
+        if errors and self.until_done:
+            raise errors[0]
+        return self.until_done
+
+    def _report_faults(self) -> None:
+        for name, fault in self._faults.items():
+            if not fault.reported:
+                log.error("crawl %s is not being written: %s", name, fault.error)
+                fault.reported = True
+
+    async def _attempt(self, name: str, stop: asyncio.Event) -> None:
+        """Write one crawl. Whatever goes wrong with it is noted as its fault, and not raised."""
+        backoff = self._faults[name].backoff if name in self._faults else Backoff()
+        try:
+            await self._write_crawl(name, stop, backoff)
+            self._unchecked.discard(name)
+            self._faults.pop(name, None)
+        except NoSuchCrawl:
+            self._unchecked.discard(name)
+            with contextlib.suppress(*OUTAGE):
+                await self._check_redis_is_ours()
+        except OUTAGE:
+            pass  # the next look at the crawls starts it again
+        except CrawlerError as error:
+            self._note_fault(name, error, backoff)
+        except Exception as error:
+            log.debug("the sink of %s failed", name, exc_info=True)
+            cause = CrawlerError(f"cannot read the results of crawl {name}: {describe_error(error)}")
+            self._note_fault(name, cause, backoff)
+        finally:
+            self._writing.remove(name)
+
+    def _note_fault(self, name: str, error: CrawlerError, backoff: Backoff) -> None:
+        is_new = backoff.fail(error)
+        self._faults[name] = _Fault(
+            error, backoff, time.monotonic() + backoff.pause_seconds, reported=not is_new
+        )
+
+    async def _write_crawl(self, name: str, stop: asyncio.Event, backoff: Backoff) -> None:
+        crawl = await Admin(self.server).get(name)
+        if crawl.drainer != "sink":
+            return
+        store = self.parts.store_for_one_crawl() or FolderStore(
+            self.directory / name, compress=self.compress, rotate_bytes=self.rotate_bytes
+        )
+        async with Sink(
+            self.server, name, store, emitter=self.parts.emitter, since=self.since, backoff=backoff
+        ) as sink:
+            await sink.run(stop, wait_for_disk=True)
+
+
+async def _expire_after_stop(deadline: asyncio.Timeout, stop: asyncio.Event) -> None:
+    await stop.wait()
+    deadline.reschedule(asyncio.get_running_loop().time() + _STOP_SECONDS)

@@ -8,36 +8,39 @@ which is the one that agrees with Redis's frontier.
 import asyncio
 import contextlib
 import logging
+import math
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TYPE_CHECKING, Self
 
 from crawler import limits
 from crawler.errors import CrawlerError, Refusal
 from crawler.frontier.connection import OUTAGE, Connection, RedisClient
-from crawler.frontier.results import Results, SessionOver
+from crawler.frontier.results import ResultStream, SessionOver
 from crawler.model.records import CrawlIdentity, Record
 from crawler.plugins.protocols import EventEmitter, Store
+from crawler.sink.backoff import Backoff
+from crawler.sink.store_thread import StoreThread, WriteFailed, describe_error
 
 if TYPE_CHECKING:
     from crawler.output.read.previous import PreviousFolder
 
-_BATCH_BYTES, _READ_BYTES, _READ_RECORDS = 16 * limits.MIB, 2 * limits.MIB, 256
-_POLL_SECONDS, _IDLE_SECONDS, _FLUSH_SECONDS = 0.02, 0.1, 10
-_MENDABLE = "nothing is lost, and the crawl can go on once that is mended"
+_BATCH_BYTES = 16 * limits.MIB
+_READ_BYTES = 2 * limits.MIB
+_FIRST_READ_RECORDS = 8
+_MOST_READ_RECORDS = 256
+_POLL_SECONDS = 0.02
+_IDLE_SECONDS = 0.1
+_OUTAGE_SECONDS = 0.25
+_FLUSH_SECONDS = 10
+_WRITE_ATTEMPTS = 4
 log = logging.getLogger("crawler")
-T = TypeVar("T")
-
-
-class WriteFailed(CrawlerError):
-    """The store could not write. Nothing is lost: the records are still in Redis."""
 
 
 class NullStore:
-    """For callers that only want the events."""
+    """A Store that keeps nothing, for callers that only want the events."""
 
     def open(self, crawl: CrawlIdentity, checkpoint: bytes | None) -> bytes:
         return b"-"
@@ -54,15 +57,31 @@ class NullStore:
 
 @dataclass(slots=True)
 class _Batch:
+    """Records that were read from the stream and are not yet written."""
+
     records: list[Record] = field(default_factory=list)
     last_id: bytes = b""
     packed_bytes: int = 0
-    size: int = 0
+    unpacked_bytes: int = 0
     started_at: float = 0
+
+    def add(self, record: Record, entry_id: bytes, packed_bytes: int) -> None:
+        if not self.records:
+            self.started_at = time.monotonic()
+        self.records.append(record)
+        self.last_id = entry_id
+        self.packed_bytes += packed_bytes
+        self.unpacked_bytes += sum(map(len, record.parts.values()))
+
+    def is_full(self, most_records: int) -> bool:
+        return len(self.records) >= most_records or self.unpacked_bytes >= _BATCH_BYTES
 
 
 class Sink:
-    """`run` opens the store itself. Call `open` first to get a refusal before changing anything else."""
+    """Writes one crawl's results to its store.
+
+    `run` opens the store itself. Call `open` first to get a refusal before changing anything else.
+    """
 
     def __init__(
         self,
@@ -73,94 +92,98 @@ class Sink:
         emitter: EventEmitter | None = None,
         since: Path | None = None,
         linger_seconds: float = 0.5,
+        backoff: Backoff | None = None,
     ) -> None:
-        self._server, self._name, self._store, self._emitter = server, name, store, emitter
-        self._since, self._linger = since, linger_seconds
-        self._thread = ThreadPoolExecutor(1, "crawler-store")
-        self._channel: Connection | None = None
-        self._results: Results | None = None
-        self._earlier: PreviousFolder | None = None
+        self._server = server
+        self._name = name
+        self._store = StoreThread(store)
+        self._emitter = emitter
+        self._previous_path = since
+        self._linger_seconds = linger_seconds
+        self._backoff = backoff or Backoff()
+        self._connection: Connection | None = None
+        self._results: ResultStream | None = None
+        self._previous: PreviousFolder | None = None
         self._crawl_id = ""
+        self._in_outage = False
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._close()
-        self._thread.shutdown(wait=False)
+        await self._close_quietly()
+        self._store.shutdown()
 
-    async def _in_store(self, action: Callable[[], T]) -> T:
-        try:
-            return await asyncio.get_running_loop().run_in_executor(self._thread, action)
-        except OSError as error:
-            where = error.filename or getattr(self._store, "directory", "the store")
-            raise WriteFailed(f"cannot write to {where}: {error.strerror or error}; {_MENDABLE}") from error
-
-    async def open(self) -> Results:
-        self._channel = await self._server.channel()
+    async def open(self) -> ResultStream:
+        """Start a session on the results stream, and bring the store to the checkpoint that Redis holds."""
+        self._connection = await self._server.channel()
         await self._server.hello()
-        results = await Results.attach(self._channel, self._name)
+        results = await ResultStream.attach(self._connection, self._name)
         if self._crawl_id and self._crawl_id != results.crawl_id:
             raise Refusal(f"Redis now holds another crawl named {self._name}: write it to another folder")
         self._crawl_id = results.crawl_id
         identity = CrawlIdentity(self._name, results.crawl_id, results.options.public(), bool(results.since))
-        checkpoint = await self._in_store(lambda: self._store.open(identity, results.checkpoint or None))
+        checkpoint = await self._store.open(identity, results.checkpoint or None)
         self._results = results
         await results.commit(checkpoint)
+        self._in_outage = False
         return results
 
-    async def _close(self, *, ended: bool = False) -> None:
-        results, self._results = self._results, None
-        try:
-            if results:
-                await self._in_store(lambda: self._store.close(ended=ended))
-            if results and ended:
-                await results.drained(closed=True)
-        finally:
-            if self._earlier:
-                await self._in_store(self._earlier.close)
-            if self._channel:
-                await self._channel.aclose()
-
     async def run(self, stop: asyncio.Event, *, wait_for_disk: bool) -> None:
-        """Until the crawl has ended and is written, or until `stop` and what is there has been written."""
-        passing = (*OUTAGE, WriteFailed) if wait_for_disk else OUTAGE
-        complaint = None
+        """Write until the crawl has ended, or until `stop` is set and what is there has been written.
+
+        An outage of Redis is waited out. So is a store that fails, with `wait_for_disk`. Without it
+        the store gets a few attempts, and then WriteFailed is raised.
+        """
         while True:
             try:
                 results = self._results or await self.open()
-                await self._close(ended=await self._drain(results, stop))
+                ended = await self._drain(results, stop)
+                await self._close(ended=ended)
                 return
-            except passing as error:
-                if not wait_for_disk and "MISCONF" in str(error):
-                    raise WriteFailed(f"Redis cannot write to its disk ({error}); {_MENDABLE}") from None
-                if complaint is not type(error) and not isinstance(error, SessionOver):
+            except WriteFailed as error:
+                is_new = self._backoff.fail(error)
+                if not wait_for_disk and (stop.is_set() or self._backoff.failures >= _WRITE_ATTEMPTS):
+                    raise
+                if is_new:
                     log.warning("the sink of %s is waiting: %s", self._name, error)
-                complaint = type(error)
-                with contextlib.suppress(*passing):
-                    await self._close()
-                if stop.is_set():
-                    return
-                await asyncio.sleep(2 if isinstance(error, WriteFailed) else 0.25)
+                pause_seconds = self._backoff.pause_seconds
+            except (SessionOver, *OUTAGE) as error:
+                if not wait_for_disk and "MISCONF" in str(error):
+                    raise WriteFailed(f"Redis cannot write to its disk ({error})") from None
+                if not self._in_outage and not isinstance(error, SessionOver):
+                    log.warning("the sink of %s is waiting: %s", self._name, error)
+                    self._in_outage = True
+                pause_seconds = _OUTAGE_SECONDS
+            await self._close_quietly()
+            if await _stopped_within(stop, pause_seconds):
+                return
 
-    async def _drain(self, results: Results, stop: asyncio.Event) -> bool:
-        """Returns whether the crawl has ended."""
-        batch, count, give_up_at, ticked_at = _Batch(), 8, float("inf"), time.monotonic()
+    async def _drain(self, results: ResultStream, stop: asyncio.Event) -> bool:
+        """Write batch after batch. Returns True if the crawl has ended, and False if `stop` came first."""
+        batch = _Batch()
+        count = _FIRST_READ_RECORDS
+        give_up_at = math.inf
+        acknowledged_at = time.monotonic()
         while time.monotonic() < give_up_at:
             stopping = stop.is_set()
             if stopping:
                 give_up_at = min(give_up_at, time.monotonic() + _FLUSH_SECONDS)
             entries = await results.read(count, 0 if batch.records or stopping else _IDLE_SECONDS)
             for entry_id, packed in entries:
-                await self._gather(batch, entry_id, packed, results)
-                if len(batch.records) >= results.options.checkpoint_every or batch.size >= _BATCH_BYTES:
-                    batch = await self._write(batch, results)
+                batch.add(await self._unpack(entry_id, packed, results), entry_id, len(packed))
+                if batch.is_full(results.options.checkpoint_every):
+                    await self._write(batch, results)
+                    batch = _Batch()
             caught_up = len(entries) < count
             if entries:
-                count = min(_READ_BYTES // max(len(packed) for _, packed in entries) + 1, _READ_RECORDS)
-            lingered = time.monotonic() - batch.started_at >= self._linger
-            if batch.records and (lingered or (caught_up and (stopping or await results.has_ended()))):
-                batch = await self._write(batch, results)
+                largest = max(len(packed) for _, packed in entries)
+                count = min(_READ_BYTES // max(largest, 1) + 1, _MOST_READ_RECORDS)
+            if batch.records:
+                lingered = time.monotonic() - batch.started_at >= self._linger_seconds
+                if lingered or (caught_up and (stopping or await results.has_ended())):
+                    await self._write(batch, results)
+                    batch = _Batch()
             if not caught_up:
                 continue
             if batch.records:
@@ -169,41 +192,78 @@ class Sink:
                 return True
             elif stopping:
                 break
-            elif time.monotonic() - ticked_at >= 1:
-                ticked_at = time.monotonic()
-                await self._in_store(self._store.acknowledge)
+            elif time.monotonic() - acknowledged_at >= 1:
+                acknowledged_at = time.monotonic()
+                await self._store.acknowledge()
         return False
 
-    async def _gather(self, batch: _Batch, entry_id: bytes, packed: bytes, results: Results) -> None:
-        record = Record.unpack(packed)
+    async def _unpack(self, entry_id: bytes, packed: bytes, results: ResultStream) -> Record:
+        """The record in a stream entry. An unchanged page gets its content from the previous folder."""
+        try:
+            record = Record.unpack(packed)
+        except Exception as error:
+            raise CrawlerError(
+                f"entry {entry_id.decode()} in the results of crawl {self._name} is not a record that this "
+                f"release can read ({describe_error(error)})"
+            ) from error
         if "carry" in record.parts:
-            record = await self._in_store(lambda: self._carry(record, results))
-        if not batch.records:
-            batch.started_at = time.monotonic()
-        batch.records.append(record)
-        batch.last_id = entry_id
-        batch.packed_bytes += len(packed)
-        batch.size += sum(map(len, record.parts.values()))
+            return await self._store.call(lambda: self._previous_folder(results).fill_in(record))
+        return record
 
-    def _carry(self, record: Record, results: Results) -> Record:
+    def _previous_folder(self, results: ResultStream) -> "PreviousFolder":
         from crawler.output.read.previous import PreviousFolder
 
-        if not self._earlier:
-            folder = self._since or Path(results.since or "")
-            if not folder.is_dir():
+        if not self._previous:
+            path = self._previous_path or Path(results.since or "")
+            if not path.is_dir():
                 raise Refusal(
-                    f"crawl {self._name} needs its --since folder, {folder}: name it with sink --since"
+                    f"crawl {self._name} needs its previous folder, {path}: name it with the sink's `since`"
                 )
-            self._earlier = PreviousFolder(folder, warc="warc" in results.options.formats)
-        return self._earlier.carry(record)
+            self._previous = PreviousFolder(path, warc="warc" in results.options.formats)
+        return self._previous
 
-    async def _write(self, batch: _Batch, results: Results) -> _Batch:
-        checkpoint = await self._in_store(lambda: self._store.write(batch.records))
+    async def _write(self, batch: _Batch, results: ResultStream) -> None:
+        checkpoint = await self._store.write(batch.records)
         await results.commit(checkpoint, batch.last_id, batch.packed_bytes)
-        await self._in_store(self._store.acknowledge)
+        try:
+            await self._store.acknowledge()
+        except WriteFailed:
+            await self._emit(batch.records)  # Redis has let go of them, so they will not come again
+            raise
+        await self._emit(batch.records)
+        if self._backoff.failures:
+            log.info("crawl %s is being written again", self._name)
+            self._backoff.reset()
+
+    async def _emit(self, records: Sequence[Record]) -> None:
         if self._emitter:
             try:
-                await self._emitter.emit(self._name, batch.records)
+                await self._emitter.emit(self._name, records)
             except Exception:
                 log.exception("the event emitter failed; the records are stored all the same")
-        return _Batch()
+
+    async def _close(self, *, ended: bool) -> None:
+        results, self._results = self._results, None
+        try:
+            if results:
+                await self._store.close(ended=ended)
+                if ended:
+                    await results.drained(closed=True)
+        finally:
+            if self._connection:
+                await self._connection.aclose()
+            if self._previous:
+                await self._store.call(self._previous.close)
+
+    async def _close_quietly(self) -> None:
+        """Close after an error. That error is the one to report, not a second one from closing."""
+        with contextlib.suppress(CrawlerError, *OUTAGE):
+            await self._close(ended=False)
+
+
+async def _stopped_within(stop: asyncio.Event, seconds: float) -> bool:
+    """Sleep, but wake as soon as `stop` is set. Returns whether it is."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await stop.wait()
+    return stop.is_set()

@@ -26,7 +26,7 @@ def test_pages_are_carried_whole_in_any_order(tmp_path, layout, warc):
     for (locator, _, _), record in random.Random(1).sample(list(zip(listed, records, strict=True)), 22):
         left_out = {"changes"} if warc else {"changes", "warc"}
         parts = {name: data for name, data in record.parts.items() if name not in left_out}
-        assert earlier.carry(unchanged(record.url, locator)) == Record("page", record.url, parts)
+        assert earlier.fill_in(unchanged(record.url, locator)) == Record("page", record.url, parts)
     earlier.close()
 
 
@@ -40,15 +40,15 @@ def test_only_standing_discards_are_listed(tmp_path):
 def test_the_record_found_must_be_that_urls(tmp_path):
     fill(tmp_path, [page("a?utm_source=x")])
     [(locator, _, _)] = PreviousFolder(tmp_path).pages()
-    assert PreviousFolder(tmp_path).carry(unchanged(url_of("a"), locator)).data["url"] == url_of(
+    assert PreviousFolder(tmp_path).fill_in(unchanged(url_of("a"), locator)).data["url"] == url_of(
         "a?utm_source=x"
     )
     with pytest.raises(Refusal, match="no longer holds"):
-        PreviousFolder(tmp_path).carry(unchanged(url_of("b"), locator))
+        PreviousFolder(tmp_path).fill_in(unchanged(url_of("b"), locator))
     path = tmp_path / "pages.jsonl"
     path.write_bytes(path.read_bytes().replace(b"<p>", b"<b>"))
     with pytest.raises(Refusal, match="no longer holds"):
-        PreviousFolder(tmp_path).carry(unchanged(url_of("a"), locator))
+        PreviousFolder(tmp_path).fill_in(unchanged(url_of("a"), locator))
 
 
 def test_a_folder_that_is_not_whole_is_refused(tmp_path):

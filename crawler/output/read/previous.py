@@ -63,7 +63,7 @@ class PreviousFolder:
         """The discards that no later record supersedes."""
         return standing_discards(self._view)
 
-    def carry(self, record: Record) -> Record:
+    def fill_in(self, record: Record) -> Record:
         """`record`, with its `carry` part swapped for the earlier page's own parts."""
         parts = dict(record.parts)
         page_at, _, links_at = parts.pop("carry").decode().partition(".")
