@@ -19,7 +19,7 @@ def busy(output_dir: Path) -> Refusal:
 def disk_error(folder: Path, error: OSError) -> CrawlerError:
     why = "it is not a folder" if isinstance(error, FileExistsError) else error.strerror or error
     return CrawlerError(
-        f"cannot write to {folder}: {why}; mend that and run again, or choose another with -o"
+        f"cannot write to {folder}: {why}; mend that and run again, or choose another `output_dir`"
     )
 
 

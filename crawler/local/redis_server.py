@@ -32,7 +32,7 @@ def _redis_program() -> str:
     if program := shutil.which("redis-server") or shutil.which("valkey-server"):
         return program
     command = "brew install redis" if sys.platform == "darwin" else "sudo apt-get install redis-server"
-    raise CrawlerError(f"redis-server is not on PATH: run `{command}`, or name a running one with --redis")
+    raise CrawlerError(f"redis-server is not on PATH: run `{command}`, or name a running one with `redis`")
 
 
 def _url(socket: Path) -> str:

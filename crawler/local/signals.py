@@ -9,7 +9,10 @@ STOP_SECONDS = 8
 
 
 def send(process: asyncio.subprocess.Process, number: int) -> None:
-    """The process's own `kill` may reap it behind asyncio's back, which then logs a warning."""
+    """Send a signal to a child, unless it has exited.
+
+    The process's own `kill` may reap it behind asyncio's back, which then logs a warning.
+    """
     if process.returncode is None:
         with contextlib.suppress(ProcessLookupError):
             os.kill(process.pid, number)

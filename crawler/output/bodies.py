@@ -31,6 +31,6 @@ def save_bodies(directory: Path, records: Iterable[Record]) -> None:
             disk.make_directory(path.parent)
             disk.replace(path, [body])
         elif path.read_bytes() != body:
-            raise verify.not_ours(path)
+            raise verify.foreign_file(path)
     for folder in folders:
         disk.sync_directory(folder)

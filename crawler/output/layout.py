@@ -7,9 +7,11 @@ from typing import Self
 from crawler.model.records import CrawlIdentity
 
 WARC = "warc"
+UNCHANGED = "carry"
+"""The key in Record.parts that locates an unchanged page in a recrawl's previous folder."""
 LINE_STREAMS = ("pages", "link_graph", "discarded", "changes", "sitemaps")
 _NAME = re.compile(
-    rf"(?P<stem>{'|'.join(LINE_STREAMS)}|archive)(?:(?P<mark>-|\.open-)(?P<part>[0-9]{{5,12}}))?"
+    rf"(?P<stem>{'|'.join(LINE_STREAMS)}|archive)(?:(?P<separator>-|\.open-)(?P<part>[0-9]{{5,12}}))?"
     r"\.(?P<suffix>jsonl|jsonl\.zst|warc\.gz)"
 )
 
@@ -28,7 +30,7 @@ class FileName:
         if not match or (match["stem"] == "archive") != (match["suffix"] == "warc.gz"):
             return None
         stream = WARC if match["stem"] == "archive" else match["stem"]
-        return cls(stream, int(match["part"]) if match["part"] else None, match["mark"] == "-")
+        return cls(stream, int(match["part"]) if match["part"] else None, match["separator"] == "-")
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,24 +48,28 @@ class Layout:
             "sitemaps": crawl.options.get("sitemaps"),
             WARC: WARC in crawl.options.get("formats", ()),
         }
-        return cls(
-            [each for each in (*LINE_STREAMS, WARC) if optional.get(each, True)], compress, rotate_bytes
-        )
+        streams = [stream for stream in (*LINE_STREAMS, WARC) if optional.get(stream, True)]
+        return cls(streams, compress, rotate_bytes)
 
     @property
     def numbered(self) -> bool:
         return self.compress or self.rotate_bytes is not None
 
     def name(self, stream: str, part: int, *, finished: bool = False) -> str:
-        """An open part keeps its suffix, so tools read it, yet `pages-*` matches only finished ones."""
-        number = f"{'-' if finished else '.open-'}{part:05}" if self.numbered else ""
+        """The file name of one part of a stream.
+
+        An open part keeps its suffix, so tools read it, yet `pages-*` matches only finished ones.
+        """
+        number = ""
+        if self.numbered:
+            number = f"-{part:05}" if finished else f".open-{part:05}"
         if stream == WARC:
             return f"archive{number}.warc.gz"
         return f"{stream}{number}.jsonl{'.zst' if self.compress else ''}"
 
-    def flags(self) -> str:
-        """The layout as a user asks for it."""
-        named = ["--compress"] * self.compress
+    def as_options(self) -> str:
+        """The options that ask for this layout, for a message."""
+        named = ["`compress`"] if self.compress else []
         if self.rotate_bytes is not None:
-            named.append(f"--rotate-bytes {self.rotate_bytes}")
-        return " ".join(named) or "neither --compress nor --rotate-bytes"
+            named.append(f"`rotate_bytes` {self.rotate_bytes}")
+        return " ".join(named) or "neither `compress` nor `rotate_bytes`"

@@ -1,4 +1,7 @@
-"""What a folder knows of itself (checkpoint.json), and the checkpoints that Redis keeps for it."""
+"""What a folder knows of itself (checkpoint.json), and the checkpoints that Redis keeps for it.
+
+These classes are stored as JSON under the names of their fields, so renaming a field changes the format.
+"""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,10 +39,11 @@ class Tail:
 
 
 @dataclass(frozen=True, slots=True)
-class Mark:
+class Checkpoint:
     """A point in a folder's history. Its size does not grow with the crawl."""
 
     folder: str
+    """A random id that tells this folder from any other."""
     part: int = 1
     chain: str = ""
     """One digest over every earlier part."""
@@ -49,17 +53,17 @@ class Mark:
     files: dict[str, Extent] = field(default_factory=dict)
     """This part so far, by stream. It is empty until the part's files are created."""
 
-    def start(self) -> "Mark":
+    def start(self) -> "Checkpoint":
         """The point at which this part began."""
-        return Mark(self.folder, self.part, self.chain, self.before, self.before)
+        return Checkpoint(self.folder, self.part, self.chain, self.before, self.before)
 
-    def sealed(self) -> "Mark":
+    def sealed(self) -> "Checkpoint":
         """The start of the next part, if this one ends here."""
         chain = extend_chain(self.chain, self.files)
-        return Mark(self.folder, self.part + 1, chain, self.records, self.records)
+        return Checkpoint(self.folder, self.part + 1, chain, self.records, self.records)
 
     @classmethod
-    def of(cls, data: dict[str, Any]) -> Self:
+    def from_json(cls, data: dict[str, Any]) -> Self:
         nested: dict[str, Any] = {"files": _extents(data["files"])}
         return cls(**data | nested)
 
@@ -73,7 +77,7 @@ def _extents(data: dict[str, Any]) -> dict[str, Extent]:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class State:
+class FolderState:
     """The content of checkpoint.json.
 
     Invariant, at every instant: each unfinished file of ours begins with its extent in `files`, and
@@ -86,9 +90,9 @@ class State:
     options: dict[str, Any]
     recrawl: bool
     layout: Layout
-    base: Mark
+    base: Checkpoint
     """The start of the first part that is not finished."""
-    acknowledged: Mark
+    acknowledged: Checkpoint
     """The last checkpoint that Redis is known to have held. Readers stop here."""
     files: dict[str, Extent] = field(default_factory=dict)
     tails: dict[str, Tail] = field(default_factory=dict)
@@ -98,16 +102,17 @@ class State:
     """Whether the folder has a list of held records (see held.py)."""
 
     def save(self, directory: Path, *, durable: bool = True) -> None:
-        """Unless `durable`, a power cut may bring back the previous state, whole."""
+        """Write checkpoint.json. Unless `durable`, a power cut may bring back the last state, whole."""
         disk.replace(directory / STATE_FILE, [orjson.dumps(self, option=orjson.OPT_APPEND_NEWLINE)])
         if durable:
             disk.sync_directory(directory)
 
     @classmethod
     def load(cls, directory: Path) -> Self | None:
+        """Read checkpoint.json, or return None if there is none."""
         path = directory / STATE_FILE
         try:
-            return cls._of(orjson.loads(path.read_bytes()), path)
+            return cls._from_json(orjson.loads(path.read_bytes()), path)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except (ValueError, LookupError, TypeError, AttributeError, IsADirectoryError):
@@ -116,7 +121,7 @@ class State:
             ) from None
 
     @classmethod
-    def _of(cls, data: dict[str, Any], path: Path) -> Self:
+    def _from_json(cls, data: dict[str, Any], path: Path) -> Self:
         if (version := data["format_version"]) > FORMAT_VERSION:
             raise Refusal(
                 f"{path} has format version {version} and this release reads version {FORMAT_VERSION}: "
@@ -126,8 +131,8 @@ class State:
             raise ValueError("not the name of an output file")
         nested: dict[str, Any] = {
             "layout": Layout(**data["layout"]),
-            "base": Mark.of(data["base"]),
-            "acknowledged": Mark.of(data["acknowledged"]),
+            "base": Checkpoint.from_json(data["base"]),
+            "acknowledged": Checkpoint.from_json(data["acknowledged"]),
             "files": _extents(data["files"]),
             "tails": {
                 name: Tail(Extent(**tail["end"]), tail["head"]) for name, tail in data["tails"].items()

@@ -20,6 +20,7 @@ from crawler.errors import CrawlerError, Refusal
 from crawler.frontier.connection import OUTAGE, Connection, RedisClient
 from crawler.frontier.results import ResultStream, SessionOver
 from crawler.model.records import CrawlIdentity, Record
+from crawler.output.layout import UNCHANGED, WARC
 from crawler.plugins.protocols import EventEmitter, Store
 from crawler.sink.backoff import Backoff
 from crawler.sink.store_thread import StoreThread, WriteFailed, describe_error
@@ -206,7 +207,7 @@ class Sink:
                 f"entry {entry_id.decode()} in the results of crawl {self._name} is not a record that this "
                 f"release can read ({describe_error(error)})"
             ) from error
-        if "carry" in record.parts:
+        if UNCHANGED in record.parts:
             return await self._store.call(lambda: self._previous_folder(results).fill_in(record))
         return record
 
@@ -219,7 +220,7 @@ class Sink:
                 raise Refusal(
                     f"crawl {self._name} needs its previous folder, {path}: name it with the sink's `since`"
                 )
-            self._previous = PreviousFolder(path, warc="warc" in results.options.formats)
+            self._previous = PreviousFolder(path, warc=WARC in results.options.formats)
         return self._previous
 
     async def _write(self, batch: _Batch, results: ResultStream) -> None:

@@ -12,7 +12,7 @@ import pytest
 
 from crawler.errors import CrawlerError, Refusal, UsageError
 from crawler.output import disk
-from crawler.output.write import folder
+from crawler.output.write import folder, writer
 from crawler.output.write.folder import FolderBusy, FolderInfo, FolderStore, describe
 from tests.output.folders import ARCHIVED, CRAWL, discard, every_layout, fill, page, snapshot, url_of, urls_in
 
@@ -189,7 +189,7 @@ def test_a_later_format_is_refused(tmp_path):
 
 def test_the_first_open_fixes_the_layout(tmp_path):
     checkpoint = fill(tmp_path / "a", TEN, rotate_bytes=10**6)[-1]
-    refused(tmp_path / "a", checkpoint, "--rotate-bytes 1000000", compress=True)
+    refused(tmp_path / "a", checkpoint, "`rotate_bytes` 1000000", compress=True)
     refused(tmp_path / "a", checkpoint, "layout cannot change", rotate_bytes=5)
     resume(tmp_path / "a", checkpoint, [page("more")])
     assert urls_in(tmp_path / "a", "pages-00002.jsonl") == [url_of("more")]
@@ -210,7 +210,7 @@ def test_a_part_is_finished_only_once_redis_has_kept_it(tmp_path, monkeypatch):
     store.open(CRAWL, None)
     store.write(TEN[:7])
     for now, finished in [(100, []), (102, []), (103, ["pages-00001.jsonl"])]:
-        monkeypatch.setattr(folder, "monotonic", lambda now=now: now)
+        monkeypatch.setattr(writer, "monotonic", lambda now=now: now)
         store.acknowledge()
         assert [path.name for path in tmp_path.glob("pages-*")] == finished
     store.close(ended=False)

@@ -12,7 +12,7 @@ import pytest
 from crawler.errors import Refusal
 from crawler.output import disk
 from crawler.output.read.reader import read
-from crawler.output.write import folder
+from crawler.output.write import writer
 from crawler.output.write.folder import FolderStore, describe
 from tests.output.folders import ARCHIVED, content, discard, every_layout, page, sitemap, snapshot, urls_in
 
@@ -31,7 +31,7 @@ class World:
     def __init__(self, monkeypatch):
         self.fuse, self.now = -1, 0
         monkeypatch.setattr(os, "fsync", lambda descriptor: None)
-        monkeypatch.setattr(folder, "monotonic", lambda: self.now)
+        monkeypatch.setattr(writer, "monotonic", lambda: self.now)
         for owner, name in [(Path, "replace"), (Path, "rename"), (Path, "unlink"), (disk, "truncate")]:
             monkeypatch.setattr(owner, name, self._fused(getattr(owner, name)))
         monkeypatch.setattr(disk, "sync_directory", self._fused(disk.sync_directory))

@@ -7,7 +7,7 @@ import zstandard
 
 from crawler.errors import CrawlerError, UsageError
 from crawler.output.read.reader import read, read_at, read_from
-from crawler.output.write import folder
+from crawler.output.write import writer
 from crawler.output.write.folder import FolderStore
 from tests.output.folders import CRAWL, every_layout, fill, page
 
@@ -31,7 +31,7 @@ def test_unacknowledged_lines_are_not_read(tmp_path, layout):
 
 @every_layout
 def test_paging_beside_a_running_sink_gives_each_record_once(tmp_path, layout, monkeypatch):
-    monkeypatch.setattr(folder, "SETTLE_SECONDS", 0)
+    monkeypatch.setattr(writer, "SETTLE_SECONDS", 0)
     batches = [PAGES[start : start + 2] for start in range(0, 30, 2)]
     sink = threading.Thread(target=fill, args=(tmp_path / "out", *batches), kwargs=layout)
     sink.start()

@@ -28,13 +28,16 @@ class Discards:
         return bool(self._last)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        for line in self._view.lines("discarded") if self else ():
+        if not self:
+            return
+        for line in self._view.lines("discarded"):
             discard = line.parse()
             if self._last.get(_key(discard["url"])) == (line.source.part, line.number):
                 yield discard
 
 
 def standing_discards(view: View) -> Iterator[dict[str, Any]]:
+    """The discards that no page, and no later discard, supersedes."""
     if discards := Discards(view):
         for line in view.lines("link_graph" if view.has("link_graph") else "pages"):  # the smaller file
             discards.supersede(line.parse()["url"])

@@ -1,4 +1,4 @@
-"""The folder named by --since: what it holds, and its unchanged pages for the new folder."""
+"""The previous folder of a recrawl: what it holds, and its unchanged pages for the new folder."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from crawler.model.options import QueryMode
 from crawler.model.records import Record
 from crawler.output.bodies import body_path
 from crawler.output.database import database
-from crawler.output.layout import WARC
+from crawler.output.layout import UNCHANGED, WARC
 from crawler.output.read.discards import standing_discards
 from crawler.output.read.reader import Locator, line_at
 from crawler.output.read.view import NoOutput, View
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class PreviousFolder:
-    """An earlier output folder. With `warc`, carried pages bring their WARC records."""
+    """The folder that a recrawl compares with. With `warc`, unchanged pages bring their WARC records."""
 
     def __init__(self, directory: Path, *, warc: bool = False) -> None:
         self.directory = directory = Path(directory).absolute()
@@ -34,27 +34,30 @@ class PreviousFolder:
         except NoOutput:
             view = None
         if view is None or not (view.has("pages") and view.has("link_graph")):
-            raise UsageError(f"--since: {directory} is not an output folder: name the -o of an earlier crawl")
+            raise UsageError(f"`since`: {directory} is not an output folder: name that of a previous crawl")
         self._view = view
         self.has_warc = view.has(WARC)
         self.options: dict[str, Any] = view.state.options if view.state else {}
-        """The earlier crawl's options, if its checkpoint.json is there."""
+        """The previous crawl's options, if its checkpoint.json is there."""
         self._warc = warc and self.has_warc
         self._index: Connection | None = None
         self._resources = ExitStack()
-        if gone := view.shipped("pages", "link_graph", "discarded", *[WARC] * self._warc):
+        needed = ["pages", "link_graph", "discarded"]
+        if self._warc:
+            needed.append(WARC)
+        if gone := view.shipped(*needed):
             raise CrawlerError(
-                f"--since: part {gone[0]} of {directory} was moved away, so its pages would count as new: "
+                f"`since`: part {gone[0]} of {directory} was moved away, so its pages would count as new: "
                 "put the parts back, or name a folder that holds them all"
             )
 
     def pages(self) -> Iterator[tuple[str, dict[str, Any], list[str]]]:
-        """Each page with its locator, for the `carry` part, and its outlinks."""
+        """Each page as (locator, page, outlinks). `fill_in` finds the page again by that locator."""
         for page_line, links_line in zip_longest(self._view.lines("pages"), self._view.lines("link_graph")):
             page, links = (line.parse() if line else {} for line in (page_line, links_line))
             if page.get("url") != links.get("url"):
                 raise CrawlerError(
-                    f"--since: pages and link_graph in {self.directory} differ at "
+                    f"`since`: pages and link_graph in {self.directory} differ at "
                     f"{printable((page or links)['url'])}: restore them as the crawl wrote them"
                 )
             yield f"{Locator.of(page_line)}.{Locator.of(links_line)}", page, links.get("outlinks", [])
@@ -64,9 +67,9 @@ class PreviousFolder:
         return standing_discards(self._view)
 
     def fill_in(self, record: Record) -> Record:
-        """`record`, with its `carry` part swapped for the earlier page's own parts."""
+        """The whole record of an unchanged page, for which a worker has sent only the locator."""
         parts = dict(record.parts)
-        page_at, _, links_at = parts.pop("carry").decode().partition(".")
+        page_at, _, links_at = parts.pop(UNCHANGED).decode().partition(".")
         try:
             lines = line_at(self._view, "pages", page_at), line_at(self._view, "link_graph", links_at)
             page, links = (line.parse() for line in lines)
@@ -88,11 +91,12 @@ class PreviousFolder:
 
     def _changed(self, record: Record) -> Refusal:
         return Refusal(
-            f"--since: {self.directory} no longer holds {printable(record.url)} as it did when this crawl "
+            f"`since`: {self.directory} no longer holds {printable(record.url)} as it did when this crawl "
             "began: restore that folder, or start a new crawl"
         )
 
     def _archived(self, url: str) -> bytes | None:
+        """The WARC record of the response from `url`."""
         self._index = self._index or self._index_archive()
         row = self._index.execute("SELECT part, start, size FROM members WHERE url = ?", [url]).fetchone()
         if row is None or (source := self._view.source(WARC, row[0])) is None:

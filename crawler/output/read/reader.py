@@ -33,14 +33,14 @@ class Locator(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> Self:
         if not (match := _LOCATOR.fullmatch(text)):
-            raise _invalid()
+            raise _bad_cursor()
         return cls(int(match[1]), int(match[2]), int(match[3]), match[4])
 
     def __str__(self) -> str:
         return "-".join(map(str, self))
 
 
-def _invalid() -> UsageError:
+def _bad_cursor() -> UsageError:
     return UsageError("that position is not in this crawl's output: start again without a cursor")
 
 
@@ -59,18 +59,20 @@ def _seek(source: Source, locator: Locator) -> tuple[Line, Iterator[Line]]:
     """The line at `locator`, and those after it in the same file."""
     lines = scan(source, locator.offset)
     try:
-        line = next((each for each in lines if (each.offset, each.index) >= locator[1:3]), None)
+        line = next(
+            (each for each in lines if (each.offset, each.index) >= (locator.offset, locator.line)), None
+        )
     except (BadFile, OSError):
         line = None  # no frame starts there, or the file cannot be that long
     if line is None or Locator.of(line) != locator:
-        raise _invalid()
+        raise _bad_cursor()
     return line, lines
 
 
 def line_at(view: View, stream: str, locator: str) -> Line:
     place = Locator.parse(locator)
     if (source := view.source(stream, place.part)) is None:
-        raise _invalid()
+        raise _bad_cursor()
     if not view.is_here(source):
         raise UsageError(f"that record is in part {place.part}, which was moved away: read it where it went")
     return _seek(source, place)[0]
@@ -82,7 +84,7 @@ def read_at(directory: Path, stream: str, locator: str) -> dict[str, Any]:
     try:
         return line_at(View(directory), stream, locator).parse()
     except (NoOutput, BadFile):
-        raise _invalid() from None
+        raise _bad_cursor() from None
 
 
 def _lines_after(view: View, stream: str, cursor: str) -> Iterator[Line]:
@@ -90,7 +92,7 @@ def _lines_after(view: View, stream: str, cursor: str) -> Iterator[Line]:
         return view.lines(stream)
     place = Locator.parse(cursor)
     if (source := view.source(stream, place.part)) is None:
-        raise _invalid()
+        raise _bad_cursor()
     later = view.lines(stream, place.part + 1)
     return chain(_seek(source, place)[1], later) if view.is_here(source) else later
 
@@ -111,7 +113,7 @@ def read_from(
         view = View(directory)
     except NoOutput:  # the sink has yet to open it
         if cursor != START:
-            raise _invalid() from None
+            raise _bad_cursor() from None
         return [], START
     records: list[tuple[str, dict[str, Any]]] = []
     for line in _lines_after(view, stream, cursor):

@@ -53,7 +53,7 @@ class BrokenLink:
     """The final URL of every page that holds the link."""
 
 
-def _facts(line: Line, page: dict[str, Any]) -> tuple[int, int, str, int]:
+def _page_figures(line: Line, page: dict[str, Any]) -> tuple[int, int, str, int]:
     """A page's status, depth, domain and size."""
     try:
         size = page["size"] if "size" in page else len((page.get("html") or "").encode())
@@ -69,14 +69,15 @@ def summarise(path: Path) -> Stats:
     if not (view.has("pages") or view.has("discarded")):
         raise CrawlerError(f"{path} holds neither pages nor discards: name the folder or its pages.jsonl")
     discards = Discards(view)
-    statuses, depths, domains, total = Counter[int](), Counter[int](), Counter[str](), 0
+    statuses, depths, domains = Counter[int](), Counter[int](), Counter[str]()
+    total_size = 0
     for line in view.lines("pages"):
         page = line.parse()
-        status, depth, domain, size = _facts(line, page)
+        status, depth, domain, size = _page_figures(line, page)
         statuses[status] += 1
         depths[depth] += 1
         domains[domain] += 1
-        total += size
+        total_size += size
         discards.supersede(page["url"])
     outcomes = Counter(str(discard.get("outcome")) for discard in discards)
     return Stats(
@@ -84,7 +85,7 @@ def summarise(path: Path) -> Stats:
         by_status=dict(sorted(statuses.items())),
         by_depth=dict(sorted(depths.items())),
         by_domain=dict(domains.most_common()),
-        mean_size=total / max(statuses.total(), 1),
+        mean_size=total_size / max(statuses.total(), 1),
         discarded=outcomes.total(),
         by_outcome=dict(outcomes.most_common()),
         shipped_parts=view.shipped("pages", "discarded"),
@@ -112,7 +113,9 @@ def broken_links(directory: Path) -> list[BrokenLink]:
         for each in standing_discards(view)
         if each.get("outcome") in BROKEN
     }
-    for line in view.lines("link_graph") if broken else ():
+    if not broken:
+        return []
+    for line in view.lines("link_graph"):
         page = line.parse()
         for found in broken.keys() & map(link_key, page.get("outlinks", ())):
             broken[found].pages.append(page.get("final_url") or page["url"])

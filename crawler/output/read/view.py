@@ -7,7 +7,7 @@ from pathlib import Path
 from crawler.errors import CrawlerError, Refusal
 from crawler.output.layout import FileName
 from crawler.output.lines import BadFile, Line, Source, scan
-from crawler.output.state import EMPTY, State
+from crawler.output.state import EMPTY, FolderState
 
 
 class NoOutput(CrawlerError):
@@ -22,16 +22,16 @@ class View:
 
     def __init__(self, path: Path) -> None:
         self.path = path = Path(path)
-        self.state: State | None = None
+        self.state: FolderState | None = None
         self._listed: dict[str, list[Source]] = {}
         if path.exists() and not path.is_dir():
             name = FileName.parse(path.name)
-            self._listed = {name.stream if name else "pages": [_lone_source(path, name)]}
+            self._listed = {name.stream if name else "pages": [_single_file(path, name)]}
         elif path.is_dir():
-            self.state = State.load(path)
+            self.state = FolderState.load(path)
             if self.state is None:
                 listed = _list_folder(path)
-                self.state = State.load(path)  # a sink may just have started, and made those files
+                self.state = FolderState.load(path)  # a sink may just have started, and made those files
                 self._listed = {} if self.state else listed
         if not self.state and not self._listed:
             raise NoOutput(f"{path} holds no crawl output: name an output folder or a pages.jsonl")
@@ -54,11 +54,13 @@ class View:
                 yield source
 
     def is_here(self, source: Source) -> bool:
-        """False for a part that was shipped away. A missing file that cannot have been is an error."""
+        """Whether a part is still in the folder. One that is missing, and was never finished, is an error."""
         if source.path.exists() or (source.later_path and source.later_path.exists()):
             return True
-        if self.state and source.later_path and source.part < (State.load(self.path) or self.state).base.part:
-            return False
+        if self.state and source.later_path:
+            current = FolderState.load(self.path) or self.state
+            if source.part < current.base.part:
+                return False
         raise BadFile(f"{source.path} is missing: put it back, or name the file to read")
 
     def shipped(self, *streams: str) -> list[int]:
@@ -76,23 +78,25 @@ class View:
                 self.is_here(source)  # it may have been shipped this very moment
 
     def _parts(self, stream: str) -> range:
+        """The numbers of a stream's parts, shipped ones included."""
         if self.state is None or not self.has(stream):
             return range(1, len(self._listed.get(stream, ())) + 1)
-        mark = self.state.acknowledged
-        return range(1, mark.part + bool(mark.files))
+        checkpoint = self.state.acknowledged
+        last = checkpoint.part if checkpoint.files else checkpoint.part - 1  # a part begins with a record
+        return range(1, last + 1)
 
 
-def _source(directory: Path, state: State, stream: str, part: int) -> Source:
-    layout, mark = state.layout, state.acknowledged
+def _source(directory: Path, state: FolderState, stream: str, part: int) -> Source:
+    layout, checkpoint = state.layout, state.acknowledged
     finished = directory / layout.name(stream, part, finished=True) if layout.numbered else None
     source = Source(directory / layout.name(stream, part), part, later_path=finished)
-    if part < mark.part:
+    if part < checkpoint.part:
         return source
-    end = mark.files.get(stream, EMPTY).size
+    end = checkpoint.files.get(stream, EMPTY).size
     return source if _was_lengthened(source.path, end, state) else replace(source, end=end)
 
 
-def _was_lengthened(path: Path, end: int, state: State) -> bool:
+def _was_lengthened(path: Path, end: int, state: FolderState) -> bool:
     """Whether someone else made the file longer, as turning LF into CRLF does. Then all of it counts."""
     if state.tails:
         return False
@@ -100,13 +104,13 @@ def _was_lengthened(path: Path, end: int, state: State) -> bool:
         longer = path.stat().st_size > end
     except FileNotFoundError:
         return False
-    return longer and State.load(path.parent) == state  # a sink saves its state before it appends
+    return longer and FolderState.load(path.parent) == state  # a sink saves its state before it appends
 
 
-def _lone_source(path: Path, name: FileName | None) -> Source:
+def _single_file(path: Path, name: FileName | None) -> Source:
     """A file given by path. If a sink may be writing it, its folder says how much is acknowledged."""
     try:
-        state = State.load(path.parent) if name else None
+        state = FolderState.load(path.parent) if name else None
     except Refusal:
         state = None  # someone else's checkpoint.json
     if not (name and state and path.name in state.files | state.tails):

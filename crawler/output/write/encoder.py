@@ -9,7 +9,7 @@ import zstandard
 from crawler.errors import CrawlerError
 from crawler.model.records import Record
 from crawler.output.layout import WARC, Layout
-from crawler.output.state import Extent, Mark
+from crawler.output.state import Checkpoint, Extent
 from crawler.output.warc import warcinfo
 
 FRAME_BYTES = 128 * 1024
@@ -17,7 +17,7 @@ FRAME_BYTES = 128 * 1024
 
 
 @dataclass(slots=True)
-class Growth:
+class Append:
     """What one file gains from a batch."""
 
     end: Extent
@@ -31,7 +31,7 @@ class _File:
     size: int
     hasher: xxhash.xxh3_64
     lines: list[bytes] = field(default_factory=list)
-    waiting: int = 0
+    buffered: int = 0
     """The bytes in `lines`, which are not yet counted in `size`."""
 
     def extent(self) -> Extent:
@@ -39,73 +39,80 @@ class _File:
 
 
 class Encoder:
-    """Goes on from `mark`. `hashers` have read the files of its part, and are keyed by stream."""
+    """Turns batches of records into appends, going on from `checkpoint`.
 
-    def __init__(self, layout: Layout, mark: Mark, hashers: dict[str, xxhash.xxh3_64]) -> None:
-        self.mark = mark
+    `hashers` have read the files of the checkpoint's part, and are keyed by stream.
+    """
+
+    def __init__(self, layout: Layout, checkpoint: Checkpoint, hashers: dict[str, xxhash.xxh3_64]) -> None:
+        self.checkpoint = checkpoint
         self._layout = layout
         self._compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
         self._files = {
-            stream: self._file(stream, extent.size, hashers[stream]) for stream, extent in mark.files.items()
+            stream: self._file(stream, extent.size, hashers[stream])
+            for stream, extent in checkpoint.files.items()
         }
-        self._growth: dict[str, Growth] = {}
+        self._appends: dict[str, Append] = {}
 
-    def encode(self, records: Iterable[Record]) -> dict[str, Growth]:
-        """Advance `mark` past the records, and return what to append, by file name."""
-        self._growth = {}
-        if self.mark.part == 1 and not self._files:
+    def encode(self, records: Iterable[Record]) -> dict[str, Append]:
+        """Advance `checkpoint` past the records, and return what to append, by file name."""
+        self._appends = {}
+        if self.checkpoint.part == 1 and not self._files:
             self._start_part()  # the first part exists even when empty; later ones wait for a record
-        count = self.mark.records
+        count = self.checkpoint.records
         for record in records:
             if not self._files:
                 self._start_part()
             count += 1
             if self._add(record):
-                self.mark = self._settle(count).sealed()
+                self.checkpoint = self._flush_all(count).sealed()
                 self._files = {}
-        self.mark = self._settle(count)
-        return self._growth
+        self.checkpoint = self._flush_all(count)
+        return self._appends
 
     def _file(self, stream: str, size: int, hasher: xxhash.xxh3_64) -> _File:
-        name = self._layout.name(stream, self.mark.part)
+        name = self._layout.name(stream, self.checkpoint.part)
         return _File(name, self._layout.compress and stream != WARC, size, hasher)
 
     def _start_part(self) -> None:
         for stream in self._layout.streams:
             file = self._files[stream] = self._file(stream, 0, xxhash.xxh3_64())
             if stream == WARC:
-                file.lines.append(warcinfo(self._layout.name(WARC, self.mark.part, finished=True)))
+                file.lines.append(warcinfo(self._layout.name(WARC, self.checkpoint.part, finished=True)))
             self._flush(file)  # a zstd file needs a frame even when it has no content
 
     def _add(self, record: Record) -> bool:
         """Take in one record, and say whether the part is now full."""
-        limit, full = self._layout.rotate_bytes, False
+        limit = self._layout.rotate_bytes
+        full = False
         for stream, data in record.parts.items():
             if (file := self._files.get(stream)) is None:
                 if stream == "file":
                     continue
-                raise CrawlerError(f"a record has a {stream!r} part, for which this crawl has no file")
+                raise CrawlerError(f"a record has {stream!r} data, for which this crawl has no file")
             file.lines.append(data)
-            file.waiting += len(data)
-            if file.waiting >= FRAME_BYTES or (limit and file.size + file.waiting >= limit):
+            file.buffered += len(data)
+            if file.buffered >= FRAME_BYTES or (limit and file.size + file.buffered >= limit):
                 self._flush(file)
-                full = full or bool(limit and file.size >= limit)
+                if limit and file.size >= limit:
+                    full = True
         return full
 
     def _flush(self, file: _File) -> None:
         piece = b"".join(file.lines)
         if file.compressed:
             piece = self._compress(piece)
-        file.lines, file.waiting = [], 0
+        file.lines, file.buffered = [], 0
         file.size += len(piece)
         file.hasher.update(piece)
-        growth = self._growth.setdefault(file.name, Growth(file.extent()))
-        growth.end = file.extent()
-        growth.pieces.append(piece)
+        append = self._appends.setdefault(file.name, Append(file.extent()))
+        append.end = file.extent()
+        append.pieces.append(piece)
 
-    def _settle(self, count: int) -> Mark:
+    def _flush_all(self, count: int) -> Checkpoint:
+        """Flush every file, and return the checkpoint after `count` records."""
         for file in self._files.values():
             if file.lines:
                 self._flush(file)
         extents = {stream: file.extent() for stream, file in self._files.items()}
-        return replace(self.mark, records=count, files=extents)
+        return replace(self.checkpoint, records=count, files=extents)

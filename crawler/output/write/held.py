@@ -16,7 +16,7 @@ from crawler.output import disk
 from crawler.output.database import database
 from crawler.output.layout import WARC
 from crawler.output.lines import Source, scan
-from crawler.output.state import EMPTY, Mark, State
+from crawler.output.state import EMPTY, Checkpoint, FolderState
 from crawler.output.write import verify
 
 HELD_FILE = "checkpoint.held"
@@ -35,19 +35,21 @@ def _keys(stream: str, line: dict[str, Any]) -> list[bytes]:
     return [_key(stream, line["url"])]
 
 
-def _finished_keys(directory: Path, state: State, mark: Mark) -> Iterator[tuple[bytes]]:
-    for part in range(mark.part, state.base.part):
+def _finished_keys(directory: Path, state: FolderState, checkpoint: Checkpoint) -> Iterator[tuple[bytes]]:
+    for part in range(checkpoint.part, state.base.part):
         for stream in set(state.layout.streams) - {"pages", WARC}:  # link_graph names the same pages
-            start = mark.files.get(stream, EMPTY).size if part == mark.part else 0
+            start = checkpoint.files.get(stream, EMPTY).size if part == checkpoint.part else 0
             for line in scan(Source(verify.finished_path(directory, state, stream, part), part), start):
                 yield from ((key,) for key in _keys(stream, line.parse()))
 
 
-def hold(directory: Path, state: State, mark: Mark) -> None:
-    """Add the records from `mark` to the end of the finished parts."""
+def hold(directory: Path, state: FolderState, checkpoint: Checkpoint) -> None:
+    """Add the records from `checkpoint` to the end of the finished parts."""
     with database(directory / HELD_FILE) as held:
         held.execute("CREATE TABLE IF NOT EXISTS held (key BLOB PRIMARY KEY) WITHOUT ROWID")
-        held.executemany("INSERT OR IGNORE INTO held VALUES (?)", _finished_keys(directory, state, mark))
+        held.executemany(
+            "INSERT OR IGNORE INTO held VALUES (?)", _finished_keys(directory, state, checkpoint)
+        )
     disk.sync_directory(directory)
 
 

@@ -9,23 +9,23 @@ import orjson
 from crawler.errors import Refusal, printable
 from crawler.model.records import CrawlIdentity
 from crawler.output.layout import FileName, Layout
-from crawler.output.state import Extent, Mark, State
+from crawler.output.state import Checkpoint, Extent, FolderState
 from crawler.output.write import verify
 from crawler.output.write.held import HELD_FILE
 from crawler.output.write.rollback import cut
 
 
-def elsewhere(directory: Path, crawl: CrawlIdentity) -> Refusal:
+def wrong_folder(directory: Path, crawl: CrawlIdentity) -> Refusal:
     return Refusal(
         f"crawl '{printable(crawl.name)}' was being written to a different folder, not to {directory}: "
         "name that folder, move it here whole, or delete the crawl and start again"
     )
 
 
-def claim(
-    directory: Path, stored: State | None, crawl: CrawlIdentity, checkpoint: bytes | None, asked: Layout
-) -> tuple[State, Mark]:
-    """The folder's state as this crawl's, and the point that Redis wants it at."""
+def take_folder(
+    directory: Path, stored: FolderState | None, crawl: CrawlIdentity, checkpoint: bytes | None, asked: Layout
+) -> tuple[FolderState, Checkpoint]:
+    """Take the folder for this crawl, or refuse. Returns its state, and the checkpoint to roll back to."""
     if stored and stored.id != crawl.id and stored.used:
         raise Refusal(
             f"{directory} holds another crawl ('{printable(stored.name)}', id {printable(stored.id)}), or "
@@ -33,37 +33,38 @@ def claim(
         )
     if stored is None or stored.id != crawl.id:
         if checkpoint is not None:
-            raise elsewhere(directory, crawl)
+            raise wrong_folder(directory, crawl)
         state = _begin(directory, stored, crawl, asked)
         return state, state.base
-    wanted = Mark(stored.base.folder) if checkpoint is None else _read_mark(checkpoint)
+    wanted = Checkpoint(stored.base.folder) if checkpoint is None else _parse_checkpoint(checkpoint)
     if wanted is None or wanted.folder != stored.base.folder:
-        raise elsewhere(directory, crawl)
+        raise wrong_folder(directory, crawl)
     layout = stored.layout
-    if asked.compress > layout.compress or asked.rotate_bytes not in (None, layout.rotate_bytes):
+    adds_compression = asked.compress and not layout.compress
+    if adds_compression or asked.rotate_bytes not in (None, layout.rotate_bytes):
         raise Refusal(
-            f"{directory} was started with {layout.flags()}, and its layout cannot change: "
-            f"leave out {asked.flags()}, or start a new crawl in another folder"
+            f"{directory} was started with {layout.as_options()}, and its layout cannot change: "
+            f"leave out {asked.as_options()}, or start a new crawl in another folder"
         )
     return replace(stored, options=crawl.options), wanted
 
 
-def _read_mark(checkpoint: bytes) -> Mark | None:
+def _parse_checkpoint(checkpoint: bytes) -> Checkpoint | None:
     try:
-        return Mark.of(orjson.loads(checkpoint))
+        return Checkpoint.from_json(orjson.loads(checkpoint))
     except (ValueError, LookupError, TypeError, AttributeError):
         return None  # some other store's
 
 
-def _begin(directory: Path, unused: State | None, crawl: CrawlIdentity, layout: Layout) -> State:
+def _begin(directory: Path, unused: FolderState | None, crawl: CrawlIdentity, layout: Layout) -> FolderState:
     """Start afresh, clearing away the empty files of a crawl that never wrote a record."""
     leftovers = _leftovers(directory, unused) if unused else {}
     for path in directory.iterdir():
         name = FileName.parse(path.name)
         if path.name == HELD_FILE or (name and name.stream in layout.streams and path.name not in leftovers):
-            raise verify.not_ours(path)
-    origin = Mark(os.urandom(8).hex())
-    state = State(
+            raise verify.foreign_file(path)
+    origin = Checkpoint(os.urandom(8).hex())
+    state = FolderState(
         name=crawl.name,
         id=crawl.id,
         options=crawl.options,
@@ -76,9 +77,9 @@ def _begin(directory: Path, unused: State | None, crawl: CrawlIdentity, layout: 
     return state
 
 
-def _leftovers(directory: Path, state: State) -> dict[str, Extent]:
+def _leftovers(directory: Path, state: FolderState) -> dict[str, Extent]:
     files = {name: file.whole for name, file in verify.check_unfinished(directory, state, {}).items()}
     first = [verify.finished_path(directory, state, stream, 1) for stream in state.layout.streams]
     if state.base.part > 1 and all(path.exists() for path in first):
-        files |= verify.check_finished(directory, state, Mark(state.base.folder))
+        files |= verify.check_finished(directory, state, Checkpoint(state.base.folder))
     return files

@@ -7,71 +7,79 @@ import xxhash
 
 from crawler.output import disk
 from crawler.output.layout import FileName
-from crawler.output.state import EMPTY, Extent, Mark, State, Tail, extend_chain
+from crawler.output.state import EMPTY, Checkpoint, Extent, FolderState, Tail, extend_chain
 from crawler.output.write import verify
 from crawler.output.write.held import HELD_FILE, hold
-from crawler.output.write.verify import Found
+from crawler.output.write.verify import HashedFile
 
-SIDE_FOLDER = "rolled-back"
+ROLLED_BACK_FOLDER = "rolled-back"
 
 
-def roll_back(directory: Path, state: State, wanted: Mark) -> tuple[State, dict[str, xxhash.xxh3_64]]:
-    """The state at `wanted`, and by stream the hashers that have read its part.
+def roll_back(
+    directory: Path, state: FolderState, wanted: Checkpoint
+) -> tuple[FolderState, dict[str, xxhash.xxh3_64]]:
+    """Cut the files back to `wanted`. Returns the new state, and the hashers that have read its part.
 
     A finished part cannot be cut. A checkpoint inside one gives the base instead, and the records
     between the two are held.
     """
     base = state.base
-    mark = base if wanted.part < base.part else wanted
-    cuts = {state.layout.name(stream, mark.part): extent for stream, extent in mark.files.items()}
+    checkpoint = base if wanted.part < base.part else wanted
+    cuts = {state.layout.name(stream, checkpoint.part): extent for stream, extent in checkpoint.files.items()}
     verify.check_names(directory, state)
     found = verify.check_unfinished(directory, state, cuts)
-    keep = _kept_files(directory, state, mark, found) | cuts
+    keep = _kept_files(directory, state, checkpoint, found) | cuts
     if not all(name in found and found[name].begins_with(extent) for name, extent in cuts.items()):
         raise verify.diverged(directory)
     if state.held and not (directory / HELD_FILE).is_file():
         raise verify.tampered(directory / HELD_FILE, "moved or deleted")
     renames = renames_due(directory, state, [path.name for path in directory.iterdir()])
-    holds = wanted.part < base.part and base.records > 0 and wanted.sealed() != base
-    if holds:
+    must_hold = wanted.part < base.part and base.records > 0 and wanted.sealed() != base
+    if must_hold:
         verify.check_finished(directory, state, wanted)
 
     rename(directory, renames)
-    if holds:
+    if must_hold:
         hold(directory, state, wanted)
     surplus = {name: file.whole for name, file in found.items() if file.whole != keep.get(name)}
     for name, whole in surplus.items():
-        _set_aside(directory, state, mark, name, keep.get(name, EMPTY).size, whole)
-    after = replace(state, acknowledged=mark, files=keep, tails={}, held=state.held or holds)
+        _set_aside(directory, state, checkpoint, name, keep.get(name, EMPTY).size, whole)
+    after = replace(state, acknowledged=checkpoint, files=keep, tails={}, held=state.held or must_hold)
     cut(directory, after, surplus)
-    names = {stream: state.layout.name(stream, mark.part) for stream in mark.files}
+    names = {stream: state.layout.name(stream, checkpoint.part) for stream in checkpoint.files}
     return after, {stream: found[name].hashers[cuts[name].size] for stream, name in names.items()}
 
 
-def _kept_files(directory: Path, state: State, mark: Mark, found: dict[str, Found]) -> dict[str, Extent]:
-    """The unfinished parts before the mark's own, which stay whole."""
+def _kept_files(
+    directory: Path, state: FolderState, checkpoint: Checkpoint, found: dict[str, HashedFile]
+) -> dict[str, Extent]:
+    """The unfinished parts before the checkpoint's own, which stay whole."""
     chain = state.base.chain
     keep: dict[str, Extent] = {}
-    for part in range(state.base.part, mark.part):
+    for part in range(state.base.part, checkpoint.part):
         names = {stream: state.layout.name(stream, part) for stream in state.layout.streams}
         if not all(name in found for name in names.values()):
             raise verify.diverged(directory)
         keep |= {name: found[name].whole for name in names.values()}
         chain = extend_chain(chain, {stream: keep[name] for stream, name in names.items()})
-    if chain != mark.chain:
+    if chain != checkpoint.chain:
         raise verify.diverged(directory)
     return keep
 
 
-def _set_aside(directory: Path, state: State, mark: Mark, name: str, start: int, whole: Extent) -> None:
+def _set_aside(
+    directory: Path, state: FolderState, checkpoint: Checkpoint, name: str, start: int, whole: Extent
+) -> None:
     """Save what is about to be cut, unless it is provably a batch that was never acknowledged."""
     tail = state.tails.get(name)
-    sound = whole.size if not tail or whole == tail.end else max(start, state.files.get(name, EMPTY).size)
+    torn_from = whole.size
+    if tail and whole != tail.end:
+        torn_from = max(start, state.files.get(name, EMPTY).size)
     # The name depends only on the content, so a second attempt leaves no second copy.
-    side = directory / SIDE_FOLDER / f"after-{mark.records}-{whole.digest[:8]}-{name}"
-    if state.acknowledged.records > mark.records:
-        _copy(directory / name, start, sound, side)
-    _copy(directory / name, sound, whole.size, side.with_name(f"{side.name}.torn"))
+    side = directory / ROLLED_BACK_FOLDER / f"after-{checkpoint.records}-{whole.digest[:8]}-{name}"
+    if state.acknowledged.records > checkpoint.records:
+        _copy(directory / name, start, torn_from, side)
+    _copy(directory / name, torn_from, whole.size, side.with_name(f"{side.name}.torn"))
 
 
 def _copy(source: Path, start: int, end: int, target: Path) -> None:
@@ -83,7 +91,7 @@ def _copy(source: Path, start: int, end: int, target: Path) -> None:
         disk.sync_directory(target.parent)
 
 
-def cut(directory: Path, state: State, surplus: dict[str, Extent]) -> None:
+def cut(directory: Path, state: FolderState, surplus: dict[str, Extent]) -> None:
     """Shorten or remove the files in `surplus`, so that the folder is as `state` says."""
     if not surplus:
         return
@@ -96,7 +104,7 @@ def cut(directory: Path, state: State, surplus: dict[str, Extent]) -> None:
     disk.sync_directory(directory)
 
 
-def renames_due(directory: Path, state: State, names: list[str]) -> dict[str, str]:
+def renames_due(directory: Path, state: FolderState, names: list[str]) -> dict[str, str]:
     """The finished name for each of `names` that is an open part from before the base."""
     renames = {}
     for old in names:

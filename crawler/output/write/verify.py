@@ -8,12 +8,12 @@ import xxhash
 from crawler.errors import Refusal
 from crawler.output import disk
 from crawler.output.layout import FileName
-from crawler.output.state import EMPTY, Extent, Mark, State, Tail, extend_chain
+from crawler.output.state import EMPTY, Checkpoint, Extent, FolderState, Tail, extend_chain
 
 
 @dataclass(frozen=True, slots=True)
-class Found:
-    """A file as it is on disk."""
+class HashedFile:
+    """A file's size and hashes, as it is on disk."""
 
     whole: Extent
     hashers: dict[int, xxhash.xxh3_64]
@@ -24,15 +24,17 @@ class Found:
         return hasher is not None and hasher.hexdigest() == extent.digest
 
 
-def measure(path: Path, *offsets: int) -> Found:
+def hash_file(path: Path, *offsets: int) -> HashedFile:
     """Hash a file in one pass."""
-    size, hasher, hashers = path.stat().st_size, xxhash.xxh3_64(), {}
+    size = path.stat().st_size
+    hasher = xxhash.xxh3_64()
+    hashers = {}
     with path.open("rb") as file:
         for offset in sorted({offset for offset in (*offsets, size) if offset <= size}):
             for chunk in disk.chunks(file, offset):
                 hasher.update(chunk)
             hashers[offset] = hasher.copy()
-    return Found(Extent(size, hasher.hexdigest()), hashers)
+    return HashedFile(Extent(size, hasher.hexdigest()), hashers)
 
 
 def tampered(path: Path, how: str) -> Refusal:
@@ -42,7 +44,7 @@ def tampered(path: Path, how: str) -> Refusal:
     )
 
 
-def not_ours(path: Path) -> Refusal:
+def foreign_file(path: Path) -> Refusal:
     return Refusal(f"{path} was not written by this crawl: move it away, or use another folder")
 
 
@@ -54,10 +56,10 @@ def diverged(directory: Path) -> Refusal:
 
 
 def check_size(path: Path, extent: Extent | None) -> None:
-    """The cheap check made while running. With no extent, nothing may have that name."""
+    """Refuse a file whose size is not the extent's. With no extent, nothing may have that name."""
     if extent is None:
         if path.exists() or path.is_symlink():
-            raise not_ours(path)
+            raise foreign_file(path)
     elif not path.is_file():
         raise tampered(path, "moved or deleted")
     elif (size := path.stat().st_size) != extent.size:
@@ -65,19 +67,19 @@ def check_size(path: Path, extent: Extent | None) -> None:
 
 
 def stamp(path: Path) -> tuple[int, int]:
-    """It changes when a file is edited or replaced, even at the same size."""
+    """The file's inode and time, which change when it is edited or replaced, even at the same size."""
     found = path.stat()
     return found.st_ino, found.st_mtime_ns
 
 
 def check_unedited(path: Path, extent: Extent | None, last_stamp: tuple[int, int] | None) -> None:
-    """`check_size`, and the hash too if someone has touched the file."""
+    """Refuse a file that differs from the extent. It is hashed only if someone has touched it."""
     check_size(path, extent)
-    if extent and stamp(path) != last_stamp and measure(path).whole != extent:
+    if extent and stamp(path) != last_stamp and hash_file(path).whole != extent:
         raise tampered(path, "edited")
 
 
-def check_names(directory: Path, state: State) -> None:
+def check_names(directory: Path, state: FolderState) -> None:
     """Refuse a file that has a name which this crawl may need."""
     for path in directory.iterdir():
         name = FileName.parse(path.name)
@@ -87,10 +89,10 @@ def check_names(directory: Path, state: State) -> None:
         if part < state.base.part or path.name in state.files or path.name in state.tails:
             continue
         if path.name == state.layout.name(name.stream, part, finished=name.finished):
-            raise not_ours(path)
+            raise foreign_file(path)
 
 
-def check_unfinished(directory: Path, state: State, cuts: dict[str, Extent]) -> dict[str, Found]:
+def check_unfinished(directory: Path, state: FolderState, cuts: dict[str, Extent]) -> dict[str, HashedFile]:
     """Hash every unfinished file, also at its offset in `cuts`, and refuse any that was changed."""
     found = {}
     for name in state.files | state.tails:
@@ -99,7 +101,7 @@ def check_unfinished(directory: Path, state: State, cuts: dict[str, Extent]) -> 
             if name in state.files:
                 raise tampered(path, "moved or deleted")
             continue
-        file = found[name] = measure(path, known.size, cuts.get(name, EMPTY).size)
+        file = found[name] = hash_file(path, known.size, cuts.get(name, EMPTY).size)
         if not file.begins_with(known):
             raise tampered(path, "shortened" if file.whole.size < known.size else "edited")
         if file.whole != known and not (tail and _is_our_tail(path, file.whole, known.size, tail)):
@@ -108,6 +110,7 @@ def check_unfinished(directory: Path, state: State, cuts: dict[str, Extent]) -> 
 
 
 def _is_our_tail(path: Path, whole: Extent, start: int, tail: Tail) -> bool:
+    """Whether the bytes from `start` on are the announced append, whole or torn."""
     if whole == tail.end:
         return True
     if not tail.head or whole.size > tail.end.size:
@@ -119,16 +122,16 @@ def _is_our_tail(path: Path, whole: Extent, start: int, tail: Tail) -> bool:
     return start + len(landed) < tail.end.size and head.startswith(landed[: len(head)])
 
 
-def finished_path(directory: Path, state: State, stream: str, part: int) -> Path:
+def finished_path(directory: Path, state: FolderState, stream: str, part: int) -> Path:
     """Where a finished part is. A sink killed while finishing it leaves the open name."""
-    unnamed = directory / state.layout.name(stream, part)
-    return unnamed if unnamed.exists() else directory / state.layout.name(stream, part, finished=True)
+    open_path = directory / state.layout.name(stream, part)
+    return open_path if open_path.exists() else directory / state.layout.name(stream, part, finished=True)
 
 
-def check_finished(directory: Path, state: State, mark: Mark) -> dict[str, Extent]:
-    """Refuse unless the finished parts from `mark` on are all here and lead from it to the base."""
-    chain, extents = mark.chain, {}
-    for part in range(mark.part, state.base.part):
+def check_finished(directory: Path, state: FolderState, checkpoint: Checkpoint) -> dict[str, Extent]:
+    """Refuse unless the finished parts from `checkpoint` on are all here and lead from it to the base."""
+    chain, extents = checkpoint.chain, {}
+    for part in range(checkpoint.part, state.base.part):
         files = {}
         for stream in state.layout.streams:
             path = finished_path(directory, state, stream, part)
@@ -137,19 +140,19 @@ def check_finished(directory: Path, state: State, mark: Mark) -> dict[str, Exten
                     f"Redis went back to before {path} was finished, and that part is gone: put it and "
                     "the later parts back, so that their records are not written twice"
                 )
-            known = mark.files.get(stream, EMPTY) if part == mark.part else EMPTY
-            file = measure(path, known.size)
+            known = checkpoint.files.get(stream, EMPTY) if part == checkpoint.part else EMPTY
+            file = hash_file(path, known.size)
             files[stream] = extents[path.name] = file.whole
             if not file.begins_with(known):
-                raise _unlike_finished(directory, mark)
+                raise _finished_parts_differ(directory, checkpoint)
         chain = extend_chain(chain, files)
     if chain != state.base.chain:
-        raise _unlike_finished(directory, mark)
+        raise _finished_parts_differ(directory, checkpoint)
     return extents
 
 
-def _unlike_finished(directory: Path, mark: Mark) -> Refusal:
+def _finished_parts_differ(directory: Path, checkpoint: Checkpoint) -> Refusal:
     return Refusal(
-        f"Redis went back to part {mark.part} of {directory}, and the finished parts from there on do not "
-        "match its checkpoint: restore the parts if they were edited, or use a later snapshot of Redis"
+        f"Redis went back to part {checkpoint.part} of {directory}, and the finished parts from there on "
+        "do not match its checkpoint: restore the parts if they were edited, or use a later snapshot of Redis"
     )

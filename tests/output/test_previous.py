@@ -14,27 +14,27 @@ def unchanged(url, locator):
 
 @every_layout
 @pytest.mark.parametrize("warc", [False, True])
-def test_pages_are_carried_whole_in_any_order(tmp_path, layout, warc):
+def test_unchanged_pages_are_copied_whole_in_any_order(tmp_path, layout, warc):
     records = [page(n, outlinks=[n + 1], archived=True, text="x" * 20_000) for n in range(20)]
     records.append(page("moved", final_url=url_of("here"), archived=True))
     records.append(page("a.pdf", body=b"%PDF", file="files/ab/ab12.pdf"))
     fill(tmp_path, records[:15], records[15:], crawl=ARCHIVED, **layout)
     listed = list(PreviousFolder(tmp_path).pages())
     assert [each[1:] for each in listed] == [(record.data, record.outlinks) for record in records]
-    earlier = PreviousFolder(tmp_path, warc=warc)
-    assert earlier.has_warc
+    previous = PreviousFolder(tmp_path, warc=warc)
+    assert previous.has_warc
     for (locator, _, _), record in random.Random(1).sample(list(zip(listed, records, strict=True)), 22):
         left_out = {"changes"} if warc else {"changes", "warc"}
         parts = {name: data for name, data in record.parts.items() if name not in left_out}
-        assert earlier.fill_in(unchanged(record.url, locator)) == Record("page", record.url, parts)
-    earlier.close()
+        assert previous.fill_in(unchanged(record.url, locator)) == Record("page", record.url, parts)
+    previous.close()
 
 
 def test_only_standing_discards_are_listed(tmp_path):
     fill(tmp_path, [discard("a", "timeout"), discard("b", "timeout"), page("a"), discard("b")])
-    earlier = PreviousFolder(tmp_path)
-    assert list(earlier.discards()) == [discard("b").data]
-    assert not earlier.has_warc
+    previous = PreviousFolder(tmp_path)
+    assert list(previous.discards()) == [discard("b").data]
+    assert not previous.has_warc
 
 
 def test_the_record_found_must_be_that_urls(tmp_path):
