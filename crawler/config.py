@@ -9,42 +9,47 @@ import orjson
 from pydantic import Field, field_validator
 
 from crawler.errors import UsageError
-from crawler.model.options import SINGULAR, Options
+from crawler.model.options import Options
+from crawler.model.options.group import Heading
+from crawler.model.options.tags import MAP, SCRAPE, SERVE
 from crawler.seeds.reading import parse_seed
 
 DEFAULT_OUTPUT_DIR = Path("crawl-output")
 DEFAULT_REDIS = "redis://localhost:6379"
-_PLURAL = {singular: plural for plural, singular in SINGULAR.items()} | {"url": "seeds", "urls": "seeds"}
 
 
 class Config(Options):
     """The fields added here belong to one run on one machine. They are not stored with the crawl."""
 
+    heading = Heading.RUN
+
     seeds: tuple[str, ...] = ()
     """A URL to start from. example.com means https://example.com/."""
     seeds_file: Path | None = None
     """A file of seeds: one a line, or a CSV or TSV. - is standard input."""
-    output_dir: Path | None = None
+    output_dir: Annotated[Path | None, SERVE] = None
     """The output folder, by default ./crawl-output."""
-    redis: str | None = Field(default_factory=lambda: os.environ.get("CRAWLER_REDIS_URL") or None, repr=False)
+    redis: Annotated[str | None, SCRAPE, MAP, SERVE] = Field(
+        default_factory=lambda: os.environ.get("CRAWLER_REDIS_URL") or None, repr=False
+    )
     """The Redis server's URL. Also CRAWLER_REDIS_URL."""
-    workers: Annotated[int, Field(ge=1, le=1024)] | None = None
+    workers: Annotated[Annotated[int, Field(ge=1, le=1024)] | None, SERVE] = None
     """Worker processes, by default one a core."""
-    concurrency: Annotated[int, Field(ge=1, le=10_000)] = 256
+    concurrency: Annotated[int, Field(ge=1, le=10_000), SERVE] = 256
     """Requests at once in each worker."""
     since: Path | None = None
     """An earlier output folder to recrawl, asking only for what has changed."""
-    cache: Path | None = None
+    cache: Annotated[Path | None, SCRAPE, MAP, SERVE] = None
     """A folder for an HTTP cache (RFC 9111)."""
-    compress: bool = False
+    compress: Annotated[bool, SERVE] = False
     """Write zstd-compressed, numbered parts."""
-    rotate_bytes: Annotated[int, Field(ge=1)] | None = None
+    rotate_bytes: Annotated[Annotated[int, Field(ge=1)] | None, SERVE] = None
     """Start a new numbered part at about this size."""
     resume: bool = False
     """Fail if there is nothing to resume, and let new seeds join a used folder."""
     retry_failed: bool = False
     """Queue again what was discarded for a passing cause."""
-    plugins: tuple[str, ...] = ()
+    plugins: Annotated[tuple[str, ...], SCRAPE, MAP, SERVE] = ()
     """module:name of a part to use in place of a default."""
 
     @field_validator("seeds")
@@ -70,6 +75,12 @@ class Config(Options):
             raise ValueError(f"{schema} is not JSON in UTF-8: {error}") from None
 
 
+def flag(name: str) -> str:
+    """The command-line spelling of one of Config's fields."""
+    singular = name.removesuffix("s") if Config.is_repeatable(name) else name
+    return "--" + singular.replace("_", "-")
+
+
 def read_config(path: Path) -> dict[str, Any]:
     """The values in a TOML file. Keys are spelled as fields or as flags: max_pages or max-pages."""
     try:
@@ -81,9 +92,9 @@ def read_config(path: Path) -> dict[str, Any]:
     except tomllib.TOMLDecodeError as error:
         raise UsageError(f"--config: {path} is not valid TOML: {error}") from None
     values: dict[str, Any] = {}
+    by_flag = {flag(name): name for name in Config.model_fields} | {"--url": "seeds", "--urls": "seeds"}
     for key, value in table.items():
-        name = key.replace("-", "_")
-        name = _PLURAL.get(name, name)
+        name = by_flag.get("--" + key.replace("_", "-"), key.replace("-", "_"))
         if name not in Config.model_fields:
             raise UsageError(
                 f"--config: {key!r} in {path} is not an option: `crawler crawl --help` lists them"

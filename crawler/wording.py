@@ -11,8 +11,7 @@ from collections.abc import Callable
 
 from pydantic.alias_generators import to_camel
 
-from crawler.config import Config
-from crawler.model.options import flag
+from crawler.config import Config, flag
 
 # Discards that format version 1 stored name options by their flags, so those are recognised too.
 _FIELD_OF = {f"`{name}`": name for name in Config.model_fields}

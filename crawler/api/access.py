@@ -1,6 +1,6 @@
 """Who may call the data routes, and with how much. A caller is checked before its body is read."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncGenerator, Callable, Coroutine
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -10,9 +10,8 @@ from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
-from crawler.api.errors import ApiError
+from crawler.api.errors import ApiError, ErrorReply
 from crawler.api.service import Service
-from crawler.api.shapes import Error
 from crawler.frontier.accounts import Accounts
 from crawler.limits import MIB
 from crawler.urls.parts import is_loopback
@@ -45,20 +44,19 @@ async def _admit(request: Request) -> Service:
 
 
 class _JsonRequest(Request):
-    async def body(self) -> bytes:
-        if not hasattr(self, "_body"):
-            body, declared = bytearray(), int(self.headers.get("content-length", 0))
-            if declared <= BODY_BYTES:
-                async for chunk in self.stream():
-                    body += chunk
-                    if len(body) > BODY_BYTES:
-                        break
-            if max(declared, len(body)) > BODY_BYTES:
-                raise HTTPException(413, f"the body is over {BODY_BYTES // MIB} MiB: send less at a time")
-            if not self.headers.get("content-type", "").lower().startswith("application/json"):
-                raise HTTPException(415, "send the body as JSON, with 'Content-Type: application/json'")
-            self._body = bytes(body)
-        return self._body
+    async def stream(self) -> AsyncGenerator[bytes, None]:
+        """The body, refused as soon as it is known to be too large."""
+        too_large = HTTPException(413, f"the body is over {BODY_BYTES // MIB} MiB: send less at a time")
+        if int(self.headers.get("content-length", 0)) > BODY_BYTES:
+            raise too_large
+        size = 0
+        async for chunk in super().stream():
+            size += len(chunk)
+            if size > BODY_BYTES:
+                raise too_large
+            yield chunk
+        if not self.headers.get("content-type", "").lower().startswith("application/json"):
+            raise HTTPException(415, "send the body as JSON, with 'Content-Type: application/json'")
 
     async def json(self) -> Any:
         """orjson refuses what could not be stored or sent back: NaN, and half a surrogate pair."""
@@ -85,5 +83,5 @@ Caller = Annotated[Service, Depends(_service)]
 
 
 def data_router(tag: str, prefix: str = "") -> APIRouter:
-    responses: dict[int | str, dict[str, Any]] = {"4XX": {"model": Error, "description": "An error"}}
+    responses: dict[int | str, dict[str, Any]] = {"4XX": {"model": ErrorReply, "description": "An error"}}
     return APIRouter(prefix=prefix, tags=[tag], route_class=_DataRoute, responses=responses)

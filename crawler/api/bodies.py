@@ -1,34 +1,18 @@
 """Request bodies: the crawl options under their camelCase names, and the dialects' aliases for them."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 from pydantic.alias_generators import to_camel
 
 from crawler.api.policy import CALLER_OPTIONS
-from crawler.model.options import Count, Options
+from crawler.model.options import Options
+from crawler.model.options.group import Count
+from crawler.model.options.tags import MAP, SCRAPE, Pairs
 
-MOST_FILTERS = 100
-Filters = Annotated[list[Annotated[str, Field(max_length=1000)]], Field(max_length=MOST_FILTERS)]
-Lines = Annotated[list[Annotated[str, Field(max_length=8192)]], Field(max_length=100)]
-Pairs = Annotated[dict[str, Annotated[str, Field(max_length=8192)]], Field(max_length=100)]
 Url = Annotated[str, Field(description="example.com means https://example.com/.")]
 Sitemap = Literal["skip", "include", "only"]
-
-# Every worker does these for every page or link, so a caller's are bounded.
-_TYPES: dict[str, Any] = {
-    **dict.fromkeys(("include_paths", "exclude_paths", "include_tags", "exclude_tags"), Filters),
-    **dict.fromkeys(("headers", "cookies"), Pairs | Lines),
-    "topic": Annotated[str, Field(max_length=1000)],
-    "formats": Annotated[list[str | dict[str, Any]], Field(max_length=50)],
-}
-_CONTENT = ("formats", "include_tags", "exclude_tags")
-_LINKS = (
-    "max_pages", "max_pages_per_domain", "max_depth", "scope", "include_paths", "exclude_paths", "strategy",
-    "topic", "min_relevance", "max_concurrent_requests",
-)  # fmt: skip
-_STORING = ("follow_binary", "sitemaps", "no_store")
-_FETCHING = tuple(name for name in CALLER_OPTIONS if name not in (*_CONTENT, *_LINKS, *_STORING))
 
 
 class Body(BaseModel):
@@ -50,30 +34,50 @@ class Body(BaseModel):
         return {name: value for name, value in values.items() if value is not None}
 
 
-def _options(names: tuple[str, ...]) -> Any:
-    """A body with these fields of Options."""
-    fields: dict[str, Any] = {}
-    for name in names:
-        option = Options.model_fields[name]
-        kind = _TYPES.get(name) or option.rebuild_annotation()
-        fields[name] = (kind, Field(None, description=option.description))
-    return create_model("Options", __base__=Body, **fields)
+def _type_of(name: str) -> Any:
+    """What a caller may send for an option. Workers use these on every page, so their size is bounded."""
+    option, bounds = Options.model_fields[name], CALLER_OPTIONS[name]
+    text: Any = Annotated[str, Field(max_length=bounds.most_characters)]
+    if Options.is_repeatable(name):
+        few = Field(max_length=bounds.most_items)
+        if name == "formats":  # Firecrawl's clients send some as objects
+            return Annotated[list[text | dict[str, Any]], few]
+        if Options.tag_of(name, Pairs):
+            return Annotated[dict[text, text], few] | Annotated[list[text], few]
+        return Annotated[list[text], few]
+    if _is_text(option.annotation):
+        return text
+    return option.rebuild_annotation()
+
+
+def _is_text(annotation: Any) -> bool:
+    return annotation is str or any(map(_is_text, get_args(annotation)))
+
+
+def _body_with(names: Iterable[str]) -> Any:
+    """A body with those of these options that are open to callers."""
+    fields: dict[str, Any] = {
+        name: (_type_of(name), Field(None, description=Options.model_fields[name].description))
+        for name in names
+        if name in CALLER_OPTIONS
+    }
+    return create_model("CallerOptions", __base__=Body, **fields)
 
 
 if TYPE_CHECKING:
 
-    class _Storing(Body): ...
+    class _ForScrapes(Body): ...
 
-    class _Links(Body): ...
+    class _ForMaps(Body): ...
 
-    class _Content(Body): ...
-
-    class _Fetching(Body): ...
+    class _ForCrawls(Body): ...
 else:
-    _Fetching, _Content, _Links, _Storing = map(_options, (_FETCHING, _CONTENT, _LINKS, _STORING))
+    _ForScrapes = _body_with(Options.tagged(SCRAPE))
+    _ForMaps = _body_with(Options.tagged(MAP))
+    _ForCrawls = _body_with(Options.model_fields)
 
 
-class _Fetch(_Fetching):
+class _FetchAliases(Body):
     render_mode: Literal["auto", "http", "browser"] | None = None
     """The same as render."""
     wait_for: Annotated[int, Field(ge=0, le=60_000)] | None = None
@@ -90,16 +94,18 @@ class _Fetch(_Fetching):
     """True is query: strip."""
 
 
-class _Follow(_Links):
+class _FollowAliases(Body):
     max_discovery_depth: Annotated[int, Field(ge=0, le=500)] | None = None
     """The same as maxDepth."""
     max_concurrency: Count | None = None
     """The same as maxConcurrentRequests."""
     allow_subdomains: bool | None = None
     """True is scope: domain."""
+    regex_on_full_url: bool | None = Field(None, alias="regexOnFullURL")
+    """Under /v1 and /v2, includePaths and excludePaths are searched in the whole URL."""
 
 
-class ScrapeOptions(_Fetch, _Content):
+class ScrapeOptions(_FetchAliases, _ForScrapes):
     only_main_content: bool | None = None
     """Leave navigation and footers out of markdown and html. The default is true under /v2 only."""
 
@@ -109,7 +115,7 @@ class ScrapeBody(ScrapeOptions):
     url: Url
 
 
-class MapBody(_Fetch, _Follow):
+class MapBody(_FetchAliases, _FollowAliases, _ForMaps):
     model_config = ConfigDict(json_schema_extra={"examples": [{"url": "https://example.com", "limit": 100}]})
     url: Url
     search: Annotated[str, Field(max_length=1000)] | None = None
@@ -120,7 +126,7 @@ class MapBody(_Fetch, _Follow):
     """True is scope: domain."""
 
 
-class CrawlBody(ScrapeOptions, _Follow, _Storing):
+class CrawlBody(ScrapeOptions, _FollowAliases, _ForCrawls):
     model_config = ConfigDict(json_schema_extra={"examples": [{"url": "https://example.com", "maxPages": 9}]})
     url: Url
     limit: Count | None = None

@@ -23,7 +23,7 @@ Rows = list[tuple[str, dict[str, Any]]]
 
 
 @dataclass(frozen=True, slots=True)
-class Crawl:
+class CrawlView:
     stored: StoredCrawl
     state: CrawlStatus
     folder: Path | None

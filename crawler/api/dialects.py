@@ -1,32 +1,29 @@
 """From a request body in any dialect to an Order. Nothing that a caller asks for is dropped in silence."""
 
 from collections.abc import Callable
-from itertools import islice
 from typing import Any, Literal
 
 from pydantic.alias_generators import to_snake
 
-from crawler.api import patterns
-from crawler.api.bodies import MOST_FILTERS, Body, MapBody, ScrapeBody
+from crawler.api.bodies import Body, MapBody, ScrapeBody
 from crawler.api.errors import ApiError
+from crawler.api.firecrawl.filters import translate_path_filters
 from crawler.api.policy import CALLER_OPTIONS, Order
 from crawler.config import Config
 from crawler.errors import UsageError
+from crawler.model.formats import FORMATS, FORMATS_BY_API_NAME
 from crawler.seeds.reading import parse_seed
 from crawler.urls.parts import path_of
 
 Dialect = Literal["native", "v1", "v2"]
 
-FORMATS = {
-    "markdown": "markdown", "html": "html", "rawHtml": "html", "fitMarkdown": "fit-markdown", "text": "text",
-    "citations": "citations", "metadata": "metadata", "links": "links", "images": "images", "feeds": "feeds",
-    "jsonLd": "json-ld",
-}  # fmt: skip
+SHOWN_FORMATS = FORMATS_BY_API_NAME | {"rawHtml": FORMATS["html"]}
 """Each format's name in replies, and the format that is stored for it."""
-_SPELLINGS = {"fit-markdown": "fitMarkdown", "json-ld": "jsonLd"}
+_MOST_WARNINGS = 100
+_INCLUDE_FILTERS = ("include_paths", "include_path_patterns", "include_urls")
 _UNSUPPORTED_FORMATS = {
     "screenshot", "screenshot@fullPage", "json", "extract", "summary", "changeTracking", "attributes",
-    "branding", "product", "menu", "question", "query", "highlights", "audio", "video", "warc",
+    "branding", "product", "menu", "question", "query", "highlights", "audio", "video",
 }  # fmt: skip
 
 _CRAWL_DEFAULTS: dict[Dialect, dict[str, Any]] = {"v1": {"scope": "origin"}, "v2": {"sitemaps": True}}
@@ -52,7 +49,7 @@ _ALIASES: dict[str, Callable[[Any], dict[str, Any]]] = {
 # Fields of Firecrawl's clients that change nothing here: whatever their value, or with these values.
 _HINTS = {"origin", "integration", "maxAge", "storeInCache", "fastMode", "blockAds"}
 _AS_WE_DO: dict[str, tuple[Any, ...]] = {
-    **dict.fromkeys(("mobile", "skipTlsVerification", "zeroDataRetention", "regexOnFullURL"), (False,)),
+    **dict.fromkeys(("mobile", "skipTlsVerification", "zeroDataRetention"), (False,)),
     **dict.fromkeys(("removeBase64Images", "deduplicateSimilarURLs", "allowBackwardLinks"), (True,)),
     **dict.fromkeys(("actions", "parsers"), ([],)),
     "proxy": ("basic", "auto"),
@@ -69,7 +66,7 @@ def _given(body: Body, warnings: list[str]) -> dict[str, Any]:
         if to_snake(name[:100]) in _OPERATORS_ONLY and value not in ("stealth", "enhanced"):
             raise ApiError(400, "invalid_request", f"{name} can be set only by the server's operator")
         warnings.append(f"{name[:100]} is not supported here and was ignored")
-    del warnings[MOST_FILTERS:]
+    del warnings[_MOST_WARNINGS:]
     known = body.model_fields_set & type(body).model_fields.keys()
     given = {name: value for name in known if (value := getattr(body, name)) is not None}
     nested = given.pop("scrape_options", None)
@@ -82,36 +79,38 @@ def _shown(asked: list[Any], warnings: list[str]) -> list[str]:
         name = each.get("type") if isinstance(each, dict) else each
         if not isinstance(name, str):
             raise UsageError("formats: an object must name its format under 'type'")
-        if name in _UNSUPPORTED_FORMATS:
-            warnings.append(f"the format {name} is not supported and was left out")
-        elif (name := _SPELLINGS.get(name, name)) in FORMATS:
+        if name in FORMATS:
+            name = FORMATS[name].api_name or name
+        if name in SHOWN_FORMATS:
             shown.append(name)
+        elif name in _UNSUPPORTED_FORMATS or name in FORMATS:
+            warnings.append(f"the format {name} is not supported and was left out")
         else:
-            raise UsageError(f"formats: {name[:100]!r} is not one of {', '.join(FORMATS)}")
+            raise UsageError(f"formats: {name[:100]!r} is not one of {', '.join(SHOWN_FORMATS)}")
     return list(dict.fromkeys(shown))
 
 
 def _choose_formats(order: Order, given: dict[str, Any], dialect: Dialect) -> None:
     default = "html" if dialect == "native" else "markdown"
     order.shown = _shown(given.get("formats", []), order.warnings) or [default]
-    stored = dict(FORMATS)
+    for name, each in FORMATS_BY_API_NAME.items():
+        if each.turned_on_by and order.options.get(each.turned_on_by) and name not in order.shown:
+            order.shown.append(name)
+    stored = {name: each.name for name, each in SHOWN_FORMATS.items()}
     if given.get("only_main_content", dialect == "v2"):
         stored["markdown"] = "fit-markdown"
         order.shown.append("onlyMainContent")
     order.options["formats"] = [stored[name] for name in order.shown if name in stored]
-    order.options["formats"] += ["metadata"] * (dialect != "native")
+    if dialect != "native":
+        order.options["formats"].append("metadata")
 
 
 def _choose_paths(order: Order, given: dict[str, Any], dialect: Dialect) -> None:
     options = order.options
-    for name in ("include_paths", "exclude_paths"):
-        if name in options and dialect != "native":
-            globs = patterns.path_filters(options[name], regular=dialect == "v2")
-            options[name] = list(islice(globs, MOST_FILTERS + 1))
-            if len(options[name]) > MOST_FILTERS:
-                raise UsageError(f"the path filters come to more than {MOST_FILTERS} globs: use fewer")
+    if dialect != "native":
+        translate_path_filters(options, on_whole_url=given.get("regex_on_full_url", False))
     whole_site = given.get("crawl_entire_domain", dialect != "v2") or options.get("scope") == "any"
-    if not (whole_site or options.get("include_paths")):
+    if not (whole_site or any(map(options.get, _INCLUDE_FILTERS))):
         folder, _, leaf = path_of(parse_seed(order.urls[0])).rpartition("/")
         if under := folder if "." in leaf or not leaf else f"{folder}/{leaf}":
             options["include_paths"] = [f"{under}/**"]
@@ -132,7 +131,7 @@ def order_of(body: Body, dialect: Dialect) -> Order:
         warnings.append("sitemap: only is not supported, so links are followed as well")
     order = Order(given.get("urls") or [given["url"]], options, [], wait_seconds, warnings)
     if isinstance(body, MapBody):
-        _choose_paths(order, {"crawl_entire_domain": True}, dialect)
+        _choose_paths(order, given | {"crawl_entire_domain": True}, dialect)
         return order
     _choose_formats(order, given, dialect)
     if is_crawl:

@@ -2,11 +2,12 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ValidationError
+from typing_extensions import TypedDict  # pydantic cannot read typing's before Python 3.12
 
-from crawler.errors import CrawlerError, NoSuchCrawl, UsageError
+from crawler.errors import CrawlerError, NoSuchCrawl, ReleaseTooOld, UsageError
 from crawler.frontier.connection import OUTAGE
 from crawler.runs.transient import NoPage, OutOfCredits
 from crawler.wording import for_api
@@ -15,6 +16,12 @@ EXPECTED = (CrawlerError, ValidationError, *OUTAGE)
 # A site's failure is 424 and not 502, which clients answer by asking the site all over again.
 _OUTCOME_STATUS = {"private_address": 403, "robots_disallowed": 403, "timeout": 408}
 log = logging.getLogger("crawler")
+
+
+class ErrorReply(TypedDict):
+    success: Literal[False]
+    error: str
+    errorCode: str
 
 
 class ApiError(CrawlerError):
@@ -44,6 +51,8 @@ def explain(error: Exception) -> ApiError:
             return invalid(error.errors())
         case UsageError():
             return ApiError(400, "invalid_request", for_api(error))
+        case ReleaseTooOld():
+            return ApiError(503, "unavailable", for_api(error))
         case NoSuchCrawl():
             return ApiError(404, "not_found", "there is no such crawl")
         case OutOfCredits():

@@ -10,12 +10,12 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from crawler.api import errors, shapes
+from crawler.api import errors
 from crawler.api.bodies import CrawlBody, MapBody, ScrapeBody, Url
 from crawler.api.dialects import order_of
-from crawler.api.documents import markdown_of
-from crawler.api.native import views
+from crawler.api.native import shapes, views
 from crawler.api.service import Service
+from crawler.formats.render import markdown_of_record
 from crawler.model.options import Options, Scope
 from crawler.version import __version__
 
@@ -46,7 +46,7 @@ def _explained() -> Iterator[None]:
 
 
 def _page(record: dict[str, Any], options: Options, most: int) -> dict[str, Any]:
-    markdown = markdown_of(record, options) or ""
+    markdown = markdown_of_record(record, options) or ""
     page = {"url": record["final_url"], "title": record["title"], "markdown": markdown[:most]}
     cut = f"cut at {most} of {len(markdown)} characters: raise max_characters for the rest"
     return page | ({"truncated": cut} if len(markdown) > most else {})

@@ -7,17 +7,11 @@ from pydantic.alias_generators import to_camel
 
 from crawler.api.errors import ApiError
 from crawler.config import Config
-from crawler.model.options import OPERATOR, Options, tagged
+from crawler.model.options import Options, tagged
+from crawler.model.options.tags import SERVE, Api
 
-CALLER_OPTIONS = tuple(name for name in Options.model_fields if name not in tagged(OPERATOR))
-_AT_LEAST = ("min_delay_seconds", "jitter", "backoff_base_seconds", "backoff_max_seconds")
-_AT_MOST = ("max_concurrent_per_domain", "max_retries", "max_body_bytes")
-SERVER_OPTIONS = (*_AT_LEAST, *_AT_MOST, "user_agents", "contact", "proxy", "allow_private_addresses")
-"""The flags of `serve` and `mcp` that apply to every crawl."""
-# A domain's token and slots are shared by all crawls, so a very slow caller would stall the others.
-_CEILINGS = {"min_delay_seconds": 60, "jitter": 1, "timeout_seconds": 120}
-# A request that is dropped at once frees its slot while the site is still working on it.
-_LEAST_TIMEOUT_SECONDS = 1
+CALLER_OPTIONS = Options.tags_of(Api)
+"""The options that a caller may set, each with its bounds."""
 
 
 @dataclass(slots=True)
@@ -53,19 +47,21 @@ class Policy:
             if (allowed := self._bounded(name, value)) != value:
                 asked[name] = allowed
                 order.warnings.append(f"{to_camel(name)} was set to {allowed:.10g}, this server's limit")
-        config = Config.parse(
-            self.options.model_dump(include=set(SERVER_OPTIONS)) | asked | {"seeds": order.urls}
-        )
+        config = Config.parse(self.options.model_dump(include=tagged(SERVE)) | asked | {"seeds": order.urls})
         kept = tuple(header for header in config.headers if not header.lower().startswith("user-agent:"))
         if kept != config.headers:
             order.warnings.append("the User-Agent header is the server's own, and yours was ignored")
         return config.model_copy(update={"headers": kept})
 
     def _bounded(self, name: str, value: Any) -> Any:
-        if name in _CEILINGS:
-            value = min(value, _CEILINGS[name])
-        if name in _AT_LEAST:
-            return max(value, getattr(self.options, name))
-        if name in _AT_MOST:
-            return min(value, getattr(self.options, name))
-        return max(value, _LEAST_TIMEOUT_SECONDS) if name == "timeout_seconds" else value
+        """The value brought within the option's bounds. The server's own value has the last word."""
+        bounds = CALLER_OPTIONS[name]
+        if bounds.most is not None:
+            value = min(value, bounds.most)
+        if bounds.least is not None:
+            value = max(value, bounds.least)
+        if bounds.server_value_is == "least":
+            value = max(value, getattr(self.options, name))
+        if bounds.server_value_is == "most":
+            value = min(value, getattr(self.options, name))
+        return value

@@ -9,7 +9,7 @@ from typing import Literal
 
 import orjson
 
-from crawler.api.crawl import NOTE, Crawl
+from crawler.api.crawl import NOTE, CrawlView
 from crawler.api.errors import ApiError
 from crawler.api.policy import Order, Policy
 from crawler.config import Config
@@ -117,12 +117,12 @@ class Service:
             raise NoSuchCrawl
         return stored
 
-    async def crawl(self, name: str, *, detailed: bool = False) -> Crawl:
+    async def crawl(self, name: str, *, detailed: bool = False) -> CrawlView:
         stored = await self._own(name)
         cluster = await cluster_status(self.server) if detailed else None
-        return await Crawl.look(self.server, stored, self.directory, cluster)
+        return await CrawlView.look(self.server, stored, self.directory, cluster)
 
-    async def crawls(self, start: int, limit: int) -> tuple[list[Crawl], bool]:
+    async def crawls(self, start: int, limit: int) -> tuple[list[CrawlView], bool]:
         """The caller's crawls, newest first, and whether more follow."""
         names, found = await listing.newest_crawls(self.server, self._payer, start, limit + 1), []
         for name in names[:limit]:
@@ -130,7 +130,7 @@ class Service:
                 found.append(await self.crawl(name))
         return found, len(names) > limit
 
-    async def control(self, name: str, action: Literal["pause", "resume", "cancel"]) -> Crawl:
+    async def control(self, name: str, action: Literal["pause", "resume", "cancel"]) -> CrawlView:
         stored = await self._own(name)
         await Admin(self.server).control(name, action)
-        return await Crawl.look(self.server, stored, self.directory)
+        return await CrawlView.look(self.server, stored, self.directory)

@@ -8,25 +8,14 @@ from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 
 from cyclopts import Group, Parameter
 
-from crawler.config import Config, read_config
-from crawler.model.options import SINGULAR, Options, flag
+from crawler.config import Config, flag, read_config
+from crawler.model.options import Options
+from crawler.model.options.group import Heading
 
 F = TypeVar("F", bound=Callable[..., Any])
 CRAWL_OPTIONS = tuple(Options.model_fields)
 
-# Each heading in the help, and the first option under it.
-_HEADINGS = {
-    "max_pages": "What to crawl",
-    "formats": "What to store",
-    "max_concurrent_requests": "Pace and retries",
-    "user_agents": "Requests",
-}
-_GROUPS = {title: Group(title, sort_key=place) for place, title in enumerate(("Run", *_HEADINGS.values()))}
-
-
-def _group(name: str) -> Group:
-    before = CRAWL_OPTIONS[: CRAWL_OPTIONS.index(name) + 1] if name in CRAWL_OPTIONS else ()
-    return _GROUPS[next((_HEADINGS[each] for each in reversed(before) if each in _HEADINGS), "Run")]
+_GROUPS = {heading: Group(heading.value, sort_key=place) for place, heading in enumerate(Heading)}
 
 
 def _plain(kind: Any) -> Any:
@@ -34,16 +23,28 @@ def _plain(kind: Any) -> Any:
     origin, arguments = get_origin(kind), get_args(kind)
     if origin in (Annotated, Union, types.UnionType):
         return _plain(arguments[0])
-    return types.GenericAlias(list, arguments[:1]) if origin is tuple else Path if origin is dict else kind
+    if origin is tuple:
+        return types.GenericAlias(list, _plain(arguments[0]))
+    if origin is dict:
+        return Path  # of a JSON file
+    return kind
+
+
+def _help(name: str) -> str:
+    field = Config.model_fields[name]
+    text, default = field.description or "", field.default
+    if Config.is_repeatable(name):
+        text += " Repeatable."
+        default = ", ".join(default) or None
+    if not field.default_factory and default:
+        text += f" [default: {default}]"
+    return text
 
 
 def _parameter(name: str) -> inspect.Parameter:
-    field = Config.model_fields[name]
-    text = f"{field.description}{' Repeatable.' * (name in SINGULAR)}"
-    if not field.default_factory and field.default not in (None, (), False):
-        text += f" [default: {field.default[0] if isinstance(field.default, tuple) else field.default}]"
-    names = [flag(name), *["-o"] * (name == "output_dir")]
-    about = Parameter(name=names, help=text, group=_group(name), allow_leading_hyphen=name == "seeds_file")
+    field, group = Config.model_fields[name], _GROUPS[Config.heading_of(name)]
+    names = [flag(name), "-o"] if name == "output_dir" else [flag(name)]
+    about = Parameter(name=names, help=_help(name), group=group, allow_leading_hyphen=name == "seeds_file")
     annotation = Annotated[_plain(field.annotation) | None, about]  # type: ignore[valid-type]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 
@@ -55,7 +56,7 @@ def with_flags(*names: str, config_file: bool = False) -> Callable[[F], F]:
         own = [p for p in inspect.signature(command).parameters.values() if p.kind is not p.VAR_KEYWORD]
         parameters = [*own, *map(_parameter, names)]
         if config_file:
-            about = Parameter(help="A TOML file of these options. Flags win.", group=_GROUPS["Run"])
+            about = Parameter(help="A TOML file of these options. Flags win.", group=_GROUPS[Heading.RUN])
             kind = Annotated[Path | None, about]
             parameters.append(
                 inspect.Parameter("config", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)

@@ -127,15 +127,11 @@ def export_command(folder: Path, /, *, markdown: Path) -> None:
     markdown
         The folder to write the files to.
     """
-    from crawler.content.document import Document
-    from crawler.formats.registry import render
+    from crawler.formats.render import markdown_of_html
     from crawler.output.read.export import export_markdown
 
     folder = _crawl_folder(folder)
     info = describe(folder) if folder.is_dir() else None
-    options = Options.from_stored((info.options if info else {}) | {"formats": ["markdown"]})
-
-    def convert(page: dict[str, Any]) -> str:
-        return str(render(Document.stored(page), options)["markdown"])
-
-    display.say(f"Wrote {display.counted(export_markdown(folder, markdown, convert), 'file')} to {markdown}")
+    options = Options.from_stored(info.options if info else {})
+    written = export_markdown(folder, markdown, lambda page: markdown_of_html(page, options))
+    display.say(f"Wrote {display.counted(written, 'file')} to {markdown}")

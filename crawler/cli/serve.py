@@ -7,25 +7,26 @@ from typing import Annotated, Any
 from cyclopts import Parameter, validators
 
 from crawler.api.backend import run_service
-from crawler.api.policy import SERVER_OPTIONS, Policy
+from crawler.api.policy import Policy
 from crawler.api.service import Service
 from crawler.cli import display
 from crawler.cli.flags import configure, with_flags
 from crawler.config import DEFAULT_OUTPUT_DIR, Config
 from crawler.errors import UsageError, require_extra
 from crawler.frontier.accounts import Accounts
-from crawler.model.options import flag
+from crawler.model.options import Options
+from crawler.model.options.tags import SERVE
 from crawler.runs.hosting import cores, exit_status, stop_on_signals
 
-_PRIVATE = ("workers", "concurrency", "cache", "plugins", "compress", "rotate_bytes")
-SERVICE_FLAGS = ("output_dir", "redis", *_PRIVATE, *SERVER_OPTIONS)
+SERVICE_FLAGS = Config.tagged(SERVE)
 
 
 def service_config(given: dict[str, Any]) -> Config:
     config = configure(given)
-    for name in _PRIVATE:
-        if config.redis and name in given:
-            raise UsageError(f"{flag(name)} has no effect on a shared Redis: give it to its workers or sink")
+    for name in given:
+        is_for_own_processes = name not in Options.model_fields and name not in ("output_dir", "redis")
+        if config.redis and is_for_own_processes:
+            raise UsageError(f"`{name}` has no effect on a shared Redis: give it to its workers or sink")
     return config
 
 

@@ -8,25 +8,21 @@ import orjson
 from cyclopts import Parameter, validators
 
 from crawler.cli import display
-from crawler.cli.flags import CRAWL_OPTIONS, configure, with_flags
+from crawler.cli.flags import configure, with_flags
+from crawler.config import Config
 from crawler.errors import UsageError, printable
 from crawler.frontier.connection import RedisClient
+from crawler.model.formats import Format
+from crawler.model.options.tags import MAP, SCRAPE
 from crawler.model.records import Page
 from crawler.plugins.loading import Plugins
 from crawler.runs.hosting import check_machine, with_worker
 from crawler.runs.transient import NoPage, map_urls, scrape_pages
 
-_TEXT_KEYS = ("markdown", "fit_markdown", "citations", "text", "html")
-_FOLLOWING = CRAWL_OPTIONS[: CRAWL_OPTIONS.index("formats")]
-_STORING = CRAWL_OPTIONS[CRAWL_OPTIONS.index("formats") : CRAWL_OPTIONS.index("render")]
-_NOT_FOR_SCRAPE = {*_FOLLOWING, "no_store", "checkpoint_every"} - {"query"}
-_NOT_FOR_MAP = {*_STORING, "sitemaps", "follow_binary", "checkpoint_every"}
-_RUN = ("redis", "cache", "plugins")
 
-
-def _print_page(page: Page, as_json: bool) -> None:
-    texts = [page.data[name] for name in _TEXT_KEYS if page.data.get(name) is not None]
-    if as_json or not texts or "extracted" in page.data:
+def _print_page(page: Page, formats: list[Format], as_json: bool) -> None:
+    texts = [page.data[each.key] for each in formats if each.is_text and each.key in page.data]
+    if as_json or len(texts) < len(formats) or not texts or "extracted" in page.data:
         text = orjson.dumps(page.data).decode()
     else:
         text = "\n\n".join(text.rstrip("\n") for text in texts)
@@ -38,7 +34,15 @@ def _print_page(page: Page, as_json: bool) -> None:
         display.say(f"crawler: {page.url} needs a browser: install Chromium and the 'browser' extra")
 
 
-@with_flags(*_RUN, *(name for name in CRAWL_OPTIONS if name not in _NOT_FOR_SCRAPE), config_file=True)
+def _scrape_config(given: dict[str, Any], urls: tuple[str, ...], as_json: bool) -> Config:
+    """Markdown is the default, unless a format is named, or turned on by one of its options."""
+    config = configure(given, urls, formats=[])
+    if config.wanted_formats():
+        return config
+    return config.model_copy(update={"formats": ("html", "markdown") if as_json else ("markdown",)})
+
+
+@with_flags(*Config.tagged(SCRAPE), config_file=True)
 async def scrape_command(*url: str, json: bool = False, **given: Any) -> int:
     """Print single pages: as Markdown, or in the formats named. Formats that are not text come as JSON.
 
@@ -49,13 +53,16 @@ async def scrape_command(*url: str, json: bool = False, **given: Any) -> int:
     json
         Print each page's record as a line of JSON.
     """
-    config = configure(given, url, formats=["html", "markdown"] if json else ["markdown"])
+    config = _scrape_config(given, url, json)
+    formats = config.wanted_formats()
     if not config.seeds:
         raise UsageError("give at least one URL")
-    if "warc" in config.formats:
-        raise UsageError("--format warc needs an output folder: use `crawler crawl --max-depth 0`")
+    for each in formats:
+        if each.key is None:
+            raise UsageError(
+                f"--format {each.name} needs an output folder: use `crawler crawl --max-depth 0`"
+            )
     check_machine(config)
-    as_json = json or any(name.replace("-", "_") not in _TEXT_KEYS for name in config.formats)
 
     async def print_in_order(server: RedisClient) -> int:
         failed = False
@@ -65,13 +72,13 @@ async def scrape_command(*url: str, json: bool = False, **given: Any) -> int:
                     display.say(f"crawler: {page}")
                     failed = True
                 else:
-                    _print_page(page, as_json)
+                    _print_page(page, formats, json)
         return int(failed)
 
     return await with_worker(config, Plugins.load(config.plugins), print_in_order)
 
 
-@with_flags(*_RUN, *(name for name in CRAWL_OPTIONS if name not in _NOT_FOR_MAP), config_file=True)
+@with_flags(*Config.tagged(MAP), config_file=True)
 async def map_command(
     url: str,
     /,

@@ -1,6 +1,7 @@
 """A page parsed once, as a browser would, with what every crawl needs from it."""
 
 import re
+from collections.abc import Mapping
 from functools import cached_property, lru_cache
 from typing import Any, Self
 from urllib.parse import quote
@@ -113,7 +114,7 @@ class Document:
         return document
 
     @classmethod
-    def stored(cls, page: dict[str, Any]) -> Self:
+    def stored(cls, page: Mapping[str, Any]) -> Self:
         """From a line of pages.jsonl that has its HTML."""
         if "converted_from" in page:
             return cls.converted(page["html"], page["final_url"], page["converted_from"])

@@ -14,7 +14,7 @@ from turbohtml import Element
 from crawler.content.article import article_of
 from crawler.content.boilerplate import MAIN, size, subtract
 from crawler.content.document import Document
-from crawler.formats.json_ld import subjects
+from crawler.content.json_ld import subjects
 
 _THREAD = re.compile(r"DiscussionForumPosting|QAPage|FAQPage|Question\b")
 _LISTING = re.compile(r"CollectionPage|SearchResultsPage|Product\b")

@@ -1,6 +1,5 @@
 """Writing a readable tree as Markdown."""
 
-import copy
 import re
 
 from turbohtml import Element, Markdown, Text
@@ -8,14 +7,12 @@ from turbohtml import Element, Markdown, Text
 from crawler.content import emphasis
 from crawler.content.boilerplate import lineage
 from crawler.content.document import Document
-from crawler.formats.inventory import image_url, link_text, target
+from crawler.content.links import image_url, link_text, target
 
 _STYLE = Markdown(tables=Markdown.Tables(cell_blocks="text"))
 _OWN_EMPHASIS = Markdown(tables=_STYLE.tables, converters=emphasis.CONVERTERS)
 _CONTACT = re.compile(r"(?:mailto|tel):[!-~]{1,500}", re.IGNORECASE)
 _STRUCTURE = "h1, h2, h3, h4, h5, h6, pre, table, ul, ol"
-_MARK = "\ud800"  # no page can forge it: a Document holds no lone surrogates
-_MARKED = re.compile(rf"\({_MARK}(\d+)\)")
 
 
 def make_absolute(root: Element, document: Document) -> None:
@@ -64,23 +61,3 @@ def _move_inside(link: Element) -> None:
 def write(root: Element) -> str:
     text = root.to_markdown(_STYLE)
     return emphasis.writable(root).to_markdown(_OWN_EMPHASIS) if emphasis.FALLBACK.search(text) else text
-
-
-def with_citations(root: Element) -> str:
-    """Markdown whose links are numbered references, one number for each URL, defined at the end."""
-    root = copy.copy(root)
-    links = root.select("a[href]")
-    urls = [link.attr("href") or "" for link in links]
-    for index, link in enumerate(links):
-        link.attrs.clear()
-        link.attrs["href"] = f"{_MARK}{index}"
-    numbers: dict[str, int] = {}
-    text = _MARKED.sub(
-        lambda mark: f"[{numbers.setdefault(urls[int(mark[1])], len(numbers) + 1)}]", write(root)
-    )
-    references = "\n".join(f"[{number}]: {_destination(url)}" for url, number in numbers.items())
-    return f"{text}\n\n## References\n\n{references}" if references else text
-
-
-def _destination(url: str) -> str:
-    return re.sub(r"[\\()<>]|&(?=#?\w+;)", r"\\\g<0>", url)

@@ -1,1 +1,1 @@
-"""What can be stored of a page: one file a format, and the registry."""
+"""What can be stored of a page, one file a format. Their registry is model/formats.py."""

@@ -4,8 +4,9 @@ import re
 from typing import Any
 
 from crawler.content.document import Document
-from crawler.formats.inventory import label, rel_of, target
-from crawler.formats.json_ld import subjects
+from crawler.content.json_ld import subjects
+from crawler.content.links import label, rel_of, target
+from crawler.formats.source import Source
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _PERMALINK_SIGNS = "¶\u200b "
@@ -79,7 +80,8 @@ def _headings(document: Document) -> list[dict[str, Any]]:
     ]
 
 
-def metadata(document: Document) -> dict[str, Any]:
+def metadata(source: Source) -> dict[str, Any]:
+    document = source.document
     tags, things, root = _tags(document), list(subjects(document)), document.tree.root
     canonical, translations = _relations(document)
     language = root and (root.attr("lang") or root.attr("xml:lang") or "").strip()

@@ -10,6 +10,8 @@ import msgpack
 import orjson
 import zstandard
 
+from crawler.model.formats import FORMATS_BY_KEY
+
 Outcome = Literal[
     "robots_disallowed", "robots_unreachable", "http_error", "timeout", "connection_error",
     "discarded_after_retries", "too_large", "not_html", "too_many_redirects", "redirect_out_of_scope",
@@ -125,6 +127,12 @@ class Page:
         values: dict[str, Any] = {each.name: data.get(each.name) for each in fields(cls)}
         values.update(outlinks=record.outlinks, data=data)
         return cls(**values)
+
+    def __getattr__(self, name: str) -> Any:
+        """Every format in the registry is an attribute, also those that have no typed field above."""
+        if name not in FORMATS_BY_KEY:
+            raise AttributeError(f"a Page has no attribute {name!r}", name=name, obj=self)
+        return self.data.get(name)
 
 
 @dataclass(frozen=True, slots=True)

@@ -18,11 +18,6 @@ from crawler.urls.parts import site_of
 from crawler.urls.rules import Rules
 from crawler.visit.links import make_link
 
-_SHAPING = (
-    "formats", "include_tags", "exclude_tags", "no_store", "follow_binary", "topic", "min_relevance",
-    "render", "extract_schema", "extract_prompt", "extract_model",
-)  # fmt: skip
-"""An earlier record can stand in for a new one only if these options are the same."""
 _VALIDATORS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
 
 
@@ -54,8 +49,8 @@ class EarlierCrawl:
 
     def seeds(self, options: Options) -> Iterator[Seed]:
         """Its pages, then its discards, then the links that it never got to, each at its old depth."""
-        now, rules = options.public(), Rules(options)
-        reusable = all(self._folder.options.get(name) == now[name] for name in _SHAPING)
+        rules, earlier_options = Rules(options), self._folder.options
+        reusable = bool(earlier_options) and options.shapes_content_like(Options.from_stored(earlier_options))
         same_scope = self._folder.options.get("scope") == options.scope
 
         def seed(url: str, depth: int, *, later: bool = False, known: dict[str, Any] | None = None) -> Seed:

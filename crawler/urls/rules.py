@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from urllib.parse import unquote
 
 from crawler import limits
+from crawler.model.expressions import finder
 from crawler.model.options import Options
 from crawler.urls.parts import path_of
 
 SKIP_RULES = {
     "scope": "outside the scope of the seeds (`scope`)",
     "depth": "more link hops from a seed than `max_depth` allows",
-    "path": "left out by `include_paths` or `exclude_paths`",
+    "path": "left out by a filter: `include_paths`, `exclude_paths`, `include_urls` or `exclude_urls`",
     "binary": "not HTML by its file extension (`follow_binary` fetches these)",
     "nofollow": "linked only from pages marked nofollow",
     "domain_limit": "its domain had queued all that `max_pages_per_domain` allows",
@@ -40,9 +41,6 @@ class PathGlobs:
             re.findall(r"/\*{2,}(?=/|$)|\*+|(?:(?!/\*\*)[^*])+|/", unquote(glob)) for glob in globs
         ]
 
-    def __bool__(self) -> bool:
-        return bool(self._globs)
-
     def match(self, path: str) -> bool:
         return any(self._match(pieces, path) for pieces in self._globs)
 
@@ -68,25 +66,39 @@ class PathGlobs:
         return reached[-1] == len(path)
 
 
+class _Filter:
+    """The URLs that match any of some globs, expressions on the path, or expressions on the URL."""
+
+    def __init__(self, globs: Sequence[str], in_path: Sequence[str], in_url: Sequence[str]) -> None:
+        self._globs = PathGlobs(globs)
+        self._in_path, self._in_url = finder(in_path), finder(in_url)
+        self.is_given = bool(globs or in_path or in_url)
+
+    def matches(self, url: str) -> bool:
+        path = path_of(url)
+        if self._globs.match(unquote(path)) or self._in_path(path) or self._in_url(url):
+            return True
+        # People write /café as often as /caf%C3%A9.
+        return "%" in url and (self._in_path(unquote(path)) or self._in_url(unquote(url)))
+
+
 class Rules:
     """One crawl's length, path and binary rules. Scope and depth are judged by the frontier."""
 
     def __init__(self, options: Options) -> None:
-        self._include = PathGlobs(options.include_paths)
-        self._exclude = PathGlobs(options.exclude_paths)
-        self._has_globs = bool(self._include or self._exclude)
+        self._include = _Filter(options.include_paths, options.include_path_patterns, options.include_urls)
+        self._exclude = _Filter(options.exclude_paths, options.exclude_path_patterns, options.exclude_urls)
         self._follow_binary = options.follow_binary
 
     def skip(self, url: str) -> str | None:
         """The name of the rule in SKIP_RULES that keeps this request URL out, if one does."""
         if len(url) > limits.URL_LENGTH:
             return "url_length"
-        path = unquote(path_of(url))
-        if self._has_globs and (
-            self._exclude.match(path) or (self._include and not self._include.match(path))
-        ):
+        if self._exclude.is_given and self._exclude.matches(url):
             return "path"
-        name = path.rpartition("/")[2]
+        if self._include.is_given and not self._include.matches(url):
+            return "path"
+        name = unquote(path_of(url)).rpartition("/")[2]
         # A colon marks a wiki's page about a file, such as /wiki/File:Map.png.
         if not self._follow_binary and ":" not in name and name.rpartition(".")[2].lower() in _BINARY:
             return "binary" if "." in name else None

@@ -7,12 +7,12 @@ from typing import Any
 
 from crawler.content.document import Document
 from crawler.fetch.client import Fetched
+from crawler.formats.render import render
 from crawler.model.leases import Lease
 from crawler.model.options import Options
 from crawler.model.records import Outcome, Record, line, timestamp
 from crawler.urls.parts import path_of
 
-_RAW_FORMATS = {"html", "warc"}
 _MARKED = ("needs_browser", "extraction_error")
 Made = tuple[Record, list[str]]
 """A record, and the counters that it adds to if it is accepted."""
@@ -101,21 +101,14 @@ def page_fields(
     """A page's line in pages.jsonl, with the crawl's formats and the `extras`."""
     fields = _fields(lease, fetched, body_hash)
     fields["title"], fields["link_count"] = document.title, len(document.outlinks)
-    formats = () if options.no_store else options.formats
-    if recrawl or "html" not in formats:  # otherwise a later recrawl works it out from the HTML
+    # From stored HTML, a later recrawl can work the hash out for itself.
+    if recrawl or options.no_store or "html" not in options.formats:
         from crawler.content.fingerprint import fingerprint
 
         fields["content_hash"] = fingerprint(document)
     if document.converted_from:
         fields["converted_from"] = document.converted_from
-    fields |= extras
-    if "html" in formats:
-        fields["html"] = document.html
-    if not _RAW_FORMATS.issuperset(formats):
-        from crawler.formats.registry import render
-
-        fields |= render(document, options)
-    return fields
+    return fields | extras | render(document, options)
 
 
 def file_record(options: Options, lease: Lease, fetched: Fetched, *, body_hash: str, recrawl: bool) -> Made:

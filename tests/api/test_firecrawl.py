@@ -4,12 +4,11 @@ import re
 
 import pytest
 from firecrawl import Firecrawl
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from crawler.api.patterns import globs
-from crawler.errors import UsageError
-from crawler.urls.rules import PathGlobs
+from crawler.api.bodies import CrawlBody
+from crawler.api.dialects import order_of
+from crawler.api.policy import Policy
+from crawler.urls.rules import Rules
 from tests.api.servers import refusal
 from tests.support.processes import wait_until
 from tests.support.site import Reply, hang, html, plain, slow, tree
@@ -145,24 +144,27 @@ def test_the_client_cancels(api, client, site):
     assert len(api.results(crawl.id) + api.results(batch.id)) == len(site.paths()) < 2000
 
 
-PIECES = ["/", "a", "b", "/a", r"\.", ".*", "[^/]*", "(a|/b)", "/?", "[ab]"]
-
-
-@settings(derandomize=True, database=None, max_examples=400, deadline=None)
-@given(
-    st.sampled_from(["", "^/"]),
-    st.lists(st.sampled_from(PIECES), max_size=5),
-    st.sampled_from(["", "$"]),
-    st.lists(st.text("/ab.", max_size=6), min_size=5, max_size=10),
+@pytest.mark.parametrize("dialect", ["v1", "v2"])
+@pytest.mark.parametrize(
+    ("filters", "followed"),
+    [
+        ({"excludePaths": ["/blog/"]}, ["/docs/a?blog/", "/docs/12"]),
+        ({"excludePaths": ["blog/*"]}, ["/docs/a?blog/", "/docs/12"]),
+        ({"excludePaths": [""], "includePaths": [" "]}, ["/en/blog/a", "/docs/a?blog/", "/docs/12"]),
+        ({"includePaths": [r"^/docs/\d+$"]}, ["/docs/12"]),
+        ({"includePaths": [r"^/docs/a$", "/en/**"]}, ["/en/blog/a", "/docs/a?blog/"]),
+        ({"excludePaths": ["blog/"], "regexOnFullURL": True}, ["/docs/12"]),
+    ],
 )
-def test_a_path_expression_and_its_globs_agree(start, pieces, end, paths):
-    pattern = start + "".join(pieces) + end
-    matcher = PathGlobs(globs(pattern))
-    for path in paths:
-        assert matcher.match("/" + path) == bool(re.search(pattern, "/" + path)), globs(pattern)
+def test_path_filters_are_regular_expressions_on_the_path(dialect, filters, followed):
+    order = order_of(CrawlBody.model_validate({"url": "https://site.test/"} | filters), dialect)
+    rules = Rules(Policy().config(order))
+    paths = ["/en/blog/a", "/docs/a?blog/", "/docs/12"]
+    assert [path for path in paths if not rules.skip(f"https://site.test{path}")] == followed
+    assert order.warning is None
 
 
-@pytest.mark.parametrize("pattern", [r"/\d+", "(a+)+$", "(?i)/a", "(", "a^b", "[ab]" * 20, "(" * 900])
-def test_other_expressions_are_refused(pattern):
-    with pytest.raises(UsageError, match="is not supported"):
-        globs(pattern)
+@pytest.mark.parametrize("pattern", ["(", "^/(?!blog)", r"(a)\1", r"\pL{500}"])
+async def test_an_expression_that_cannot_be_run_is_refused(offline, pattern):
+    reply = await offline.post("/v2/crawl", json={"url": "http://127.0.0.1/", "includePaths": [pattern]})
+    assert reply.status_code == 400 and reply.json()["error"].startswith(f"includePaths: {pattern!r} is ")

@@ -9,12 +9,12 @@ import pytest
 from crawler.api.app import create_app
 from crawler.api.bodies import CrawlBody
 from crawler.api.dialects import order_of
-from crawler.api.policy import Policy
+from crawler.api.policy import CALLER_OPTIONS, Policy
 from crawler.config import Config
 from crawler.errors import CrawlerError
 from crawler.frontier.accounts import Accounts
 from crawler.frontier.admin import Admin
-from crawler.model.options import OPERATOR, Options, tagged
+from crawler.model.options import Options
 from tests.api.servers import refusal, serve, stop
 from tests.support.site import address, html
 
@@ -67,11 +67,12 @@ async def test_aliases_become_options(offline, service):
     aliases = {"waitFor": 1500, "limit": 5, "allowSubdomains": True, "includePaths": ["^/docs/.*", "/a/**"]}
     options, warning = await stored_options(offline, service, "/v1/crawl", **aliases)
     assert (options.render, options.render_wait_seconds, options.max_pages) == ("browser", 1.5, 5)
-    assert (options.scope, options.include_paths, warning) == ("domain", ("/docs/*/**", "/a/**"), None)
+    assert (options.scope, options.include_paths, warning) == ("domain", ("/a/**",), None)
+    assert options.include_path_patterns == ("^/docs/.*",)
 
 
 async def test_the_operators_options_are_refused(offline):
-    for name in tagged(OPERATOR) | (Config.model_fields.keys() - Options.model_fields.keys() - {"seeds"}):
+    for name in Config.model_fields.keys() - {*CALLER_OPTIONS, "seeds"}:
         camel = re.sub("_(.)", lambda match: match[1].upper(), name)
         for body in ({name: "x"}, {camel: "x"}, {"scrapeOptions": {camel: "x"}}):
             response = await offline.post("/v1/crawl", json=SEED | body)

@@ -12,8 +12,9 @@ import turbohtml
 from markdown_it import MarkdownIt
 
 from crawler.content.document import Document
+from crawler.content.links import anchor_texts
 from crawler.content.relevance import BestFirst
-from crawler.formats.registry import anchor_texts, render
+from crawler.formats.render import render
 from crawler.model.options import Options
 
 ARTICLES = Path(__file__).resolve().parents[3] / "shared/suites/pages"

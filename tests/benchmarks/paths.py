@@ -11,9 +11,9 @@ import sys
 from fnmatch import fnmatch
 from functools import cached_property, partial
 from statistics import median
-from typing import get_args
 
-from crawler.model.options import Format, flag
+from crawler.config import flag
+from crawler.model.formats import FORMATS
 from tests.benchmarks import nginx
 from tests.benchmarks.measure import CRAWLER, disk_bytes, metered, run, scratch
 from tests.benchmarks.report import Report, add_choices, command_line, progress
@@ -43,7 +43,7 @@ class Paths:
         self._crawling = self._fetching | following
 
     def by_name(self):
-        formats = get_args(Format)
+        formats = [name for name, each in FORMATS.items() if not each.turned_on_by]
         return {
             **{f"crawl --format {name}": partial(self.crawl, "--format", name) for name in formats},
             "crawl --no-store": partial(self.crawl, "--no-store"),

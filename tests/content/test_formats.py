@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from crawler.content.document import Document
-from crawler.formats.registry import anchor_texts, render
+from crawler.content.links import anchor_texts
+from crawler.formats.render import render
 from crawler.model.options import Options
 
 SITE = "https://site.test"
@@ -185,6 +186,6 @@ def test_render_gives_what_was_asked_and_leaves_the_tree_alone():
     )
     before = document.tree.html
     record = render(document, Options(formats=[*ALL, "html", "warc"], exclude_tags=["i"]))
-    assert set(orjson.loads(orjson.dumps(record))) == {name.replace("-", "_") for name in ALL}
-    assert record == render(document, Options(formats=ALL))
+    assert set(orjson.loads(orjson.dumps(record))) == {name.replace("-", "_") for name in ALL} | {"html"}
+    assert record == render(document, Options(formats=[*ALL, "html"]))
     assert document.tree.html == before

@@ -1,15 +1,15 @@
 """Pages on which quadratic work would run into the test time-out, or out of memory."""
 
-from typing import get_args
-
 import orjson
 import pytest
 
 from crawler.content.document import Document
 from crawler.content.fingerprint import fingerprint
+from crawler.content.links import anchor_texts
 from crawler.content.shell import is_shell
-from crawler.formats.registry import anchor_texts, render
-from crawler.model.options import Format, Options
+from crawler.formats.render import render
+from crawler.model.formats import FORMATS
+from crawler.model.options import Options
 
 PAGES = {
     "20 MB": lambda: f"<p>{'word ' * 200}" * 20_000,
@@ -31,7 +31,9 @@ PAGES = {
 def test_hostile_page_keeps_its_end_in_every_format(name):
     html = f"<meta property=og:type content=article><script src=/app.js></script>{PAGES[name]()}<p>finis"
     document = Document(html, "http://site.test/", xhtml=True)
-    record = render(document, Options(formats=get_args(Format)))
+    record = render(
+        document, Options(formats=[name for name, each in FORMATS.items() if not each.turned_on_by])
+    )
     assert all("finis" in record[key] for key in ("markdown", "citations", "text"))
     assert record["fit_markdown"]
     assert len(orjson.dumps(record)) < 100 * len(html)

@@ -5,12 +5,12 @@ from typing import Annotated, Any, TypeVar, cast
 
 from fastapi import APIRouter, Query, Request
 
-from crawler.api import shapes
 from crawler.api.access import Caller, data_router
 from crawler.api.bodies import BatchBody, CrawlBody, MapBody, ScrapeBody
-from crawler.api.crawl import Crawl
+from crawler.api.crawl import CrawlView
 from crawler.api.dialects import Dialect, order_of
-from crawler.api.documents import document
+from crawler.api.firecrawl import shapes
+from crawler.api.firecrawl.documents import document
 from crawler.api.policy import Order
 from crawler.errors import UsageError
 from crawler.model.options import Options
@@ -21,7 +21,7 @@ _NEVER = "9999-12-31T23:59:59Z"  # results do not expire, and the v1 client need
 _ERRORS_A_REPLY = 10_000  # the client reads only the first reply
 _NOT_ERRORS = ("robots_disallowed", "duplicate", "filtered")
 _STATUSES = {"running": "scraping", "paused": "scraping"}
-Reply = TypeVar("Reply", shapes.Scraped, shapes.Mapped, shapes.JobStarted, shapes.Document)
+Reply = TypeVar("Reply", shapes.Scraped, shapes.Mapped, shapes.JobStarted, shapes.ScrapedPage)
 
 
 def _warned(reply: Reply, order: Order) -> Reply:
@@ -40,11 +40,15 @@ def _next(request: Request, cursor: str | None) -> str | None:
     return str(request.url.include_query_params(cursor=cursor)) if cursor else None
 
 
-def _job(crawl: Crawl, dialect: Dialect, data: list[shapes.Document], next_url: str | None) -> shapes.Job:
+def _job(
+    crawl: CrawlView, dialect: Dialect, data: list[shapes.ScrapedPage], next_url: str | None
+) -> shapes.Job:
     state = crawl.state
     status = "failed" if crawl.error else _STATUSES.get(crawl.status, crawl.status)
     expected = min(state.discovered - state.discarded, crawl.stored.options.max_pages or state.discovered)
-    warnings = [crawl.warning, "the crawl is paused" * (state.status == "paused")]
+    warnings = [crawl.warning]
+    if state.status == "paused":
+        warnings.append("the crawl is paused")
     if dialect == "v2":  # its client knows no `pending`, and shows a warning but no error
         status = "scraping" if status == "pending" else status
         warnings.append(crawl.error)

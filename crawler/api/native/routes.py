@@ -7,14 +7,15 @@ import orjson
 from fastapi import Query, Response
 from fastapi.responses import FileResponse, PlainTextResponse
 
-from crawler.api import documents, shapes
 from crawler.api.access import Caller, data_router
 from crawler.api.bodies import CrawlBody
-from crawler.api.crawl import Crawl
+from crawler.api.crawl import CrawlView
 from crawler.api.dialects import order_of
 from crawler.api.errors import ApiError
-from crawler.api.native import views
+from crawler.api.native import shapes, views
+from crawler.api.native.preview import preview
 from crawler.errors import UsageError
+from crawler.formats.render import markdown_of_record
 from crawler.frontier.status import processes
 from crawler.output.read.reader import read_at
 
@@ -34,7 +35,7 @@ async def start_crawl(body: CrawlBody, service: Caller) -> shapes.Started:
 
 
 @router.get("/crawls")
-async def list_crawls(service: Caller, cursor: str | None = None, limit: Limit = 50) -> shapes.Crawls:
+async def list_crawls(service: Caller, cursor: str | None = None, limit: Limit = 50) -> shapes.CrawlList:
     """The caller's crawls, newest first."""
     start = views.offset(cursor)
     crawls, more = await service.crawls(start, limit)
@@ -79,17 +80,18 @@ async def list_pages(
 @router.get("/crawl/{id}/results")
 async def list_results(
     id: str, service: Caller, cursor: str | None = None, limit: Limit = 100, content: bool = False
-) -> shapes.Results:
+) -> shapes.ResultList:
     """Completed pages, each once. The cursor is null when the crawl has ended and all have been given."""
     crawl = await service.crawl(id)
     rows, after = await crawl.follow("pages", cursor, limit)
     results = [views.result(crawl, *row) for row in rows]
-    for result, (_, record) in zip(results, rows if content else (), strict=False):
-        result["content"] = views.content(record)
+    if content:
+        for result, (_, record) in zip(results, rows, strict=True):
+            result["content"] = views.content(record)
     return {"results": results, "cursor": after}
 
 
-def _record(crawl: Crawl, page: str) -> dict[str, Any]:
+def _record(crawl: CrawlView, page: str) -> dict[str, Any]:
     try:
         if crawl.folder:
             return read_at(crawl.folder, "pages", page)
@@ -98,7 +100,7 @@ def _record(crawl: Crawl, page: str) -> dict[str, Any]:
     raise ApiError(404, "not_found", "this crawl has no such page")
 
 
-def _content(crawl: Crawl, page: str, wanted: str | None) -> Response:
+def _content(crawl: CrawlView, page: str, wanted: str | None) -> Response:
     record = _record(crawl, page)
     if "file" in record and crawl.folder and not wanted:
         path = crawl.folder / record["file"]
@@ -107,7 +109,7 @@ def _content(crawl: Crawl, page: str, wanted: str | None) -> Response:
         return FileResponse(path, media_type="application/octet-stream", filename=path.name)
     text = record.get("html") if wanted in (None, "html") else None
     if text is None and wanted in (None, "markdown"):
-        text = documents.markdown_of(record, crawl.stored.options)
+        text = markdown_of_record(record, crawl.stored.options)
     if text is not None:
         return PlainTextResponse(text)
     if wanted in (None, "json"):
@@ -130,9 +132,7 @@ async def get_content(
 async def get_preview(id: str, page: str, service: Caller) -> dict[str, Any]:
     crawl = await service.crawl(id)
     options = crawl.stored.options
-    return await asyncio.to_thread(
-        lambda: documents.preview(documents.markdown_of(_record(crawl, page), options) or "")
-    )
+    return await asyncio.to_thread(lambda: preview(markdown_of_record(_record(crawl, page), options) or ""))
 
 
 @router.get("/overview")

@@ -3,14 +3,13 @@
 import re
 from typing import Any
 
-from crawler.api import shapes
-from crawler.api.crawl import Crawl
-from crawler.api.dialects import FORMATS
-from crawler.api.documents import record_key
+from crawler.api.crawl import CrawlView
+from crawler.api.native import shapes
 from crawler.errors import UsageError
 from crawler.frontier import listing
 from crawler.frontier.connection import RedisClient
 from crawler.frontier.status import WAITS
+from crawler.model.formats import FORMATS_BY_API_NAME
 from crawler.wording import for_api
 
 # Where URLs are kept, in the order that they are listed, and the status that each place means.
@@ -22,12 +21,12 @@ _QUEUES: dict[listing.Place, shapes.UrlStatus] = {
 }
 
 
-def links(crawl_id: str) -> shapes.Links:
+def links(crawl_id: str) -> shapes.CrawlLinks:
     base = f"/crawl/{crawl_id}"
     return {"status": base, "pages": f"{base}/pages", "results": f"{base}/results"}
 
 
-def status(crawl: Crawl) -> shapes.Status:
+def status(crawl: CrawlView) -> shapes.Status:
     state = crawl.state
     writing = crawl.status != state.status
     limited_by = "the sink, which has yet to write the last results" if writing else state.limited_by
@@ -70,15 +69,15 @@ def status(crawl: Crawl) -> shapes.Status:
 
 def content(record: dict[str, Any]) -> dict[str, Any]:
     """The formats that a record holds."""
-    names = [name for name in FORMATS if name != "rawHtml"]
-    return {name: record[record_key(name)] for name in names if record.get(record_key(name)) is not None}
+    values = {name: record.get(str(each.key)) for name, each in FORMATS_BY_API_NAME.items()}
+    return {name: value for name, value in values.items() if value is not None}
 
 
-def _content_url(crawl: Crawl, page_id: str) -> str | None:
+def _content_url(crawl: CrawlView, page_id: str) -> str | None:
     return None if crawl.stored.options.no_store else f"/crawl/{crawl.id}/content/{page_id}"
 
 
-def result(crawl: Crawl, page_id: str, record: dict[str, Any]) -> shapes.Result:
+def result(crawl: CrawlView, page_id: str, record: dict[str, Any]) -> shapes.Result:
     return {
         "id": page_id,
         "url": record["url"],
@@ -92,7 +91,7 @@ def result(crawl: Crawl, page_id: str, record: dict[str, Any]) -> shapes.Result:
     }
 
 
-def _ended(crawl: Crawl, stream: str, record_id: str, record: dict[str, Any]) -> shapes.UrlState:
+def _ended(crawl: CrawlView, stream: str, record_id: str, record: dict[str, Any]) -> shapes.UrlState:
     state: shapes.UrlState = {
         "url": record["url"],
         "status": _STREAMS[stream],
@@ -117,7 +116,7 @@ def _bad_cursor() -> UsageError:
 
 
 async def _states_in(
-    server: RedisClient, crawl: Crawl, place: str, cursor: str, limit: int
+    server: RedisClient, crawl: CrawlView, place: str, cursor: str, limit: int
 ) -> tuple[list[shapes.UrlState], str, bool]:
     for queue, queue_status in _QUEUES.items():
         if queue == place:
@@ -128,7 +127,7 @@ async def _states_in(
 
 
 async def url_states(
-    server: RedisClient, crawl: Crawl, wanted: shapes.UrlStatus | None, cursor: str | None, limit: int
+    server: RedisClient, crawl: CrawlView, wanted: shapes.UrlStatus | None, cursor: str | None, limit: int
 ) -> shapes.UrlStates:
     """A cursor is a place and a position in it. A list of one stream follows a running crawl."""
     places = [place for place, each in (*_STREAMS.items(), *_QUEUES.items()) if wanted in (None, each)]

@@ -3,12 +3,13 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 from crawler.errors import CrawlerError, Refusal
+from crawler.formats.render import nearest_markdown
 from crawler.output.read.view import View
 
 _ADDRESS = re.compile(r"(?:(https?)://)?([^/?]*?)(?::([0-9]{1,5}))?(?:/([^?]*))?(\?.*)?", re.DOTALL)
@@ -57,13 +58,6 @@ def _quoted(text: str) -> str:
     return _NOT_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))
 
 
-def _content(page: dict[str, Any], convert: Callable[[dict[str, Any]], str]) -> str | None:
-    for name in ("markdown", "fit_markdown", "html", "citations", "text"):
-        if isinstance(text := page.get(name), str):
-            return convert(page) if name == "html" else text
-    return None
-
-
 def _write(out: Path, name: Path, text: str) -> None:
     path = out / name
     if not path.resolve().is_relative_to(out):
@@ -72,13 +66,13 @@ def _write(out: Path, name: Path, text: str) -> None:
     path.write_bytes(text.encode())
 
 
-def export_markdown(directory: Path, out: Path, convert: Callable[[dict[str, Any]], str]) -> int:
+def export_markdown(directory: Path, out: Path, convert: Callable[[Mapping[str, Any]], str]) -> int:
     """Write every page that has content under `out`, and return how many there were."""
     out = out.resolve()
     written: set[int] = set()
     for line in View(directory).lines("pages"):
         page = line.parse()
-        if (content := _content(page, convert)) is None:
+        if (content := nearest_markdown(page, convert)) is None:
             continue
         url = str(page.get("final_url") or page["url"])
         name = file_name(url)

@@ -1,4 +1,4 @@
-"""The shapes of replies, for the type checker, the OpenAPI document and MCP's output schemas."""
+"""The shapes of Tiptoe's own replies, for the type checker, the OpenAPI document and MCP's output schemas."""
 
 from typing import Any, Literal, NotRequired
 
@@ -7,13 +7,7 @@ from typing_extensions import TypedDict  # pydantic cannot read typing's before 
 UrlStatus = Literal["completed", "discarded", "in_flight", "queued"]
 
 
-class Error(TypedDict):
-    success: Literal[False]
-    error: str
-    errorCode: str
-
-
-class Links(TypedDict):
+class CrawlLinks(TypedDict):
     status: str
     pages: str
     results: str
@@ -21,7 +15,7 @@ class Links(TypedDict):
 
 class Started(TypedDict):
     id: str
-    links: Links
+    links: CrawlLinks
     warning: NotRequired[str]
 
 
@@ -35,7 +29,7 @@ class Counters(TypedDict):
     unwritten: int
 
 
-class Domain(TypedDict):
+class DomainState(TypedDict):
     domain: str
     queued: int
     inFlight: int
@@ -56,13 +50,13 @@ class Status(TypedDict):
     discards: dict[str, int]
     pagesPerSecond: float
     limitedBy: str | None
-    domains: list[Domain]
+    domains: list[DomainState]
     createdAt: str
     endedAt: str | None
-    links: Links
+    links: CrawlLinks
 
 
-class Crawls(TypedDict):
+class CrawlList(TypedDict):
     crawls: list[Status]
     cursor: str | None
 
@@ -80,7 +74,7 @@ class Result(TypedDict):
     content: NotRequired[dict[str, Any]]
 
 
-class Results(TypedDict):
+class ResultList(TypedDict):
     results: list[Result]
     cursor: str | None
 
@@ -101,76 +95,7 @@ class UrlStates(TypedDict):
     cursor: str | None
 
 
-class Document(TypedDict, total=False):
-    markdown: str
-    html: str
-    rawHtml: str
-    fitMarkdown: str
-    citations: str
-    text: str
-    links: list[str]
-    images: list[str]
-    feeds: list[dict[str, Any]]
-    jsonLd: list[Any]
-    metadata: dict[str, Any]
-    warning: str
-
-
-class Scraped(TypedDict):
-    success: bool
-    data: Document
-    warning: NotRequired[str]
-
-
-class MappedLink(TypedDict):
-    url: str
-    lastmod: str | None
-
-
-class Mapped(TypedDict):
-    success: bool
-    links: list[str] | list[MappedLink]
-    data: NotRequired[dict[str, list[str]]]
-    warning: NotRequired[str]
-
-
-class JobStarted(TypedDict):
-    success: bool
-    id: str
-    url: str
-    invalidURLs: NotRequired[list[str]]
-    warning: NotRequired[str]
-
-
-class Job(TypedDict):
-    success: bool
-    id: str
-    status: Literal["pending", "scraping", "completed", "failed", "cancelled"]
-    total: int
-    completed: int
-    creditsUsed: int
-    expiresAt: str
-    data: list[Document]
-    error: str | None
-    warning: str | None
-    next: str | None
-
-
-class JobError(TypedDict):
-    id: str
-    timestamp: str
-    url: str
-    code: str
-    error: str
-
-
-class JobErrors(TypedDict):
-    errors: list[JobError]
-    robotsBlocked: list[str]
-    next: str | None
-
-
-class Worker(TypedDict):
+class WorkerState(TypedDict):
     id: str
     inFlight: int
     concurrency: int
@@ -179,7 +104,7 @@ class Worker(TypedDict):
 
 
 class Overview(TypedDict):
-    workers: list[Worker]
+    workers: list[WorkerState]
     sinks: int
     key: str | None
     credits: int | None

@@ -1,0 +1,48 @@
+"""A page's record as Firecrawl's document."""
+
+from typing import Any
+
+from pydantic.alias_generators import to_camel
+
+from crawler.api.dialects import SHOWN_FORMATS
+from crawler.api.firecrawl.shapes import URL_LISTS, ScrapedPage
+from crawler.content.document import Document
+from crawler.formats.source import Source
+from crawler.model.options import Options
+
+
+def _metadata(record: dict[str, Any]) -> dict[str, Any]:
+    own = dict(record.get("metadata") or {})
+    graph, robots = own.pop("open_graph", {}), own.pop("robots", {})
+    own |= {f"og_{name}": graph.get(name) for name in ("title", "description", "url", "image", "site_name")}
+    own |= {
+        "robots": ", ".join(rule for rule, is_set in robots.items() if is_set),
+        "published_time": own.pop("published", None),
+        "modified_time": own.pop("modified", None),
+        "headings": None,  # they are in the content, and would outweigh the rest
+    }
+    return {to_camel(name): value for name, value in own.items() if value} | {
+        "title": record["title"],
+        "sourceURL": record["url"],
+        "url": record["final_url"],
+        "statusCode": record["status_code"],
+        "contentType": record["content_type"],
+        "renderedWith": record["rendered_with"],
+    }
+
+
+def document(record: dict[str, Any], options: Options, shown: list[str] | None) -> ScrapedPage:
+    """The page with the formats in `shown`, or with all that the record has."""
+    main_only = "onlyMainContent" in (shown or ())
+    page: ScrapedPage = {}
+    for name, stored in SHOWN_FORMATS.items():
+        value = record.get("fit_markdown" if main_only and name == "markdown" else str(stored.key))
+        if value is None or (shown and name not in shown):
+            continue
+        if name == "html":
+            source = Source(Document.stored(record), options)
+            value = (source.main_content if main_only else source.linked_body).html
+        elif name in URL_LISTS:
+            value = list(dict.fromkeys(each["url"] for each in value))
+        page[name] = value
+    return page | {"metadata": _metadata(record)}

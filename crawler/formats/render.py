@@ -1,0 +1,46 @@
+"""Makes a page's formats. Only those that are wanted are imported and computed."""
+
+import functools
+import pkgutil
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from crawler.content.document import Document
+from crawler.formats.source import Source
+from crawler.model.formats import FORMATS, FORMATS_BY_KEY, Format
+from crawler.model.options import Options
+
+_load = functools.cache(pkgutil.resolve_name)
+
+
+def render(document: Document, options: Options) -> dict[str, Any]:
+    """Each of the wanted formats, under its key in the page's record."""
+    source = Source(document, options)
+    return {each.key: _make(each, source) for each in options.wanted_formats() if each.key}
+
+
+def _make(wanted: Format, source: Source) -> Any:
+    assert wanted.function, "a format with a key has a function"
+    return _load(wanted.function)(source)
+
+
+def markdown_of_document(document: Document, options: Options) -> str:
+    """The page as Markdown, whatever the crawl's formats are."""
+    return str(_make(FORMATS["markdown"], Source(document, options)))
+
+
+def markdown_of_html(record: Mapping[str, Any], options: Options) -> str:
+    """A stored page's HTML as Markdown."""
+    return markdown_of_document(Document.stored(record), options)
+
+
+def nearest_markdown(record: Mapping[str, Any], convert: Callable[[Mapping[str, Any]], str]) -> str | None:
+    """A stored page's Markdown, or else the nearest that its formats give. `convert` is for its HTML."""
+    for key, stored in FORMATS_BY_KEY.items():
+        if stored.is_text and isinstance(text := record.get(key), str):
+            return convert(record) if key == "html" else text
+    return None
+
+
+def markdown_of_record(record: Mapping[str, Any], options: Options) -> str | None:
+    return nearest_markdown(record, functools.partial(markdown_of_html, options=options))

@@ -1,0 +1,45 @@
+"""What a format is made from."""
+
+import copy
+from functools import cached_property
+
+from turbohtml import Element
+
+from crawler.content.document import Document
+from crawler.model.options import Options
+
+
+class Source:
+    """One page, the crawl's options, and the work that its text formats share. Edit only copies of it."""
+
+    def __init__(self, document: Document, options: Options) -> None:
+        self.document = document
+        self.options = options
+
+    @cached_property
+    def body(self) -> Element:
+        """What a reader sees of the page, narrowed by `include_tags` and `exclude_tags`."""
+        return self._read_body()
+
+    @cached_property
+    def linked_body(self) -> Element:
+        """The same, with its links and images made absolute."""
+        from crawler.content.markdown import make_absolute
+
+        body = copy.copy(self.body) if "text" in self.options.formats else self._read_body()
+        make_absolute(body, self.document)
+        return body
+
+    @cached_property
+    def main_content(self) -> Element:
+        """The part of `linked_body` that the page is there for."""
+        from crawler.content.main_content import main_content
+
+        if self.options.include_tags:  # whoever names the elements has said where the content is
+            return self.linked_body
+        return main_content(self.linked_body, self.document)
+
+    def _read_body(self) -> Element:
+        from crawler.content.readable import readable
+
+        return readable(self.document, self.options.include_tags, self.options.exclude_tags)

@@ -1,0 +1,50 @@
+"""How fast a site is asked, and how often again.
+
+A domain's token and slots are shared by all crawls, so the API also bounds how slow a caller may be.
+"""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from crawler.limits import MIB
+from crawler.model.options.group import Count, Heading, OptionGroup, Seconds
+from crawler.model.options.tags import ADJUSTABLE, MAP, SCRAPE, SERVE, Api
+
+
+class PaceOptions(OptionGroup):
+    heading = Heading.PACE
+
+    max_concurrent_requests: Annotated[Count | None, SCRAPE, MAP, ADJUSTABLE, Api()] = None
+    """Most requests at once for this crawl, across all workers."""
+    max_concurrent_per_domain: Annotated[
+        Count, SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="most")
+    ] = 2
+    """Most requests at once to one domain, across all workers."""
+    min_delay_seconds: Annotated[
+        Seconds, SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="least", most=60)
+    ] = 1.0
+    """Least time between requests to a domain. A larger Crawl-delay wins."""
+    max_crawl_delay_seconds: Annotated[Seconds, SCRAPE, MAP, ADJUSTABLE, Api()] = 300
+    """Leave alone a site whose Crawl-delay is more than this."""
+    jitter: Annotated[
+        float, Field(ge=0, le=10), SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="least", most=1)
+    ] = 0
+    """Add up to this fraction of the delay, at random."""
+    # A request that is dropped at once frees its slot while the site is still working on it.
+    timeout_seconds: Annotated[
+        float, Field(gt=0, le=3600), SCRAPE, MAP, ADJUSTABLE, Api(least=1, most=120)
+    ] = 15
+    """Most time for a whole response."""
+    max_retries: Annotated[
+        int, Field(ge=0, le=100), SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="most")
+    ] = 3
+    """Further attempts after a 408, 429, 5xx, time-out or connection error."""
+    backoff_base_seconds: Annotated[Seconds, SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="least")] = 1
+    """The pause before the first retry. It doubles each time."""
+    backoff_max_seconds: Annotated[Seconds, SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="least")] = 60
+    """The longest pause between retries."""
+    max_body_bytes: Annotated[
+        int, Field(ge=1, le=200 * MIB), SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="most")
+    ] = 20 * MIB
+    """The largest body kept, after decompression."""
