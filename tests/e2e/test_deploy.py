@@ -14,6 +14,7 @@ import trustme
 import yaml
 
 from crawler.cli import make_app
+from tests.faults.rig import tear_a_transaction
 from tests.support.processes import REPO, RedisServer, free_port, lines, wait_until
 from tests.support.site import tree
 
@@ -77,6 +78,30 @@ def test_the_services_crawl_together(site, cli):
             assert httpx.get(f"http://127.0.0.1:{api_port}/crawl/default").json()["status"] == "completed"
         finally:
             redis.kill()
+
+
+def test_repair_redis_cuts_a_torn_transaction(redis_server):
+    redis_server.client.set("kept", 1)
+    redis_server.kill()
+    (log,) = redis_server.folder.glob("appendonlydir/*.incr.aof")
+    whole = log.read_bytes()
+    tear_a_transaction(redis_server.folder)
+    log.with_name("appendonly.aof.0.incr.aof").write_bytes(whole)  # a leftover, with a later time
+    said = subprocess.check_output([REPO / "deploy/repair-redis", "echo", "started"], cwd=redis_server.folder)
+    assert said.endswith(b"started\n")
+    assert log.read_bytes() == whole
+
+
+def test_the_private_redis_is_repaired_with_no_checker_on_the_path(site, cli):
+    site.fallback = tree(3)
+    (programs := cli.folder / "bin").mkdir()
+    for name in ("redis-server", "sed", "tail", "rm"):
+        (programs / name).symlink_to(shutil.which(name) or shutil.which("valkey-server"))
+    cli.env["PATH"] = str(programs)
+    cli.run("crawl", site.url("/0"), "-o", "out", "--min-delay-seconds", 0)
+    tear_a_transaction(cli.folder / "out/.crawler")
+    assert cli.status("-o", "out")["pages"] == 3
+    assert not any(b"skipped:torn" in path.read_bytes() for path in cli.folder.glob("out/.crawler/*/*.aof"))
 
 
 @pytest.mark.parametrize("unit", sorted((REPO / "deploy/systemd").iterdir()), ids=lambda path: path.name)
