@@ -87,16 +87,16 @@ def test_repair_redis_cuts_a_torn_transaction(redis_server):
     whole = log.read_bytes()
     tear_a_transaction(redis_server.folder)
     log.with_name("appendonly.aof.0.incr.aof").write_bytes(whole)  # a leftover, with a later time
+    log.with_name("temp-appendonly.aof.manifest").write_text("file appendonly.aof.2.incr.aof seq 2 type i\n")
     said = subprocess.check_output([REPO / "deploy/repair-redis", "echo", "started"], cwd=redis_server.folder)
     assert said.endswith(b"started\n")
     assert log.read_bytes() == whole
 
 
-def test_the_private_redis_is_repaired_with_no_checker_on_the_path(site, cli):
+def test_the_private_redis_is_repaired_with_only_the_server_on_the_path(site, cli):
     site.fallback = tree(3)
     (programs := cli.folder / "bin").mkdir()
-    for name in ("redis-server", "sed", "tail", "rm"):
-        (programs / name).symlink_to(shutil.which(name) or shutil.which("valkey-server"))
+    (programs / "redis-server").symlink_to(shutil.which("redis-server") or shutil.which("valkey-server"))
     cli.env["PATH"] = str(programs)
     cli.run("crawl", site.url("/0"), "-o", "out", "--min-delay-seconds", 0)
     tear_a_transaction(cli.folder / "out/.crawler")
