@@ -164,7 +164,7 @@ class Browser:
         try:
             return await chromium.render(job, transport, self._slots)
         except TimeoutError:
-            return Rendered(error="the browser did not finish the page in time (see --timeout-seconds)")
+            return Rendered(error="the browser did not finish the page in time (see `timeout_seconds`)")
         except Exception as error:
             return Rendered(error=_describe(error))
         finally:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-TOO_LARGE = "the rendered page is over --max-body-bytes"
+TOO_LARGE = "the rendered page is over `max_body_bytes`"
 
 
 @dataclass(slots=True, kw_only=True)

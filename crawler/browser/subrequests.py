@@ -25,7 +25,7 @@ Slots = WeakValueDictionary[tuple[str, int], asyncio.Semaphore]
 _NOT_SENT = ("host", "connection", "content-length", "if-", "proxy-", "sec-ch-")
 
 
-class Answer(NamedTuple):
+class Subresponse(NamedTuple):
     status: int
     headers: list[tuple[str, str]]
     body: bytes
@@ -44,7 +44,7 @@ class Subrequests:
         self._requests_left = MAX_REQUESTS
         self._bytes_left = TOTAL_BODIES * job.max_bytes
 
-    async def fetch(self, asked: dict[str, Any]) -> Answer:
+    async def fetch(self, asked: dict[str, Any]) -> Subresponse:
         """Answer a DevTools `Network.Request`. The browser follows a redirect by asking again."""
         self._requests_left -= 1
         url = resolve(asked["url"])
@@ -62,7 +62,7 @@ class Subrequests:
             finally:
                 await response.aclose()
         headers = [(name.decode("latin-1"), value.decode("latin-1")) for name, value in response.headers.raw]
-        return Answer(response.status_code, headers, body)
+        return Subresponse(response.status_code, headers, body)
 
     def _request(self, url: str, asked: dict[str, Any]) -> httpx.Request:
         job, site = self._job, site_of(url)

@@ -14,7 +14,7 @@ from typing import Any, Self
 from playwright.async_api import BrowserContext, CDPSession, Error, Page
 
 from crawler.browser.rendering import TOO_LARGE, Rendered, RenderJob
-from crawler.browser.subrequests import Answer, Refused, Subrequests
+from crawler.browser.subrequests import Refused, Subrequests, Subresponse
 from crawler.errors import CrawlerError
 from crawler.urls.normalise import resolve
 
@@ -166,7 +166,7 @@ class Tab:
             with suppress(Error):
                 await self._session.send("Fetch.failRequest", paused | {"errorReason": "Aborted"})
 
-    async def _answer(self, event: dict[str, Any]) -> Answer:
+    async def _answer(self, event: dict[str, Any]) -> Subresponse:
         request = event["request"]
         if event["resourceType"] == "Document":
             if self._frame is None:
@@ -203,17 +203,17 @@ def _is_wanted(event: dict[str, Any]) -> bool:
     )
 
 
-def _document(job: RenderJob) -> Answer:
+def _document(job: RenderJob) -> Subresponse:
     headers = [(name, value) for name, value in job.headers if name.lower() not in _OURS_ALONE]
     xml = any(name.lower() == "content-type" and "xhtml" in value.lower() for name, value in job.headers)
     kind = "application/xhtml+xml" if xml else "text/html"
     # For an empty error page, a redirect or a 204, Chromium would show something else or nothing.
     status = job.status if job.status >= 400 and job.html else 200
     headers += [("content-type", f"{kind}; charset=utf-8"), *_CONFINEMENT]
-    return Answer(status, headers, job.html.encode(errors="replace"))
+    return Subresponse(status, headers, job.html.encode(errors="replace"))
 
 
-def _fulfilment(answer: Answer) -> dict[str, Any]:
+def _fulfilment(answer: Subresponse) -> dict[str, Any]:
     return {
         "responseCode": answer.status,
         "responsePhrase": "OK",  # without one, Chromium rejects a status that it does not know

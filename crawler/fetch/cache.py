@@ -15,7 +15,7 @@ import hishel
 import httpx
 
 from crawler.errors import CrawlerError, printable
-from crawler.fetch.cache_store import Draft, Head, Store, Stored
+from crawler.fetch.cache_store import CacheFolder, Draft, Head, Stored
 from crawler.fetch.codings import BadCoding, TooLarge, decode_body
 from crawler.fetch.context import EXTENSION
 from crawler.limits import MIB
@@ -37,11 +37,11 @@ class DiskCache:
 
     def __init__(self, directory: Path) -> None:
         try:
-            self._store = Store(Path(directory).absolute())
+            self._store = CacheFolder(Path(directory).absolute())
         except OSError as error:
             raise CrawlerError(
                 f"cannot keep a cache in {printable(directory)} ({error.strerror}): "
-                "give --cache a writable folder"
+                "give `cache` a writable folder"
             ) from None
 
     def wrap(self, transport: httpx.AsyncBaseTransport) -> httpx.AsyncBaseTransport:
@@ -49,7 +49,7 @@ class DiskCache:
 
 
 class _CachingTransport(httpx.AsyncBaseTransport):
-    def __init__(self, inner: httpx.AsyncBaseTransport, store: Store) -> None:
+    def __init__(self, inner: httpx.AsyncBaseTransport, store: CacheFolder) -> None:
         self._inner, self._store = inner, store
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
@@ -69,7 +69,9 @@ class _CachingTransport(httpx.AsyncBaseTransport):
 class _Exchange:
     """One GET. It sends at most one request."""
 
-    def __init__(self, request: httpx.Request, fields: Fields, inner: httpx.AsyncBaseTransport, store: Store):
+    def __init__(
+        self, request: httpx.Request, fields: Fields, inner: httpx.AsyncBaseTransport, store: CacheFolder
+    ):
         self._request, self._inner, self._store = request, inner, store
         self._name = _url_key(request) + _asker_key(request, fields)
         self._agent = _digest(fields.get("user-agent"))
@@ -96,7 +98,7 @@ class _Exchange:
                 return self._serve(stored, self._freshen(stored, state, response))
         else:
             response = await self._inner.handle_async_request(self._request)
-        if stored and not _is_passing(response.status_code):
+        if stored and not _is_transient(response.status_code):
             self._store.remove(self._name)
         return self._keep(response)
 
@@ -159,7 +161,7 @@ class _Exchange:
 
     def _draft(self, response: hishel.Response) -> Draft | None:
         status, headers = response.status_code, response.headers
-        if _is_passing(status) or "*" in headers.get("vary", ""):
+        if _is_transient(status) or "*" in headers.get("vary", ""):
             return None
         if 300 <= status < 400 and "set-cookie" in headers:  # the next hop may need the cookie
             return None
@@ -209,7 +211,7 @@ def _unpacks(body: bytes, coding: str) -> bool:
     return True
 
 
-def _is_passing(status: int) -> bool:
+def _is_transient(status: int) -> bool:
     """Whether a status says nothing lasting about the page. A retry must reach the site."""
     return status == 304 or (status >= 400 and status not in (404, 410))
 

@@ -105,7 +105,7 @@ class Draft:
             _remove(self._partial)
 
 
-class Store:
+class CacheFolder:
     """Entries by name. Names are hexadecimal, and their first two digits choose a folder."""
 
     def __init__(self, directory: Path) -> None:

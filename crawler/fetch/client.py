@@ -6,30 +6,47 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import cached_property
+from typing import NamedTuple
 from urllib.parse import quote
 
 import httpx
 
 from crawler.fetch import codings
 from crawler.fetch.context import EXTENSION, RequestContext
+from crawler.fetch.faults import LocalFault
 from crawler.fetch.guard import PrivateAddress
 from crawler.model.records import Outcome
 from crawler.urls.normalise import resolve
 
-UNWANTED_BODY = 128 * 1024, False
+
+class Allowance(NamedTuple):
+    """How much of a body to take."""
+
+    max_bytes: int
+    whole: bool
+    """Whether the body is only of use whole. If not, a longer one is cut at `max_bytes`."""
+
+
+UNWANTED_BODY = Allowance(128 * 1024, whole=False)
 """The allowance for a body that will not be kept: enough to recognise it, or to reuse the connection."""
 _UNWANTED_BODY_SECONDS = 2
 _ASCII = bytes(range(0x20, 0x7F))
 _NO_BODY = httpx.ByteStream(b"")
+_NO_URL = httpx.URL()
 
 
 class FetchError(Exception):
-    def __init__(self, outcome: Outcome, reason: str, *, unreached: bool = False) -> None:
+    def __init__(
+        self, outcome: Outcome, reason: str, *, unreached: bool = False, local: bool = False
+    ) -> None:
         super().__init__(reason)
         self.outcome: Outcome = outcome
         self.reason = reason
         self.unreached = unreached
         """No connection could be made at all."""
+        self.local = local
+        """The fault may be on our side: the resolver, the route, the proxy, or a lack of descriptors."""
 
 
 @dataclass(slots=True)
@@ -91,6 +108,20 @@ def _header_map(raw: list[tuple[bytes, bytes]]) -> dict[str, str]:
     return headers
 
 
+class _Get(httpx.Request):
+    """A GET whose `url` is parsed only if a transport reads it. Parsing is slow, and ours has no need."""
+
+    def __init__(self, context: RequestContext, headers: dict[str, str]) -> None:
+        headers = {"host": context.url.split("/", 3)[2], **headers}
+        fields = [(name.encode(), value.encode()) for name, value in headers.items()]
+        super().__init__("GET", _NO_URL, headers=fields, stream=_NO_BODY, extensions={EXTENSION: context})
+        del self.url
+
+    @cached_property
+    def url(self) -> httpx.URL:  # type: ignore[override]
+        return httpx.URL(self.extensions[EXTENSION].url)
+
+
 def _too_large(limit: int) -> FetchError:
     return FetchError("too_large", f"the body is over the limit of {limit} bytes")
 
@@ -139,14 +170,10 @@ async def fetch(
 ) -> Fetched:
     """GET `context.url`, or raise FetchError.
 
-    `allowance` sees the response's head, and says how many bytes of body to take at most and whether
-    the body is only of use whole.
+    `allowance` sees the response's head, and says how much of the body to take.
     """
     try:
-        url = httpx.URL(context.url)
-        fields = [(b"host", context.url.split("/", 3)[2].encode())]
-        fields += [(name.encode(), value.encode()) for name, value in headers.items()]
-        request = httpx.Request("GET", url, headers=fields, stream=_NO_BODY, extensions={EXTENSION: context})
+        request = _Get(context, headers)
         async with asyncio.timeout(timeout) as deadline:
             response = await transport.handle_async_request(request)
             try:
@@ -161,11 +188,15 @@ async def fetch(
             finally:
                 await response.stream.aclose()  # type: ignore[union-attr]
     except (TimeoutError, httpx.TimeoutException):
+        if context.waiting_for:
+            reason = f"{context.waiting_for} did not answer within {timeout:g} s"
+            raise FetchError("timeout", reason, unreached=True, local=True) from None
         raise FetchError("timeout", f"no complete response within {timeout:g} s") from None
     except PrivateAddress as error:
         raise FetchError("private_address", str(error)) from None
     except (httpx.TransportError, httpx.InvalidURL, UnicodeError) as error:
         unreached = isinstance(error, httpx.ConnectError | httpx.ProxyError)
         reason = " ".join(str(error).split())[:300] or type(error).__name__
-        raise FetchError("connection_error", reason, unreached=unreached) from None
+        local = isinstance(error, LocalFault)
+        raise FetchError("connection_error", reason, unreached=unreached, local=local) from None
     return fetched

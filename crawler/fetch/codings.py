@@ -1,7 +1,8 @@
 """Undoing Content-Encoding in bounded memory, without taking a cut stream for a whole one."""
 
-import zlib
 from collections.abc import Callable, Iterable, Iterator
+
+from isal import isal_zlib
 
 ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 GZIP_MAGIC = b"\x1f\x8b"
@@ -41,11 +42,11 @@ def _pieces(chunks: Iterable[bytes], size: int) -> Iterator[bytes]:
 def _inflate(data: bytes, pieces: Iterator[bytes], wbits: int, name: str) -> Iterator[bytes]:
     """Inflate what starts with `data`. As in browsers, bytes that start no further member are ignored."""
     while True:
-        stream = zlib.decompressobj(wbits)
+        stream = isal_zlib.decompressobj(wbits)
         while not stream.eof:
             try:
                 output = stream.decompress(data, _OUTPUT_STEP)
-            except zlib.error as error:
+            except isal_zlib.error as error:  # type: ignore[misc]
                 raise BadCoding(f"the {name} stream is corrupt") from error
             if not (data or output or stream.eof):
                 raise BadCoding(f"the {name} stream is cut short")
@@ -60,7 +61,7 @@ def _inflate(data: bytes, pieces: Iterator[bytes], wbits: int, name: str) -> Ite
 def gunzip(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """The content of a gzip stream, a little at a time. Raises BadCoding where it breaks off."""
     pieces = _pieces(chunks, _INPUT_STEP)
-    yield from _inflate(next(pieces, b""), pieces, 16 + zlib.MAX_WBITS, "gzip")
+    yield from _inflate(next(pieces, b""), pieces, 16 + isal_zlib.MAX_WBITS, "gzip")
 
 
 def _deflate(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -68,7 +69,7 @@ def _deflate(chunks: Iterable[bytes]) -> Iterator[bytes]:
     first = next(pieces, b"")
     # RFC 9110 asks for the zlib wrapper (RFC 1950), which some servers leave off.
     wrapped = len(first) > 1 and first[0] & 0x8F == 8 and int.from_bytes(first[:2]) % 31 == 0
-    yield from _inflate(first, pieces, zlib.MAX_WBITS if wrapped else -zlib.MAX_WBITS, "deflate")
+    yield from _inflate(first, pieces, isal_zlib.MAX_WBITS if wrapped else -isal_zlib.MAX_WBITS, "deflate")
 
 
 def _brotli(chunks: Iterable[bytes]) -> Iterator[bytes]:

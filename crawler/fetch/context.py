@@ -16,3 +16,5 @@ class RequestContext:
     proxy: str | None
     on_send: Callable[[], None]
     """Called just before the request leaves. It raises if the request must not be sent."""
+    waiting_for: str | None = None
+    """Set by the transport while it waits for a service on our own side, so that a time-out can name it."""

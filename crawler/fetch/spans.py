@@ -2,6 +2,9 @@
 
 A span holds no header but User-Agent and no exception's text, which can quote a proxy's password.
 Nothing is added to the request: a crawled site is no part of the trace.
+
+OpenTelemetry's httpx instrumentation is not used. It always adds `traceparent` to the request, records
+each exception's text, and ends its span before the body is read.
 """
 
 import asyncio

@@ -297,7 +297,7 @@ async def test_a_script_that_never_arrives_does_not_lose_the_page(browser, site)
     ("script", "seconds", "words"),
     [
         ("for (;;);", 0.5, "in time"),
-        ("show('é'.repeat(60000))", 30, "--max-body-bytes"),
+        ("show('é'.repeat(60000))", 30, "`max_body_bytes`"),
         ("location = 'about:blank'", 30, "replaced itself"),
     ],
 )

@@ -228,7 +228,7 @@ async def test_a_lost_or_unwritable_folder_fails_no_request(origin):
     shutil.rmtree(origin.folder)
     origin.folder.touch()
     assert await origin.prime(reply(FRESH)) == b"one"
-    with pytest.raises(CrawlerError, match="--cache"):
+    with pytest.raises(CrawlerError, match="`cache`"):
         DiskCache(origin.folder)
     origin.folder.unlink()
     assert await origin.prime(reply(FRESH)) == await origin.get() == b"one"

@@ -41,4 +41,4 @@ def test_a_refusal_names_the_remedy_and_is_no_network_fault():
     refusal = PrivateAddress("10.0.0.1")
     assert not isinstance(refusal, OSError)
     assert "10.0.0.1" in str(refusal)
-    assert "--allow-private-addresses" in str(refusal)
+    assert "`allow_private_addresses`" in str(refusal)

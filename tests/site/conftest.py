@@ -1,6 +1,6 @@
 import functools
 
-import aiohttp
+import aiodns
 import pytest
 
 from tests.support.network import NameServer
@@ -10,8 +10,8 @@ from tests.support.network import NameServer
 def dns(monkeypatch):
     """Crawls in this process ask no other name server, so they may use made-up names."""
     with NameServer() as server:
-        resolver = functools.partial(aiohttp.AsyncResolver, nameservers=[server.address])
-        monkeypatch.setattr(aiohttp, "AsyncResolver", resolver)
+        resolver = functools.partial(aiodns.DNSResolver, nameservers=[server.address])
+        monkeypatch.setattr(aiodns, "DNSResolver", resolver)
         yield server
 
 

@@ -9,7 +9,7 @@ import ssl
 import pytest
 import trustme
 
-from crawler.fetch.network import tls_context
+from crawler.fetch.tls import tls_context
 from crawler.output.read.stats import broken_links
 from crawler.version import __version__
 from tests.support.crawling import crawl_into
@@ -153,9 +153,9 @@ async def test_a_proxy_carries_http_and_tunnels_https(site, secure, tmp_path, mo
             "shop.example.com",
         }
 
-        monkeypatch.setenv("HTTPS_PROXY", url.replace("http", "socks5"))
-        socks = await crawl_into(tmp_path / "socks", seeds[1], max_retries=0)
-        assert "a proxy that is not HTTP" in socks.discards["/"]["reason"]
+        monkeypatch.setenv("HTTPS_PROXY", url.replace("http", "ftp"))
+        other = await crawl_into(tmp_path / "other", seeds[1], max_retries=0)
+        assert "not an http, https or socks5 URL" in other.discards["/"]["reason"]
 
 
 async def test_user_agents_take_turns_and_carry_the_contact(site, tmp_path):

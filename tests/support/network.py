@@ -1,11 +1,19 @@
-"""A DNS server and an HTTP proxy on loopback."""
+"""A DNS server and proxies on loopback, and single requests to try them with."""
 
 import asyncio
+import contextlib
+import functools
+import inspect
 import socket
 import struct
 import threading
 from urllib.parse import urlsplit
 
+import pytest
+import uvloop
+
+from crawler.fetch.client import Allowance, FetchError, fetch
+from crawler.fetch.context import RequestContext
 from tests.support.site import status
 
 
@@ -82,3 +90,63 @@ def raw(response):
         await hit.writer.drain()
 
     return handle
+
+
+@contextlib.asynccontextmanager
+async def socks_proxy(port, login):
+    """A SOCKS5 proxy (RFC 1928, RFC 1929) that connects to 127.0.0.1:`port` whatever name is asked for.
+
+    It gives its address, and the list of those names.
+    """
+    names = []
+
+    async def counted(reader):
+        return await reader.readexactly((await reader.readexactly(1))[0])
+
+    async def serve(reader, writer):
+        with contextlib.closing(writer), contextlib.suppress(ConnectionError):
+            await reader.readexactly(1)
+            await counted(reader)
+            writer.write(b"\5\2")  # a password is needed
+            await reader.readexactly(1)
+            if (await counted(reader), await counted(reader)) != login:
+                writer.write(b"\1\1")
+                return
+            writer.write(b"\1\0")
+            await reader.readexactly(4)
+            names.append((await counted(reader)).decode())
+            await reader.readexactly(2)
+            from_site, to_site = await asyncio.open_connection("127.0.0.1", port)
+            writer.write(b"\5\0\0\1" + bytes(6))
+            await asyncio.gather(_copy(reader, to_site), _copy(from_site, writer))
+
+    async with await asyncio.start_server(serve, "127.0.0.1", 0) as server:
+        yield "{}:{}".format(*server.sockets[0].getsockname()), names
+
+
+async def get(transport, url, *, allow_private=True, proxy=None, on_send=lambda: None, **terms):
+    """One request through `fetch`, with no crawl around it."""
+    terms = {"headers": {}, "timeout": 10, "allowance": lambda _: Allowance(2**30, whole=True)} | terms
+    return await fetch(transport, RequestContext(url, allow_private, proxy, on_send), **terms)
+
+
+async def failure_of(transport, url, **terms):
+    with pytest.raises(FetchError) as raised:
+        await get(transport, url, **terms)
+    return raised.value
+
+
+def on_both_loops(test):
+    """Run an async test on uvloop, as workers do, and on asyncio's own loop, as a library caller may."""
+
+    @functools.wraps(test)
+    def run(loop_factory, **fixtures):
+        with asyncio.Runner(loop_factory=loop_factory) as runner:
+            runner.run(test(**fixtures))
+
+    signature = inspect.signature(test)
+    factory = inspect.Parameter("loop_factory", inspect.Parameter.KEYWORD_ONLY)
+    run.__signature__ = signature.replace(parameters=[*signature.parameters.values(), factory])
+    del run.__wrapped__
+    loops = [uvloop.new_event_loop, asyncio.SelectorEventLoop]
+    return pytest.mark.parametrize("loop_factory", loops, ids=["uvloop", "asyncio"])(run)
