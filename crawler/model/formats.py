@@ -103,6 +103,15 @@ _ENTRIES = (
         function="crawler.formats.json_ld:json_ld",
         value_type=_OBJECTS,
     ),
+    Format(
+        name="fields",
+        key="fields",
+        api_name="fields",
+        function="crawler.formats.fields:fields",
+        value_type=dict[str, str | None] | list[dict[str, str | None]],
+        options=("fields", "rows"),
+        turned_on_by="fields",
+    ),
     Format(name="warc", key=None, api_name=None, function=None),
 )
 FORMATS = {each.name: each for each in _ENTRIES}
