@@ -35,8 +35,8 @@ def _check_printable(text: str) -> str:
 
 
 def _check_proxy(proxy: str) -> str:
-    if proxy and not re.fullmatch(r"https?://(\S+@)?([\w.-]+|\[[\w:.]+\])(:\d{1,5})?/?", proxy):
-        raise ValueError("write it as http://HOST:PORT or http://USER:PASSWORD@HOST:PORT")
+    if proxy and not re.fullmatch(r"(https?|socks5h?)://(\S+@)?([\w.-]+|\[[\w:.]+\])(:\d{1,5})?/?", proxy):
+        raise ValueError("write it as http://HOST:PORT, http://USER:PASSWORD@HOST:PORT or socks5://HOST:PORT")
     return proxy
 
 
@@ -64,7 +64,7 @@ class RequestOptions(OptionGroup):
     )
     """'name=value', sent only to the seeds' own origins."""
     proxy: Annotated[ProxyUrl | None, SCRAPE, MAP, SERVE, ADJUSTABLE, SECRET] = Field(None, repr=False)
-    """An HTTP proxy's URL. Without it the usual proxy variables apply."""
+    """The URL of an HTTP or SOCKS5 proxy. Without it the usual proxy variables apply."""
     ignore_robots: Annotated[bool, SCRAPE, MAP, Api()] = False
     """Do not read or obey robots.txt."""
     allow_private_addresses: Annotated[bool, SCRAPE, MAP, SERVE, ADJUSTABLE] = False
