@@ -6,6 +6,7 @@ from crawler import extraction as model
 from crawler.errors import UsageError
 from crawler.extraction import Extraction, check_schema
 from tests.support.model_server import (
+    CUT_SHORT,
     DISCONNECT,
     HANG,
     MODEL,
@@ -22,7 +23,6 @@ GOOD = Extraction(value={"price": 3})
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(model, "BACKOFF_SECONDS", 0.001)
     with ModelServer(lambda question: '{"price": 3}') as server:
         for name, value in server.env.items():
             monkeypatch.setenv(name, value)
@@ -108,9 +108,23 @@ async def test_passing_failures_are_retried_after_the_wait_asked_for(server):
 
 
 async def test_retries_end(server):
-    server.replies += [failure(500, "Oops")] * 9
+    server.replies += [failure(500, "Oops", headers=[("Retry-After", "0.01")])] * 9
     assert "500: Oops" in (await extract()).error
     assert len(server.questions) == model.ATTEMPTS
+
+
+async def test_a_local_endpoint_needs_no_key_and_keeps_its_query(server, monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    monkeypatch.setenv("OPENAI_BASE_URL", server.env["OPENAI_BASE_URL"] + "/?api-version=1")
+    asked = []
+    server.reply_to = lambda *request: asked.append(request[:2]) or completion('{"price": 3}')
+    assert await extract() == GOOD
+    assert asked == [("/v1/chat/completions?api-version=1", "")]
+
+
+async def test_an_answer_that_breaks_off_is_asked_for_again(server):
+    server.replies.append(CUT_SHORT)
+    assert await extract() == GOOD
 
 
 async def test_a_silent_endpoint_times_out(server, monkeypatch):
@@ -136,7 +150,7 @@ async def test_a_remote_reference_is_never_fetched(server, monkeypatch):
 
 @pytest.mark.parametrize("schema", [{"type": "nummer"}, {"$schema": 1}, {"$ref": "#/no"}, {"pattern": "("}])
 def test_a_bad_schema_is_a_usage_error(schema):
-    with pytest.raises(UsageError, match="--extract-schema"):
+    with pytest.raises(UsageError, match="`extract_schema`"):
         check_schema(schema)
 
 

@@ -26,6 +26,7 @@ class Reply(NamedTuple):
 
 HANG = Reply(0, "hang")
 DISCONNECT = Reply(0, "disconnect")
+CUT_SHORT = Reply(200, b'{"choices": [')
 
 
 def completion(content, *, finish_reason="stop", refusal=None):
@@ -74,7 +75,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(reply.status)
         for name, value in (
             ("Content-Type", "application/json"),
-            ("Content-Length", len(body)),
+            ("Content-Length", 999 if reply is CUT_SHORT else len(body)),
             *reply.headers,
         ):
             self.send_header(name, str(value))
