@@ -3,7 +3,10 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from urllib.parse import unquote
+
+import Stemmer  # type: ignore[import-not-found, unused-ignore]
 
 from crawler.content.boilerplate import subtract
 from crawler.content.document import Document
@@ -36,15 +39,10 @@ def _fold(text: str) -> str:
     return text.casefold().replace("_", " ")
 
 
-def _stem(word: str) -> str:
-    """One form for a singular and its plural."""
-    if len(word) <= 3:
-        return word
-    if word.endswith("ies"):
-        return word[:-3] + "y"
-    if word[-1] == "s" and not word.endswith(("ss", "us")):
-        word = word[:-1]
-    return word.removesuffix("e") if len(word) > 4 or word.endswith("xe") else word
+def _stems(words: Iterable[str]) -> list[str]:
+    """Each word's English Snowball stem. A stemmer is cheap to make, and must not be shared by threads."""
+    stems: list[str] = Stemmer.Stemmer("english", 0).stemWords(words)
+    return stems
 
 
 def _split(text: str) -> tuple[list[str], list[str]]:
@@ -64,15 +62,16 @@ def _count(text: str) -> tuple[Counter[str], float]:
     counts = Counter("".join(runs))
     for run in runs:
         counts.update(_pairs(run))
-    for word, count in Counter(words).items():
-        counts[_stem(word)] += count
+    distinct = Counter(words)
+    for stem, count in zip(_stems(distinct), distinct.values(), strict=True):
+        counts[stem] += count
     return counts, len(words) + sum(map(len, runs)) / 2
 
 
 def _terms(topic: str) -> list[str]:
     words, runs = _split(topic)
     telling = [word for word in words if not _STOP_WORDS.fullmatch(word)] or words
-    terms = [*map(_stem, telling), *(term for run in runs for term in _pairs(run) or [run])]
+    terms = [*_stems(telling), *(term for run in runs for term in _pairs(run) or [run])]
     if not terms:
         raise UsageError("`topic` has no words in it: describe what you are after, such as 'solar panels'")
     return list(dict.fromkeys(terms))
@@ -129,5 +128,10 @@ class BestFirst:
         share, hops = sum(weights) / len(weights), max(depth - 1, 0)
         if not share:
             return min(3 * self._DEPTHS + hops, MAX_RANK)
-        grade = 0 if share > 0.8 else 1 if share > 0.5 else 2
+        if share > 0.8:
+            grade = 0
+        elif share > 0.5:
+            grade = 1
+        else:
+            grade = 2
         return grade * self._DEPTHS + min(hops, self._DEPTHS - 1)

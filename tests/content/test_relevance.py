@@ -13,6 +13,8 @@ URL = "http://solar.test/"
     [
         ("the solar panels", "A Solar panel on a roof", "The cat is on the roof"),
         ("batteries", "One battery", "A batter"),
+        ("crawling", "It crawled the site", "A crawfish"),
+        ("news", "The news", "A new day"),
         ("café", "CAFE\u0301 du coin", "Cafeteria"),
         ("C++", "Modern C++", "Modern C"),
         ("погода", "Погода на завтра", "Новости спорта"),
