@@ -9,8 +9,9 @@ import orjson
 
 from crawler.frontier import listing
 from crawler.frontier.admin import StoredCrawl
+from crawler.frontier.cluster import Cluster
 from crawler.frontier.connection import RedisClient
-from crawler.frontier.status import Cluster, CrawlStatus, crawl_status
+from crawler.frontier.status import CrawlStatus, crawl_status
 from crawler.limits import MIB
 from crawler.output.read import reader
 from crawler.output.write.folder import describe

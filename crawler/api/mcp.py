@@ -2,8 +2,8 @@
 
 import asyncio
 import contextlib
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
@@ -16,6 +16,7 @@ from crawler.api.dialects import order_of
 from crawler.api.native import shapes, views
 from crawler.api.service import Service
 from crawler.formats.render import markdown_of_record
+from crawler.model.formats import FORMATS_BY_API_NAME
 from crawler.model.options import Options, Scope
 from crawler.version import __version__
 
@@ -32,6 +33,14 @@ Id = Annotated[str, Field(description="The id that start_crawl gave.")]
 MainOnly = Annotated[bool, Field(description="Leave out navigation, footers and side bars.")]
 Characters = Annotated[int, Field(ge=1, description="Cut each page's Markdown at this length.")]
 Globs = Annotated[list[str] | None, Field(description="Globs over a whole path, such as /docs/**.")]
+_DATA_FORMATS = {
+    name: each for name, each in FORMATS_BY_API_NAME.items() if not (each.is_text or each.turned_on_by)
+}
+if TYPE_CHECKING:
+    DataFormat = str
+else:
+    DataFormat = Literal[tuple(_DATA_FORMATS)]
+Formats = Annotated[list[DataFormat] | None, Field(description="What to give beside each page's Markdown.")]
 Render = Annotated[
     Literal["auto", "http", "browser"], Field(description="auto uses a browser only if a page needs it.")
 ]
@@ -45,11 +54,12 @@ def _explained() -> Iterator[None]:
         raise ToolError(str(errors.explain(error))) from None
 
 
-def _page(record: dict[str, Any], options: Options, most: int) -> dict[str, Any]:
+def _page(record: dict[str, Any], options: Options, most: int, shown: Collection[str]) -> dict[str, Any]:
     markdown = markdown_of_record(record, options) or ""
     page = {"url": record["final_url"], "title": record["title"], "markdown": markdown[:most]}
-    cut = f"cut at {most} of {len(markdown)} characters: raise max_characters for the rest"
-    return page | ({"truncated": cut} if len(markdown) > most else {})
+    if len(markdown) > most:
+        page["truncated"] = f"cut at {most} of {len(markdown)} characters: raise max_characters for the rest"
+    return page | {name: value for name, value in views.content(record).items() if name in shown}
 
 
 def _warned(reply: dict[str, Any], warning: str | None) -> dict[str, Any]:
@@ -66,13 +76,15 @@ class _Tools:
         only_main_content: MainOnly = True,
         render: Render = "auto",
         max_characters: Characters = 50_000,
+        formats: Formats = None,
     ) -> dict[str, Any]:
         """Fetch one web page as Markdown."""
         with _explained():
             fields = {"url": url, "only_main_content": only_main_content, "render": render}
-            order = order_of(ScrapeBody.model_validate(fields), "v1")
+            body = ScrapeBody.model_validate(fields | {"formats": ["markdown", *(formats or ())]})
+            order = order_of(body, "native")
             page = await self._service.scrape(order)
-            return _warned(_page(page.data, Options(), max_characters), order.warning)
+            return _warned(_page(page.data, Options(), max_characters, formats or ()), order.warning)
 
     async def map(
         self,
@@ -96,12 +108,13 @@ class _Tools:
         exclude_paths: Globs = None,
         only_main_content: MainOnly = True,
         render: Render = "auto",
+        formats: Formats = None,
     ) -> dict[str, Any]:
         """Start crawling a site, and get the crawl's id at once."""
         fields = {
             "url": url, "max_pages": max_pages, "max_depth": max_depth, "scope": scope, "render": render,
             "include_paths": include_paths, "exclude_paths": exclude_paths,
-            "only_main_content": only_main_content, "formats": ["markdown"],
+            "only_main_content": only_main_content, "formats": ["markdown", *(formats or ())],
         }  # fmt: skip
         with _explained():
             order = order_of(CrawlBody.model_validate(fields), "native")
@@ -124,7 +137,10 @@ class _Tools:
             crawl = await self._service.crawl(id)
             rows, after = await crawl.follow("pages", cursor, limit)
             options = crawl.stored.options
-            pages = await asyncio.to_thread(lambda: [_page(row, options, max_characters) for _, row in rows])
+            shown = _DATA_FORMATS.keys() & crawl.note.get("shown", ())
+            pages = await asyncio.to_thread(
+                lambda: [_page(row, options, max_characters, shown) for _, row in rows]
+            )
             reply = {"status": crawl.status, "results": pages, "cursor": after}
             return _warned(reply, crawl.error or crawl.warning)
 

@@ -10,7 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from crawler.frontier import listing
-from crawler.frontier.status import Cluster, cluster_status, processes
+from crawler.frontier.cluster import Cluster, cluster_status, processes
 from crawler.model.records import Outcome
 from crawler.version import __version__
 

@@ -13,12 +13,12 @@ from crawler.api.crawl import NOTE, CrawlView
 from crawler.api.errors import ApiError
 from crawler.api.policy import Order, Policy
 from crawler.config import Config
-from crawler.errors import NoSuchCrawl
+from crawler.errors import NoSuchCrawl, ReleaseTooOld
 from crawler.frontier import keys, listing
 from crawler.frontier.accounts import Account
 from crawler.frontier.admin import Admin, StoredCrawl
+from crawler.frontier.cluster import cluster_status, processes
 from crawler.frontier.connection import RedisClient
-from crawler.frontier.status import cluster_status, processes
 from crawler.model.records import Page
 from crawler.runs.seeding import Seeding
 from crawler.runs.transient import MappedUrl, OutOfCredits, map_urls, scrape_page
@@ -126,7 +126,7 @@ class Service:
         """The caller's crawls, newest first, and whether more follow."""
         names, found = await listing.newest_crawls(self.server, self._payer, start, limit + 1), []
         for name in names[:limit]:
-            with contextlib.suppress(NoSuchCrawl):
+            with contextlib.suppress(NoSuchCrawl, ReleaseTooOld):  # one must not hide the others
                 found.append(await self.crawl(name))
         return found, len(names) > limit
 

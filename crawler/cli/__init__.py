@@ -25,7 +25,7 @@ _COMMANDS = {
     "Control": {
         "status": ("control", "Show crawls, workers, and what holds the rate down."),
         "pause": ("control", "Stop a crawl from taking new URLs."),
-        "resume": ("control", "Let a paused or cancelled crawl go on."),
+        "resume": ("control", "Let a paused, cancelled or failed crawl go on."),
         "cancel": ("control", "End a crawl. Its waiting URLs stay queued."),
         "delete": ("control", "Free a crawl's Redis keys. Its files are kept."),
     },

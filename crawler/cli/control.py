@@ -15,8 +15,9 @@ from crawler.cli.screen import redrawn
 from crawler.config import Config
 from crawler.errors import CrawlerError, NoSuchCrawl, UsageError
 from crawler.frontier.admin import Admin
+from crawler.frontier.cluster import cluster_status
 from crawler.frontier.connection import OUTAGE, RedisClient
-from crawler.frontier.status import CrawlStatus, cluster_status, crawl_status
+from crawler.frontier.status import CrawlStatus, crawl_status
 from crawler.local.redis_server import running_redis
 from crawler.wording import for_command_line
 
@@ -24,15 +25,22 @@ _REACH = ("redis", "output_dir")
 
 
 def _with_flags_named(status: CrawlStatus) -> CrawlStatus:
-    return dataclasses.replace(status, limited_by=status.limited_by and for_command_line(status.limited_by))
+    return dataclasses.replace(
+        status,
+        limited_by=status.limited_by and for_command_line(status.limited_by),
+        error=status.error and for_command_line(status.error),
+    )
 
 
 async def _look(server: RedisClient, config: Config, name: str | None, as_json: bool) -> list[str]:
     cluster = await cluster_status(server)
-    crawls = [await crawl_status(server, name, cluster=cluster)] if name else []
-    for each in () if name else await Admin(server).names():
-        with contextlib.suppress(NoSuchCrawl):  # deleted just now
-            crawls.append(await crawl_status(server, each, cluster=cluster))
+    crawls = []
+    if name:
+        crawls.append(await crawl_status(server, name, cluster=cluster))
+    else:
+        for each in await Admin(server).names():
+            with contextlib.suppress(NoSuchCrawl):  # deleted just now
+                crawls.append(await crawl_status(server, each, cluster=cluster))
     if as_json:
         crawls = list(map(_with_flags_named, crawls))
         own = crawls[0].as_dict() if name else {"crawls": crawls}
@@ -73,7 +81,10 @@ async def status_command(
             else contextlib.nullcontext(lambda lines: display.show(*lines)) as draw
         ):
             while True:
-                print(lines[0], flush=True) if json else draw(lines)
+                if json:
+                    print(lines[0], flush=True)
+                else:
+                    draw(lines)
                 if not watch:
                     return
                 await asyncio.sleep(1)
@@ -118,7 +129,7 @@ async def pause_command(name: str | None = None, /, **given: Any) -> None:
 
 @with_flags(*_REACH)
 async def resume_command(name: str | None = None, /, **given: Any) -> None:
-    """Let a paused or cancelled crawl go on.
+    """Let a paused, cancelled or failed crawl go on.
 
     Parameters
     ----------

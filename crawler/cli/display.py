@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from crawler.errors import printable
-from crawler.frontier.status import WAITS, Cluster, CrawlStatus
+from crawler.frontier.cluster import Cluster
+from crawler.frontier.status import WAITS, CrawlStatus
 from crawler.model.options import Options
 from crawler.wording import for_command_line
 
@@ -81,13 +82,21 @@ def waits(status: CrawlStatus, most: int) -> list[str]:
     return list(map(for_command_line, lines))
 
 
+def _why_stopped(status: CrawlStatus) -> str:
+    if status.status == "failed":
+        return f"it failed: {status.error}; once that is mended, --resume goes on"
+    if status.stop_reason:
+        return _STOPS[status.stop_reason]
+    return "it was interrupted; run it again to go on"
+
+
 def summary(status: CrawlStatus, folder: Path | None, seconds: float) -> list[str]:
-    stop = _STOPS[status.stop_reason] if status.stop_reason else "it was interrupted; run it again to go on"
-    lines = [f"Stopped after {seconds:.1f} s: {stop}."]
-    queued = (
-        f", {status.queued + status.in_flight:,} still queued" if status.queued + status.in_flight else ""
-    )
-    lines.append(f"  {counted(status.pages, 'page')}{f' in {folder}' if folder else ''}{queued}")
+    stored = counted(status.pages, "page")
+    if folder:
+        stored += f" in {folder}"
+    if waiting := status.queued + status.in_flight:
+        stored += f", {waiting:,} still queued"
+    lines = [f"Stopped after {seconds:.1f} s: {_why_stopped(status)}.", f"  {stored}"]
     lines += _left_out(status)
     if changes := {
         name: status.marks[name] for name in ("added", "changed", "removed") if name in status.marks
@@ -112,8 +121,12 @@ def summary(status: CrawlStatus, folder: Path | None, seconds: float) -> list[st
 
 
 def crawl_report(status: CrawlStatus) -> list[str]:
-    ended = f" at {status.ended_at} ({status.stop_reason})" if status.stop_reason else ""
-    lines = [f"{status.id}: {status.status}{ended}", f"  {counters(status)}", *_left_out(status)]
+    state = status.status
+    if status.status == "failed":
+        state += f" at {status.ended_at}: {for_command_line(status.error)}"
+    elif status.stop_reason:
+        state += f" at {status.ended_at} ({status.stop_reason})"
+    lines = [f"{status.id}: {state}", f"  {counters(status)}", *_left_out(status)]
     if status.unwritten:
         lines.append(f"  sink lag: {counted(status.unwritten, 'record')}, {size(status.unwritten_bytes)}")
     return lines + waits(status, 10)

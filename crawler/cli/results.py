@@ -48,10 +48,11 @@ async def why_command(url: str, /, *, json: bool = False, **given: Any) -> None:
     url, folder = resolve(url) or parse_seed(url), _crawl_folder(config.output_dir or DEFAULT_OUTPUT_DIR)
     async with contextlib.AsyncExitStack() as stack:
         server = None
-        with contextlib.suppress(
-            *() if "redis" in given else (CrawlerError,)
-        ):  # the files can tell most of it
+        try:
             server = await stack.enter_async_context(connect(config))
+        except CrawlerError:
+            if "redis" in given:  # otherwise the files can tell most of it
+                raise
         answer = await explain(folder, url, server)
     answer = dataclasses.replace(answer, detail=for_command_line(answer.detail))
     if json:

@@ -4,13 +4,13 @@ import copy
 import re
 
 from crawler.content.markdown import write
-from crawler.formats.source import Source
+from crawler.formats.source import PageSource
 
 _MARK = "\ud800"  # no page can forge it: a Document holds no lone surrogates
 _MARKED = re.compile(rf"\({_MARK}(\d+)\)")
 
 
-def citations(source: Source) -> str:
+def citations(source: PageSource) -> str:
     """Markdown whose links are numbered references, one number for each URL, defined at the end."""
     root = copy.copy(source.linked_body)
     links = root.select("a[href]")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from crawler.content.links import label, rel_of, target
-from crawler.formats.source import Source
+from crawler.formats.source import PageSource
 
 _FEED_TYPES = {
     "application/rss+xml": "rss",
@@ -13,7 +13,7 @@ _FEED_TYPES = {
 }
 
 
-def feeds(source: Source) -> list[dict[str, Any]]:
+def feeds(source: PageSource) -> list[dict[str, Any]]:
     """Each distinct feed that the page advertises."""
     document = source.document
     found: dict[str, dict[str, Any]] = {}

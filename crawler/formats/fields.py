@@ -8,7 +8,7 @@ from turbohtml import Element, Text
 from crawler.content.document import Document
 from crawler.content.readable import UNSEEN
 from crawler.errors import CrawlerError
-from crawler.formats.source import Source
+from crawler.formats.source import PageSource
 from crawler.limits import MIB
 from crawler.model.options.content import FieldRule, parse_field
 
@@ -28,7 +28,7 @@ _RAISED = "\0"  # marks where a <sup> starts; the parser leaves none in a page's
 _RAISED_NUMBER = re.compile(rf"(?<=\d){_RAISED}(?=[-+−]?\d)")
 
 
-def fields(source: Source) -> Values | list[Values]:
+def fields(source: PageSource) -> Values | list[Values]:
     """The page's values, or with `rows` those of each row."""
     document, options = source.document, source.options
     rules = [parse_field(field) for field in options.fields]

@@ -1,8 +1,8 @@
 """The main content as Markdown."""
 
 from crawler.content.markdown import write
-from crawler.formats.source import Source
+from crawler.formats.source import PageSource
 
 
-def fit_markdown(source: Source) -> str:
+def fit_markdown(source: PageSource) -> str:
     return write(source.main_content)

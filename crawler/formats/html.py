@@ -1,7 +1,7 @@
 """The decoded page."""
 
-from crawler.formats.source import Source
+from crawler.formats.source import PageSource
 
 
-def html(source: Source) -> str:
+def html(source: PageSource) -> str:
     return source.document.html

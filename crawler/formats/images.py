@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from crawler.content.links import image_url
-from crawler.formats.source import Source
+from crawler.formats.source import PageSource
 
 _PIXELS = re.compile(r"\s*([0-9]{1,6})(?:px)?\s*")
 
@@ -14,7 +14,7 @@ def _pixels(value: str | None) -> int | None:
     return int(match[1]) if match else None
 
 
-def images(source: Source) -> list[dict[str, Any]]:
+def images(source: PageSource) -> list[dict[str, Any]]:
     """Each distinct image, in page order."""
     document = source.document
     found: dict[str, dict[str, Any]] = {}

@@ -3,8 +3,8 @@
 from typing import Any
 
 from crawler.content.json_ld import objects
-from crawler.formats.source import Source
+from crawler.formats.source import PageSource
 
 
-def json_ld(source: Source) -> list[dict[str, Any]]:
+def json_ld(source: PageSource) -> list[dict[str, Any]]:
     return objects(source.document)

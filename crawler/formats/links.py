@@ -5,12 +5,12 @@ from typing import Any
 
 from crawler.content.document import LINK_TAGS, href_of
 from crawler.content.links import link_text, target
-from crawler.formats.source import Source
+from crawler.formats.source import PageSource
 from crawler.limits import LINKS_PER_PAGE
 from crawler.urls.parts import site_of
 
 
-def links(source: Source) -> list[dict[str, Any]]:
+def links(source: PageSource) -> list[dict[str, Any]]:
     """Each link once for each distinct URL, text and rel, in page order."""
     document = source.document
     found: dict[tuple[str, str, str], None] = {}

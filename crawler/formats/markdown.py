@@ -1,8 +1,8 @@
 """The whole body as Markdown."""
 
 from crawler.content.markdown import write
-from crawler.formats.source import Source
+from crawler.formats.source import PageSource
 
 
-def markdown(source: Source) -> str:
+def markdown(source: PageSource) -> str:
     return write(source.linked_body)

@@ -6,7 +6,7 @@ from typing import Any
 from crawler.content.document import Document
 from crawler.content.json_ld import subjects
 from crawler.content.links import label, rel_of, target
-from crawler.formats.source import Source
+from crawler.formats.source import PageSource
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _PERMALINK_SIGNS = "¶\u200b "
@@ -80,7 +80,7 @@ def _headings(document: Document) -> list[dict[str, Any]]:
     ]
 
 
-def metadata(source: Source) -> dict[str, Any]:
+def metadata(source: PageSource) -> dict[str, Any]:
     document = source.document
     tags, things, root = _tags(document), list(subjects(document)), document.tree.root
     canonical, translations = _relations(document)

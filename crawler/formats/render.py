@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from crawler.content.document import Document
-from crawler.formats.source import Source
+from crawler.formats.source import PageSource
 from crawler.model.formats import FORMATS, FORMATS_BY_KEY, Format
 from crawler.model.options import Options
 
@@ -15,18 +15,18 @@ _load = functools.cache(pkgutil.resolve_name)
 
 def render(document: Document, options: Options) -> dict[str, Any]:
     """Each of the wanted formats, under its key in the page's record."""
-    source = Source(document, options)
+    source = PageSource(document, options)
     return {each.key: _make(each, source) for each in options.wanted_formats() if each.key}
 
 
-def _make(wanted: Format, source: Source) -> Any:
+def _make(wanted: Format, source: PageSource) -> Any:
     assert wanted.function, "a format with a key has a function"
     return _load(wanted.function)(source)
 
 
 def markdown_of_document(document: Document, options: Options) -> str:
     """The page as Markdown, whatever the crawl's formats are."""
-    return str(_make(FORMATS["markdown"], Source(document, options)))
+    return str(_make(FORMATS["markdown"], PageSource(document, options)))
 
 
 def markdown_of_html(record: Mapping[str, Any], options: Options) -> str:

@@ -9,7 +9,7 @@ from crawler.content.document import Document
 from crawler.model.options import Options
 
 
-class Source:
+class PageSource:
     """One page, the crawl's options, and the work that its text formats share. Edit only copies of it."""
 
     def __init__(self, document: Document, options: Options) -> None:

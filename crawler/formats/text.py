@@ -1,7 +1,7 @@
 """The whole body as plain text."""
 
-from crawler.formats.source import Source
+from crawler.formats.source import PageSource
 
 
-def text(source: Source) -> str:
+def text(source: PageSource) -> str:
     return source.body.to_text()

@@ -16,17 +16,15 @@ class Format:
     api_name: str | None
     """None keeps it from callers of the API."""
     function: str | None
-    """As module:name. It takes a formats.source.Source, and is imported when first needed."""
+    """As module:name. It takes a formats.source.PageSource, and is imported when first needed."""
     value_type: Any = str
-    """What the function returns. A `str` is the page's content as text, which `scrape` prints as it is."""
+    """What the function returns."""
+    is_text: bool = False
+    """Whether it is the page's content as text, which `scrape` prints as it is and `export` can write."""
     options: tuple[str, ...] = ()
     """The options that shape it."""
     turned_on_by: str | None = None
     """An option that it needs, and that asks for it without its being named."""
-
-    @property
-    def is_text(self) -> bool:
-        return self.key is not None and self.value_type is str
 
 
 _SELECTORS = ("include_tags", "exclude_tags")
@@ -39,6 +37,7 @@ _ENTRIES = (
         key="markdown",
         api_name="markdown",
         function="crawler.formats.markdown:markdown",
+        is_text=True,
         options=_SELECTORS,
     ),
     Format(
@@ -46,6 +45,7 @@ _ENTRIES = (
         key="fit_markdown",
         api_name="fitMarkdown",
         function="crawler.formats.fit_markdown:fit_markdown",
+        is_text=True,
         options=_SELECTORS,
     ),
     Format(
@@ -53,12 +53,14 @@ _ENTRIES = (
         key="html",
         api_name="html",
         function="crawler.formats.html:html",
+        is_text=True,
     ),
     Format(
         name="citations",
         key="citations",
         api_name="citations",
         function="crawler.formats.citations:citations",
+        is_text=True,
         options=_SELECTORS,
     ),
     Format(
@@ -66,6 +68,7 @@ _ENTRIES = (
         key="text",
         api_name="text",
         function="crawler.formats.text:text",
+        is_text=True,
         options=_SELECTORS,
     ),
     Format(

@@ -6,6 +6,7 @@ import pytest
 from playwright.async_api import async_playwright, expect
 
 from crawler.frontier.accounts import Accounts
+from crawler.frontier.admin import Admin
 from tests.api.servers import serve, stop
 from tests.support.site import Reply, slow, tree
 
@@ -65,6 +66,17 @@ async def test_a_crawl_is_started_watched_and_controlled(api, site, page):
     await page.get_by_role("link", name="API reference").click()
     await expect(page.get_by_text("/v1/scrape", exact=True)).to_be_visible()
     assert all(url.startswith((api.url, "data:")) for url in asked)
+
+
+async def test_a_failed_crawl_shows_its_cause(cluster, service, page):
+    api = serve(cluster)
+    name = api.start("http://127.0.0.1/")  # never fetched: there is no worker
+    await Admin(service.server).fail(name, "its plug-in is gone")
+    await page.goto(f"{api.url}/#{name}")
+    await expect(page.locator("#status")).to_have_text("failed")
+    await expect(page.get_by_text("the crawl failed: its plug-in is gone")).to_be_visible()
+    await expect(page.get_by_role("button", name="Resume", exact=True)).to_be_visible()
+    stop(api)
 
 
 async def test_it_asks_for_a_key(cluster, service, page):

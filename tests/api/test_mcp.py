@@ -23,6 +23,9 @@ async def test_the_client_calls_every_tool(site, cli):
     async with Client(command) as client:
         page = await call("scrape", url=site.url("/11"), max_characters=4)
         assert (page["title"], page["markdown"], "truncated" in page) == ("11", "Some", True)
+        page = await call("scrape", url=site.url("/1"), formats=["links"])
+        assert [link["url"] for link in page["links"]] == [site.url("/0"), site.url("/11")]
+        assert "metadata" not in page
         assert len((await call("map", url=site.url("/0")))["links"]) == 12
 
         crawl, titles, reply = await call("start_crawl", url=site.url("/0")), [], {"cursor": "0"}

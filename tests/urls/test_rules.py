@@ -68,3 +68,24 @@ def test_many_stars_do_not_backtrack():
 )
 def test_skip(options, path, rule):
     assert Rules(Options(**options)).skip(f"http://a.test{path}") == rule
+
+
+@pytest.mark.parametrize(
+    ("options", "followed"),
+    [
+        ({"exclude_urls": [r"[?&]sort="]}, ["/docs/1", "/caf%C3%A9", "/blog"]),
+        ({"include_urls": [r"\.test/docs/\d"]}, ["/docs/1", "/docs/1?sort=up"]),
+        ({"include_urls": ["/docs/"], "exclude_urls": ["sort"]}, ["/docs/1"]),
+        ({"include_urls": ["(?i)/CAFÉ$", "BLOG"]}, ["/caf%C3%A9"]),
+        ({"include_urls": ["%C3"], "include_paths": ["/blog/**"]}, ["/caf%C3%A9", "/blog"]),
+        ({"include_path_patterns": ["^/docs/1$"]}, ["/docs/1", "/docs/1?sort=up"]),
+    ],
+)
+def test_expressions_filter_urls(options, followed):
+    rules = Rules(Options(**options))
+    paths = ["/docs/1", "/docs/1?sort=up", "/caf%C3%A9", "/blog"]
+    assert [path for path in paths if not rules.skip(f"https://site.test{path}")] == followed
+
+
+def test_an_expression_that_would_backtrack_for_ever_ends():
+    assert Rules(Options(exclude_urls=["(a+)+$"])).skip(f"https://site.test/{'a' * 2000}!") is None

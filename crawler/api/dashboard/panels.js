@@ -76,7 +76,7 @@ export function showCrawl(crawl) {
   setText("summary", `Started ${when(crawl.createdAt)}. ${limit ?? (crawl.error ? "" : STOPS[crawl.stopReason] ?? "")}`);
   notice("problem", [crawl.error, crawl.warning].filter(Boolean).join("; "));
   $("pause").hidden = !isLive(crawl);
-  $("resume").hidden = !["paused", "cancelled"].includes(crawl.status);
+  $("resume").hidden = !["paused", "cancelled", "failed"].includes(crawl.status);
   $("cancel").hidden = ["completed", "cancelled", "failed"].includes(crawl.status);
   showCounters(crawl);
   showDomains(crawl);

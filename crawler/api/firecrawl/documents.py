@@ -7,7 +7,7 @@ from pydantic.alias_generators import to_camel
 from crawler.api.dialects import SHOWN_FORMATS
 from crawler.api.firecrawl.shapes import URL_LISTS, ScrapedPage
 from crawler.content.document import Document
-from crawler.formats.source import Source
+from crawler.formats.source import PageSource
 from crawler.model.options import Options
 
 
@@ -40,7 +40,7 @@ def document(record: dict[str, Any], options: Options, shown: list[str] | None) 
         if value is None or (shown and name not in shown):
             continue
         if name == "html":
-            source = Source(Document.stored(record), options)
+            source = PageSource(Document.stored(record), options)
             value = (source.main_content if main_only else source.linked_body).html
         elif name in URL_LISTS:
             value = list(dict.fromkeys(each["url"] for each in value))

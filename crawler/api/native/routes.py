@@ -16,7 +16,7 @@ from crawler.api.native import shapes, views
 from crawler.api.native.preview import preview
 from crawler.errors import UsageError
 from crawler.formats.render import markdown_of_record
-from crawler.frontier.status import processes
+from crawler.frontier.cluster import processes
 from crawler.output.read.reader import read_at
 
 router = data_router("Crawls")
@@ -61,7 +61,7 @@ async def pause(id: str, service: Caller) -> shapes.Status:
 
 @router.post("/crawl/{id}/resume")
 async def resume(id: str, service: Caller) -> shapes.Status:
-    """Lets a paused or cancelled crawl go on."""
+    """Lets a paused, cancelled or failed crawl go on."""
     return views.status(await service.control(id, "resume"))
 
 
