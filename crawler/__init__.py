@@ -10,16 +10,19 @@ if TYPE_CHECKING:
     from crawler.engine import Engine, crawl, map_site, scrape
     from crawler.errors import CrawlerError, Refusal, UsageError
     from crawler.frontier.status import CrawlStatus
-    from crawler.model.leases import Pace
+    from crawler.model import reports
+    from crawler.model.leases import Lease, Link, Pace, Seed
     from crawler.model.options import Options
     from crawler.model.records import CrawlIdentity, Page, Record
-    from crawler.plugins.loading import FrontierWrapper
+    from crawler.plugins.builtin import DepthFirst, FrontierWrapper
     from crawler.plugins.protocols import (
         Answer,
         Cache,
         ContentFilter,
+        Enricher,
         EventEmitter,
         Frontier,
+        LinkFilter,
         RateLimiter,
         Store,
         Strategy,
@@ -27,22 +30,34 @@ if TYPE_CHECKING:
     from crawler.runs.transient import NoPage
 
 __all__ = [
-    "Answer", "Cache", "Config", "ContentFilter", "CrawlIdentity", "CrawlStatus", "CrawlerError", "Engine",
-    "EventEmitter", "Frontier", "FrontierWrapper", "NoPage", "Options", "Pace", "Page", "RateLimiter",
-    "Record", "Refusal", "Store", "Strategy", "UsageError", "__version__", "crawl", "map_site", "scrape",
+    "Answer", "Cache", "Config", "ContentFilter", "CrawlIdentity", "CrawlStatus", "CrawlerError",
+    "DepthFirst", "Engine", "Enricher", "EventEmitter", "Frontier", "FrontierWrapper", "Lease", "Link",
+    "LinkFilter", "NoPage", "Options", "Pace", "Page", "RateLimiter", "Record", "Refusal", "Seed", "Store",
+    "Strategy", "UsageError", "__version__", "crawl", "map_site", "reports", "scrape",
 ]  # fmt: skip
 
-# Imported on first use, cheapest first, so that `crawler --help` and plug-ins start quickly.
-_HOMES = (
-    "errors", "model.leases", "plugins.protocols", "model.records", "config", "plugins.loading",
-    "frontier.status", "runs.transient", "engine",
-)  # fmt: skip
+# Where those names are. They are imported on first use, cheapest first, so that `crawler --help` is quick.
+_MODULES = (
+    "errors",
+    "plugins.protocols",
+    "model.leases",
+    "model.records",
+    "plugins.builtin",
+    "config",
+    "frontier.status",
+    "runs.transient",
+    "engine",
+)
 
 
 def __getattr__(name: str) -> Any:
-    for home in _HOMES if name in __all__ else ():
-        if hasattr(module := importlib.import_module(f"crawler.{home}"), name):
-            return getattr(module, name)
+    if name == "reports":
+        return importlib.import_module("crawler.model.reports")
+    if name in __all__:
+        for module_name in _MODULES:
+            module = importlib.import_module(f"crawler.{module_name}")
+            if hasattr(module, name):
+                return getattr(module, name)
     raise AttributeError(f"module 'crawler' has no attribute {name!r}")
 
 

@@ -12,7 +12,7 @@ from crawler.errors import UsageError
 from crawler.model.options import Options
 from crawler.model.options.group import Heading
 from crawler.model.options.tags import MAP, SCRAPE, SERVE
-from crawler.seeds.reading import parse_seed
+from crawler.urls.seeds import parse_seed
 
 DEFAULT_OUTPUT_DIR = Path("crawl-output")
 DEFAULT_REDIS = "redis://localhost:6379"

@@ -1,21 +1,18 @@
 """What `serve` and `mcp` stand on: a cluster's Redis, or a private one with workers and a sink."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 
 from crawler.api.policy import Policy
 from crawler.api.service import Service
 from crawler.config import Config
 from crawler.errors import Refusal
-from crawler.frontier.admin import Admin
-from crawler.frontier.connection import RedisClient
-from crawler.local.redis_server import PrivateRedis
-from crawler.local.workers import WorkerProcesses
 from crawler.output.write.folder import describe
-from crawler.plugins.loading import Plugins
-from crawler.runs.hosting import run_workers, supported
+from crawler.plugins.collection import Plugins
+from crawler.runs.wiring import open_backend, worker_setup
 from crawler.sink.cluster import ClusterSink
+from crawler.tasks import stopped_afterwards
 
 Main = Callable[[Service], Awaitable[None]]
 
@@ -29,29 +26,23 @@ async def run_service(main: Main, config: Config, directory: Path, policy: Polic
     """Await `main`. On a private Redis the workers then drain, and the sink writes what they finished."""
     check_folder(directory)
     if config.redis:
-        async with RedisClient(config.redis) as server:
-            server.warn_if_volatile()
-            await server.hello()
-            await main(Service(server, directory, policy))
+        async with open_backend(config.redis) as backend:
+            backend.server.warn_if_volatile()
+            await backend.server.hello()
+            await main(Service(backend.server, directory, policy))
         return
-    parts = Plugins.load(config.plugins)
-    async with (
-        WorkerProcesses(workers) as children,
-        PrivateRedis(directory) as private,
-        RedisClient(private.url) as server,
-    ):
-        await Admin(server).take_over()
+    plugins = Plugins.load(config.plugins)
+    plugins.check_against(config)
+    async with open_backend(None, directory=directory, processes=workers) as backend:
         sink = ClusterSink(
-            server=server,
+            server=backend.server,
             directory=directory,
-            parts=parts,
+            plugins=plugins,
             compress=config.compress,
             rotate_bytes=config.rotate_bytes,
             outlive_refusals=True,
         )
-
-        async def work(stop: asyncio.Event) -> None:
-            await run_workers(server, stop, config, parts, children=children)
-
-        await supported(supported(main(Service(server, directory, policy)), work), sink.run)
-        await private.compact(server)  # its log has every page, and the headers of every scrape
+        run_workers = partial(backend.run_workers, worker_setup(config, plugins))
+        async with stopped_afterwards(sink.run), stopped_afterwards(run_workers):
+            await main(Service(backend.server, directory, policy))
+        await backend.compact()  # its log has every page, and the headers of every scrape

@@ -12,8 +12,8 @@ from crawler.api.policy import CALLER_OPTIONS, Order
 from crawler.config import Config
 from crawler.errors import UsageError
 from crawler.model.formats import FORMATS, FORMATS_BY_API_NAME
-from crawler.seeds.reading import parse_seed
 from crawler.urls.parts import path_of
+from crawler.urls.seeds import parse_seed
 
 Dialect = Literal["native", "v1", "v2"]
 

@@ -20,8 +20,10 @@ from crawler.frontier.admin import Admin, StoredCrawl
 from crawler.frontier.cluster import cluster_status, processes
 from crawler.frontier.connection import RedisClient
 from crawler.model.records import Page
+from crawler.runs.map import MappedUrl, map_urls
+from crawler.runs.scrape import scrape_page
 from crawler.runs.seeding import Seeding
-from crawler.runs.transient import MappedUrl, OutOfCredits, map_urls, scrape_page
+from crawler.runs.transient import Caller, OutOfCredits
 from crawler.wording import for_api
 
 _MAP_SECONDS = 30
@@ -70,7 +72,8 @@ class Service:
         config, seconds = await self._config(order), self._wait(order, self.policy.max_wait_seconds)
         try:
             async with asyncio.timeout(seconds):
-                page = await scrape_page(self.server, config, order.urls[0], trust=False, account=self._payer)
+                caller = Caller(self.server, trusted=False, account=self._payer)
+                page = await scrape_page(caller, config, order.urls[0])
         except TimeoutError:
             message = f"there was no page after {seconds:g} s: {await self._why_slow()}"
             raise ApiError(408, "timeout", message) from None
@@ -82,12 +85,11 @@ class Service:
         """A map stores no page, so it costs nothing. A key must have credits left all the same."""
         config, seconds = await self._config(order), self._wait(order, _MAP_SECONDS)
         urls = map_urls(
-            self.server,
+            Caller(self.server, trusted=False),
             config,
             order.urls[0],
             search=search,
             limit=limit,
-            trust=False,
             seconds=seconds,
             on_cut=lambda why: order.warnings.append(for_api(why)),
         )

@@ -69,7 +69,7 @@ def _run() -> Any:
     command, bound, _ = make_app().parse_args(print_error=False, exit_on_error=False)
     result = command(*bound.args, **bound.kwargs)
     if inspect.iscoroutine(result):
-        from crawler.runs.hosting import run_process
+        from crawler.runs.process import run_process
 
         return run_process(result)
     return result

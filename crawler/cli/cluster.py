@@ -10,12 +10,13 @@ from crawler.cli.flags import CRAWL_OPTIONS, configure, with_flags
 from crawler.config import DEFAULT_OUTPUT_DIR, DEFAULT_REDIS
 from crawler.frontier import keys
 from crawler.frontier.admin import Admin
+from crawler.frontier.cluster import processes
 from crawler.frontier.connection import RedisClient
-from crawler.frontier.status import crawl_status, processes
-from crawler.local.workers import WorkerProcesses
-from crawler.plugins.loading import Plugins
-from crawler.runs.hosting import exit_status, run_workers, stop_on_signals
+from crawler.frontier.status import crawl_status
+from crawler.plugins.collection import Plugins
+from crawler.runs.process import exit_status, stop_on_signals
 from crawler.runs.seeding import Seeding
+from crawler.runs.wiring import open_backend, worker_setup
 from crawler.sink.cluster import ClusterSink
 
 
@@ -34,7 +35,7 @@ async def enqueue_command(*url: str, crawl: str = "default", **given: Any) -> No
     """
     config = configure(given, url)
     keys.check_name(crawl)
-    seeding = Seeding(config, parts=Plugins.load(config.plugins))
+    seeding = Seeding(config, plugins=Plugins.load(config.plugins))
     async with RedisClient(config.redis or DEFAULT_REDIS) as server:
         server.warn_if_volatile()
         before = await crawl_status(server, crawl, domains=0) if await Admin(server).find(crawl) else None
@@ -42,6 +43,7 @@ async def enqueue_command(*url: str, crawl: str = "default", **given: Any) -> No
             seeding.require_seeds()
         await server.hello()  # or a restore to this moment would not show as a restart
         stored, created = await seeding.configure(server, crawl)
+        seeding.plugins.check_against(stored.options)
         seeded = await seeding.add(server, stored)
         after = await crawl_status(server, crawl, domains=0)
         has_workers = any(process.role == "worker" for process in await processes(server))
@@ -52,7 +54,7 @@ async def enqueue_command(*url: str, crawl: str = "default", **given: Any) -> No
         f"{'Created' if created else 'Reopened' if reopened else 'Added to'} crawl {crawl}: "
         f"{display.counted(seeded.added, 'new seed')}{known}{retried}; {display.limits_of(stored.options)}."
     )
-    if after.status in ("paused", "cancelled"):
+    if after.status in ("paused", "cancelled", "failed"):
         display.say(f"The crawl is {after.status}: `crawler resume {crawl}` lets it go on.")
     elif after.stop_reason == "max_pages":
         display.say("The crawl is at its page limit: raise --max-pages to go on.")
@@ -77,15 +79,12 @@ async def worker_command(
         Run this many child processes, and replace any that dies. Without it, this process is the worker.
     """
     config, stop = configure(given), asyncio.Event()
-    parts, signals = Plugins.load(config.plugins), stop_on_signals(stop)
-    async with RedisClient(config.redis or DEFAULT_REDIS) as server:
-        server.warn_if_volatile()
-        display.say(f"Running {display.counted(processes or 1, 'worker')} for Redis at {server}")
-        if processes:
-            async with WorkerProcesses(processes) as children:
-                await run_workers(server, stop, config, parts, children=children)
-        else:
-            await run_workers(server, stop, config, parts, owns_process=True)
+    setup = worker_setup(config, Plugins.load(config.plugins), owns_process=True)
+    signals = stop_on_signals(stop)
+    async with open_backend(config.redis or DEFAULT_REDIS, processes=processes) as backend:
+        backend.server.warn_if_volatile()
+        display.say(f"Running {display.counted(processes or 1, 'worker')} for Redis at {backend.server}")
+        await backend.run_workers(setup, stop)
     return exit_status(signals)
 
 
@@ -99,13 +98,13 @@ async def sink_command(*, until_done: bool = False, **given: Any) -> int:
         Exit once there is a crawl, and all have ended and are on disk.
     """
     config, stop = configure(given), asyncio.Event()
-    parts, signals = Plugins.load(config.plugins), stop_on_signals(stop)
+    plugins, signals = Plugins.load(config.plugins), stop_on_signals(stop)
     async with RedisClient(config.redis or DEFAULT_REDIS) as server:
         server.warn_if_volatile()
         await ClusterSink(
             server=server,
             directory=config.output_dir or DEFAULT_OUTPUT_DIR,
-            parts=parts,
+            plugins=plugins,
             compress=config.compress,
             rotate_bytes=config.rotate_bytes,
             since=config.since,

@@ -14,14 +14,14 @@ from crawler.config import DEFAULT_OUTPUT_DIR, Config
 from crawler.errors import CrawlerError
 from crawler.frontier.connection import OUTAGE
 from crawler.frontier.status import crawl_status
-from crawler.plugins.loading import Plugins
-from crawler.runs.crawl import Run
-from crawler.runs.hosting import cores, stop_on_signals
+from crawler.plugins.collection import Plugins
+from crawler.runs.crawl import CrawlRun
+from crawler.runs.process import cores, stop_on_signals
 
 _PLAIN_LINE_SECONDS = 5
 
 
-async def _show_progress(run: Run) -> None:
+async def _show_progress(run: CrawlRun) -> None:
     terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
     with redrawn(stderr=True) if terminal else contextlib.nullcontext(None) as draw:
         while True:
@@ -47,7 +47,7 @@ async def crawl_command(*url: str, **given: Any) -> int:
         The seeds. example.com means https://example.com/.
     """
     config = configure(given, url, workers=cores(), output_dir=DEFAULT_OUTPUT_DIR)
-    run, started = Run(config, Plugins.load(config.plugins)), time.monotonic()
+    run, started = CrawlRun(config, Plugins.load(config.plugins)), time.monotonic()
     signals = stop_on_signals(run.stop)
     progress = asyncio.create_task(_show_progress(run))
     try:
@@ -55,7 +55,7 @@ async def crawl_command(*url: str, **given: Any) -> int:
     finally:
         progress.cancel()
         await asyncio.gather(progress, return_exceptions=True)
-    if status.ended and not status.pages and status.status != "cancelled":
+    if status.ended and not status.pages and status.status not in ("cancelled", "failed"):
         retry = "; once that is mended, add --retry-failed" if status.retriable else ""
         raise CrawlerError(f"no seed gave a page: {status.why_no_pages}{retry}")
     lines = display.summary(status, run.directory, time.monotonic() - started)
@@ -64,4 +64,6 @@ async def crawl_command(*url: str, **given: Any) -> int:
             f"Nothing to fetch: this crawl already finished at {status.ended_at}:{lines[0].partition(':')[2]}"
         )
     display.say(*lines)
+    if status.status == "failed":
+        return 1
     return 130 if signals and (not status.ended or status.unwritten) else 0

@@ -14,7 +14,7 @@ from crawler.cli.flags import with_flags
 from crawler.cli.serve import SERVICE_FLAGS, service_config
 from crawler.config import DEFAULT_OUTPUT_DIR
 from crawler.errors import require_extra
-from crawler.runs.hosting import exit_status, stop_on_signals
+from crawler.runs.process import exit_status, stop_on_signals
 
 
 @with_flags(*SERVICE_FLAGS)

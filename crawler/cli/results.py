@@ -14,8 +14,8 @@ from crawler.config import DEFAULT_OUTPUT_DIR
 from crawler.errors import CrawlerError, UsageError
 from crawler.model.options import Options
 from crawler.output.write.folder import describe
-from crawler.seeds.reading import parse_seed
 from crawler.urls.normalise import resolve
+from crawler.urls.seeds import parse_seed
 from crawler.wording import for_command_line
 
 _DOMAINS_SHOWN = 20

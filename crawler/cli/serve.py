@@ -16,7 +16,7 @@ from crawler.errors import UsageError, require_extra
 from crawler.frontier.accounts import Accounts
 from crawler.model.options import Options
 from crawler.model.options.tags import SERVE
-from crawler.runs.hosting import cores, exit_status, stop_on_signals
+from crawler.runs.process import cores, exit_status, stop_on_signals
 
 SERVICE_FLAGS = Config.tagged(SERVE)
 

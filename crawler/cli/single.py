@@ -11,13 +11,14 @@ from crawler.cli import display
 from crawler.cli.flags import configure, with_flags
 from crawler.config import Config
 from crawler.errors import UsageError, printable
-from crawler.frontier.connection import RedisClient
 from crawler.model.formats import Format
 from crawler.model.options.tags import MAP, SCRAPE
 from crawler.model.records import Page
-from crawler.plugins.loading import Plugins
-from crawler.runs.hosting import check_machine, with_worker
-from crawler.runs.transient import NoPage, map_urls, scrape_pages
+from crawler.plugins.collection import Plugins
+from crawler.runs.map import map_urls
+from crawler.runs.requirements import check_machine
+from crawler.runs.scrape import scrape_pages
+from crawler.runs.transient import NoPage, caller_with_worker
 
 
 def _print_page(page: Page, formats: list[Format], as_json: bool) -> None:
@@ -63,19 +64,18 @@ async def scrape_command(*url: str, json: bool = False, **given: Any) -> int:
                 f"--format {each.name} needs an output folder: use `crawler crawl --max-depth 0`"
             )
     check_machine(config)
-
-    async def print_in_order(server: RedisClient) -> int:
-        failed = False
-        async with contextlib.aclosing(scrape_pages(server, config)) as pages:
-            async for page in pages:
-                if isinstance(page, NoPage):
-                    display.say(f"crawler: {page}")
-                    failed = True
-                else:
-                    _print_page(page, formats, json)
-        return int(failed)
-
-    return await with_worker(config, Plugins.load(config.plugins), print_in_order)
+    failed = False
+    async with (
+        caller_with_worker(config, Plugins.load(config.plugins)) as caller,
+        contextlib.aclosing(scrape_pages(caller, config)) as pages,
+    ):
+        async for page in pages:
+            if isinstance(page, NoPage):
+                display.say(f"crawler: {page}")
+                failed = True
+            else:
+                _print_page(page, formats, json)
+    return int(failed)
 
 
 @with_flags(*Config.tagged(MAP), config_file=True)
@@ -104,10 +104,9 @@ async def map_command(
         Print a line of JSON for each URL, with its lastmod.
     """
     config = configure(given, (url,))
-
-    async def print_all(server: RedisClient) -> None:
-        async with contextlib.aclosing(map_urls(server, config, url, search=search, limit=limit)) as urls:
-            async for found in urls:
-                print(orjson.dumps(found._asdict()).decode() if json else found.url, flush=True)
-
-    await with_worker(config, Plugins.load(config.plugins), print_all)
+    async with (
+        caller_with_worker(config, Plugins.load(config.plugins)) as caller,
+        contextlib.aclosing(map_urls(caller, config, url, search=search, limit=limit)) as urls,
+    ):
+        async for found in urls:
+            print(orjson.dumps(found._asdict()).decode() if json else found.url, flush=True)

@@ -1,31 +1,40 @@
-"""The seven parts that can be replaced. Plug-ins decide; the frontier's Lua enforces."""
+"""The kinds of plug-in. Plug-ins decide; the frontier's Lua enforces."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
     import httpx
 
-    from crawler.model.leases import Claim, Demand, Lease, Pace, Seed
+    from crawler.model.leases import Lease, Pace, Seed
     from crawler.model.records import CrawlIdentity, Record
     from crawler.model.reports import Report
 
 
 @runtime_checkable
 class Frontier(Protocol):
-    """What `enqueue` and a worker need from the queue. A plug-in wraps the Redis one."""
+    """What one crawl puts into the frontier. A plug-in wraps the real one: subclass `FrontierWrapper`."""
 
     async def add(self, crawl: str, seeds: Sequence[Seed]) -> int:
         """Queue seeds and return how many were new."""
 
-    async def exchange(self, reports: Sequence[Report], demand: Demand) -> Claim:
-        """Commit what became of some leases and claim more, in one atomic step."""
+    def commit(self, lease: Lease, reports: Sequence[Report]) -> None:
+        """Send what became of one lease. The last report must be the `Ending`."""
 
-    def renew(self, leases: Sequence[Lease]) -> list[bool]:
-        """Extend leases and say which were still live. Called from a thread."""
+
+@runtime_checkable
+class LinkFilter(Protocol):
+    def accept_link(self, url: str) -> bool:
+        """Whether to follow a link, a redirect or a sitemap's entry. Seeds are not asked about."""
+
+
+@runtime_checkable
+class Enricher(Protocol):
+    def enrich(self, record: Mapping[str, Any], html: str) -> Mapping[str, Any]:
+        """Fields to add to a page's record. `html` is there whether or not it is stored."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import os
 import re
-import secrets
 from pathlib import Path
 
 import xxhash
@@ -15,13 +14,14 @@ from crawler.frontier.admin import Admin, StoredCrawl
 from crawler.frontier.connection import RedisClient
 from crawler.frontier.status import CrawlStatus, crawl_status
 from crawler.local.folder import STATE_DIR, holding
-from crawler.local.redis_server import PrivateRedis
-from crawler.local.workers import WorkerProcesses
 from crawler.output.write.folder import FolderInfo, FolderStore, describe
-from crawler.plugins.loading import Plugins
-from crawler.runs.hosting import check_machine, run_workers, supported
+from crawler.plugins.collection import Plugins
+from crawler.runs.requirements import check_machine
 from crawler.runs.seeding import Seeding
+from crawler.runs.transient import transient_name
+from crawler.runs.wiring import Backend, open_backend, worker_setup
 from crawler.sink.crawl import Sink
+from crawler.tasks import background, task_group
 
 
 def crawl_name(directory: Path, *, private: bool) -> str:
@@ -35,12 +35,12 @@ def crawl_name(directory: Path, *, private: bool) -> str:
     return f"{readable}-{xxhash.xxh32_hexdigest(os.fsencode(path))}"
 
 
-class Run:
+class CrawlRun:
     """One run of one crawl. `server` and `name` are set while it is under way."""
 
-    def __init__(self, config: Config, parts: Plugins, *, linger_seconds: float = 0.5) -> None:
-        self.config, self._parts, self._linger = config, parts, linger_seconds
-        self.directory = config.output_dir or (None if parts.store else DEFAULT_OUTPUT_DIR)
+    def __init__(self, config: Config, plugins: Plugins, *, linger_seconds: float = 0.5) -> None:
+        self._config, self._plugins, self._linger_seconds = config, plugins, linger_seconds
+        self.directory = config.output_dir or (None if plugins.store else DEFAULT_OUTPUT_DIR)
         self.server: RedisClient | None = None
         self.name = ""
         self.had_work = True
@@ -49,100 +49,91 @@ class Run:
         """Set it to stop intake, let requests in flight finish and flush."""
 
     async def run(self) -> CrawlStatus:
-        config, directory = self.config, self.directory
-        seeding = Seeding(config, parts=self._parts)
+        config, directory = self._config, self.directory
+        seeding = Seeding(config, plugins=self._plugins)
         folder = self._check_folder(seeding)
         check_machine(config)
         async with contextlib.AsyncExitStack() as stack:
-            children = (
-                await stack.enter_async_context(WorkerProcesses(config.workers)) if config.workers else None
-            )
-            private = None if config.redis else await stack.enter_async_context(PrivateRedis(directory))
-            server = await stack.enter_async_context(
-                RedisClient(private.url if private else config.redis or "")
+            backend = await stack.enter_async_context(
+                open_backend(config.redis, directory=directory, processes=config.workers)
             )
             if directory:
                 stack.enter_context(holding(directory))
-            if private:
-                await Admin(server).take_over()
-            elif directory:
-                server.warn_if_volatile()
-            crawl = await self._configure(server, seeding, folder)
-            if not directory and not private:
-                stack.push_async_callback(Admin(server).delete, crawl.name, force=True)
-            status = await self._crawl(server, crawl, seeding, children)
-            if private and directory and self.had_work:
-                await private.compact(server)
+            if directory and config.redis:
+                backend.server.warn_if_volatile()
+            crawl = await self._configure(backend.server, seeding, folder)
+            if config.redis and not directory:
+                stack.push_async_callback(Admin(backend.server).delete, crawl.name, force=True)
+            status = await self._crawl(backend, crawl, seeding)
+            if directory and self.had_work:
+                await backend.compact()
             return status
 
     def _check_folder(self, seeding: Seeding) -> FolderInfo | None:
-        config, directory = self.config, self.directory
+        """Refuse what can be refused before Redis starts. Returns what the folder holds, if anything."""
+        config, directory = self._config, self.directory
         folder = describe(directory) if directory and directory.is_dir() else None
         has_redis = bool(config.redis or (directory and (directory / STATE_DIR).is_dir()))
         if folder and folder.records and not has_redis:
             raise Refusal(
-                f"{directory} holds a crawl whose Redis data is not in it: name that Redis with --redis, "
+                f"{directory} holds a crawl whose Redis data is not in it: name that Redis with `redis`, "
                 "or use another folder"
             )
         if not has_redis:
             self._check_can_start(seeding)
         if directory and config.since and directory.resolve() == config.since.resolve():
-            raise UsageError("--since must name another folder than -o: a recrawl writes a new one")
+            raise UsageError("`since` must name another folder than `output_dir`: a recrawl writes a new one")
         return folder
 
     def _check_can_start(self, seeding: Seeding) -> None:
-        if self.config.resume:
+        if self._config.resume:
             raise CrawlerError(
-                f"there is no crawl to resume in {self.directory}: leave out --resume to start one"
+                f"there is no crawl to resume in {self.directory}: leave out `resume` to start one"
             )
         seeding.require_seeds()
 
     async def _configure(
         self, server: RedisClient, seeding: Seeding, folder: FolderInfo | None
     ) -> StoredCrawl:
-        config, directory, admin = self.config, self.directory, Admin(server)
-        name = (
-            crawl_name(directory, private=not config.redis) if directory else "once-" + secrets.token_hex(8)
-        )
-        before = await admin.find(name)
-        if folder and folder.records and (not before or before.id != folder.id):
+        """Create the crawl, or check that this run may go on with the one that is there."""
+        config, directory = self._config, self.directory
+        name = crawl_name(directory, private=not config.redis) if directory else transient_name()
+        existing = await Admin(server).find(name)
+        if folder and folder.records and (not existing or existing.id != folder.id):
             raise Refusal(
                 f"{directory} holds a crawl that this Redis does not: name the one that ran it with "
-                "--redis, or use another folder"
+                "`redis`, or use another folder"
             )
-        if not before:
+        if not existing:
             self._check_can_start(seeding)
-        elif not config.resume and (stranger := await seeding.first_unknown_seed(server, before)):
+        elif not config.resume and (unknown := await seeding.first_unknown_seed(server, existing)):
             raise Refusal(
-                f"{directory} holds a crawl of other seeds than {stranger}: use another folder, "
-                "or add --resume to add these seeds to it"
+                f"{directory} holds a crawl of other seeds than {unknown}: use another folder, "
+                "or add `resume` to add these seeds to it"
             )
+        if existing and existing.plugins and not config.plugins:
+            self._plugins = seeding.plugins = self._plugins.with_names(existing.plugins)
         crawl, _ = await seeding.configure(
             server,
             name,
             drainer="transient" if config.redis and not directory else "owner",
             withhold_secrets=not config.redis,
         )
+        self._plugins.check_against(crawl.options)
         return crawl
 
-    async def _crawl(
-        self, server: RedisClient, crawl: StoredCrawl, seeding: Seeding, children: WorkerProcesses | None
-    ) -> CrawlStatus:
-        config, parts = self.config, self._parts
-        store = parts.store or FolderStore(
-            self.directory or DEFAULT_OUTPUT_DIR, compress=config.compress, rotate_bytes=config.rotate_bytes
-        )
-        async with Sink(
-            server, crawl.name, store, emitter=parts.emitter, since=config.since, linger_seconds=self._linger
-        ) as sink:
+    async def _crawl(self, backend: Backend, crawl: StoredCrawl, seeding: Seeding) -> CrawlStatus:
+        server = backend.server
+        async with self._sink(server, crawl) as sink:
             await sink.open()
             self.server, self.name = server, crawl.name
             try:
                 await seeding.add(server, crawl, self.stop)
-                if (await crawl_status(server, crawl.name)).status == "paused" or config.resume:
-                    await Admin(server).control(crawl.name, "resume")
-                self.had_work = not (await crawl_status(server, crawl.name)).ended
-                await self._work(server, crawl, sink, children)
+                self.had_work = await self._let_it_go_on(server, crawl.name)
+                if self.had_work:
+                    await self._work(backend, crawl, sink)
+                else:
+                    await sink.run(asyncio.Event(), wait_for_disk=False)
                 return await crawl_status(server, crawl.name)
             except NoSuchCrawl:
                 raise Refusal(
@@ -151,26 +142,43 @@ class Run:
             finally:
                 self.server = None
 
-    async def _work(
-        self, server: RedisClient, crawl: StoredCrawl, sink: Sink, children: WorkerProcesses | None
-    ) -> None:
-        """On `stop` the workers drain first, and then the sink writes what they finished."""
-        flush = asyncio.Event()
-        withheld = {name: getattr(self.config, name) for name in crawl.withheld}
+    def _sink(self, server: RedisClient, crawl: StoredCrawl) -> Sink:
+        config = self._config
+        store = self._plugins.store or FolderStore(
+            self.directory or DEFAULT_OUTPUT_DIR, compress=config.compress, rotate_bytes=config.rotate_bytes
+        )
+        return Sink(
+            server,
+            crawl.name,
+            store,
+            emitters=self._plugins.emitters,
+            since=config.since,
+            linger_seconds=self._linger_seconds,
+        )
 
-        async def workers(ended: asyncio.Event) -> None:
-            either = [asyncio.ensure_future(event.wait()) for event in (ended, self.stop)]
-            try:
-                await supported(
-                    asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED),
-                    lambda stop: run_workers(
-                        server, stop, self.config, self._parts, children=children, secrets=withheld
-                    ),
-                )
-            finally:
-                for waiter in either:
-                    waiter.cancel()
-            flush.set()
+    async def _let_it_go_on(self, server: RedisClient, name: str) -> bool:
+        """Resume a crawl that was paused or had failed. Returns whether it has work to do."""
+        status = await crawl_status(server, name, domains=0)
+        if status.status in ("paused", "failed") or self._config.resume:
+            await Admin(server).control(name, "resume")
+            status = await crawl_status(server, name, domains=0)
+        return not status.ended
 
-        draining = sink.run(flush, wait_for_disk=False)
-        await (supported(draining, workers) if self.had_work else draining)
+    async def _work(self, backend: Backend, crawl: StoredCrawl, sink: Sink) -> None:
+        """Until the crawl has ended. On `stop` the workers drain, and then the sink writes what they did."""
+        stop_workers, stop_sink = asyncio.Event(), asyncio.Event()
+        secrets = {name: getattr(self._config, name) for name in crawl.withheld}
+        setup = worker_setup(self._config, self._plugins, only_crawls=[crawl.name], secrets=secrets)
+
+        async def pass_on_stop() -> None:
+            await self.stop.wait()
+            stop_workers.set()
+
+        async def run_workers() -> None:
+            await backend.run_workers(setup, stop_workers)
+            stop_sink.set()
+
+        async with background(pass_on_stop()), task_group() as group:
+            group.create_task(run_workers())
+            await sink.run(stop_sink, wait_for_disk=False)
+            stop_workers.set()

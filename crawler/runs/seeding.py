@@ -6,21 +6,23 @@ import itertools
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from crawler.config import Config
-from crawler.errors import UsageError, require_extra
+from crawler.errors import UsageError
 from crawler.fetch.guard import is_loopback
 from crawler.frontier.admin import Admin, Drainer, StoredCrawl
 from crawler.frontier.client import RedisFrontier
 from crawler.frontier.connection import RedisClient
-from crawler.model.leases import Link, Seed
-from crawler.model.options import Options
-from crawler.plugins.loading import Plugins
+from crawler.model.leases import Seed
+from crawler.plugins.collection import Plugins
 from crawler.plugins.protocols import Frontier
-from crawler.seeds.reading import read_seeds
-from crawler.urls.normalise import key, request_url
+from crawler.runs.requirements import check_options
+from crawler.seeds.making import make_seed
 from crawler.urls.parts import site_of
+from crawler.urls.seeds import read_seeds
+from crawler.worker.outbox import Outbox
 
 _CHUNK = 500  # about 5 ms of Redis's time, so other crawls are not held up
 _BAD_LINES_SHOWN = 20
@@ -32,30 +34,6 @@ def chunks(items: Iterable[T]) -> Iterator[list[T]]:
     iterator = iter(items)
     while chunk := list(itertools.islice(iterator, _CHUNK)):
         yield chunk
-
-
-def check_needs(options: Options) -> None:
-    """Fail now, rather than on every page, if the options need something that is missing or wrong."""
-    if "warc" in options.formats:
-        require_extra("warc", "warcio")
-    if options.extract_schema is not None:
-        from crawler.extraction import check_schema
-
-        check_schema(options.extract_schema)
-
-
-def make_seed(
-    url: str, options: Options, *, trusted: bool, home: bool = False, remember: bool = False
-) -> Seed:
-    url = request_url(url, options.query)
-    site = site_of(url)
-    return Seed(
-        Link(url, key(url, options.query), site.domain, 0, 0),
-        site.scope_key(options.scope),
-        site.host if trusted else "",
-        site.origin if home else "",
-        remember,
-    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,9 +49,10 @@ class Seeding:
     Seeds given as arguments may have private addresses unless `trust` is off, as it is for the API's.
     """
 
-    def __init__(self, config: Config, *, trust: bool = True, parts: Plugins | None = None) -> None:
-        check_needs(config)
-        self._config, self._trust, self._parts = config, trust, parts or Plugins()
+    def __init__(self, config: Config, *, trust: bool = True, plugins: Plugins | None = None) -> None:
+        check_options(config)
+        self._config, self._trust = config, trust
+        self.plugins = plugins or Plugins()
         self._bad_lines = 0
         self._from_file: Iterator[str] = iter(())
         if config.seeds_file:
@@ -81,15 +60,15 @@ class Seeding:
             if (first := next(urls, None)) is None:
                 raise UsageError(f"{config.seeds_file} holds no URL or host name")
             self._from_file = itertools.chain([first], urls)
-        self._earlier = None
+        self._previous = None
         if config.since:
-            from crawler.runs.recrawl import EarlierCrawl
+            from crawler.seeds.recrawl import EarlierCrawl
 
-            self._earlier = EarlierCrawl(config.since)
+            self._previous = EarlierCrawl(config.since)
 
     def require_seeds(self) -> None:
         if not (self._config.seeds or self._config.seeds_file or self._config.since):
-            raise UsageError("give at least one URL, --seeds-file or --since")
+            raise UsageError("give at least one URL, `seeds_file` or `since`")
 
     def _on_bad_line(self, number: int, message: str) -> None:
         self._bad_lines += 1
@@ -97,12 +76,16 @@ class Seeding:
             log.warning("%s, line %d: %s", self._config.seeds_file, number, message)
 
     def _seeds(self, crawl: StoredCrawl) -> Iterator[Seed]:
-        options, home, remember = crawl.options, crawl.has_credentials, crawl.drainer == "owner"
+        make = partial(
+            make_seed,
+            options=crawl.options,
+            sends_credentials=crawl.has_credentials,
+            remember=crawl.drainer == "owner",
+        )
         for url in self._config.seeds:
-            yield make_seed(url, options, trusted=self._trust, home=home, remember=remember)
+            yield make(url, trusted=self._trust)
         for url in self._from_file:
-            trusted = self._trust and is_loopback(site_of(url).host)
-            yield make_seed(url, options, trusted=trusted, home=home, remember=remember)
+            yield make(url, trusted=self._trust and is_loopback(site_of(url).host))
 
     async def configure(
         self,
@@ -122,6 +105,8 @@ class Seeding:
             account=account,
             since=str(since.resolve()) if since else None,
             withhold_secrets=withhold_secrets,
+            plugins=self.plugins.names or None,
+            reserved=None if drainer == "sink" else bool(self.plugins.worker_objects),
         )
 
     async def first_unknown_seed(self, server: RedisClient, crawl: StoredCrawl) -> str | None:
@@ -139,10 +124,12 @@ class Seeding:
         """Add the seeds and let the crawl start. If `stop` cuts it short, the same call again goes on."""
         admin = Admin(server)
         seeds = self._seeds(crawl)
-        if self._earlier and not await admin.is_seeded(crawl.name):
-            seeds = itertools.chain(seeds, self._earlier.seeds(crawl.options))
+        if self._previous and not await admin.is_seeded(crawl.name):
+            seeds = itertools.chain(
+                seeds, self._previous.seeds(crawl.options, self.plugins.link_rules(crawl.options))
+            )
         async with contextlib.aclosing(RedisFrontier(server)) as frontier:
-            offered, added = await self._send(self._parts.wrap(frontier), crawl.name, seeds, stop)
+            offered, added = await self._send(self.plugins.wrap(Outbox(frontier)), crawl.name, seeds, stop)
         if stop and stop.is_set():
             return Seeded(offered, added, 0)
         if self._bad_lines > _BAD_LINES_SHOWN:
@@ -159,10 +146,12 @@ class Seeding:
         """How many were offered, and how many were new. Each chunk is made while Redis takes the last."""
         source = self._config.seeds_file
         may_block = bool(source and not source.is_file())  # a pipe, for longer than a reply may wait
-        offered, sent = 0, list[asyncio.Task[int]]()
+        offered = 0
+        sent: list[asyncio.Task[int]] = []
         try:
             for chunk in chunks(seeds):
-                await asyncio.gather(*sent[-1:])
+                if sent:
+                    await sent[-1]
                 if stop and stop.is_set():
                     break
                 offered += len(chunk)

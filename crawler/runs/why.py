@@ -5,7 +5,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
-from crawler import limits
 from crawler.errors import CrawlerError
 from crawler.frontier.admin import Admin
 from crawler.frontier.connection import RedisClient
@@ -15,7 +14,8 @@ from crawler.output.read.reader import read
 from crawler.output.write.folder import describe
 from crawler.urls.normalise import key, request_url
 from crawler.urls.parts import site_of
-from crawler.urls.rules import SKIP_RULES, Rules
+from crawler.urls.rules import SKIP_RULES
+from crawler.urls.scope import LinkRules, SeedScope
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,19 +71,24 @@ class _Folder:
 
     def rule(self, traces: _Traces) -> str | None:
         """The skip rule, worked out again from the files."""
-        options, scope, linkers = self._options, set(), []
+        rules = LinkRules(self._options)
+        scope = SeedScope(rules)
+        linkers_rules = []
         for stream in ("pages", "discarded"):
             for record in read(self._directory, stream):
                 if record["depth"] == 0:
-                    urls = (record["url"], record.get("final_url", record["url"]))
-                    scope |= {site_of(url).scope_key(options.scope) for url in urls}
-                if stream == "pages" and (place := traces.linkers.get(record["final_url"])) is not None:
-                    linkers.append(self._linker_rule(record, place))
-        if scope and site_of(self._url).scope_key(options.scope) not in scope:
-            return "scope"
-        if rule := Rules(options).skip(self._url):
+                    scope.add_seed(record["url"], record.get("final_url", record["url"]))
+                if stream == "pages" and record["final_url"] in traces.linkers:
+                    rule = rules.rule_by_place(
+                        depth=record["depth"] + 1,
+                        nofollow=record.get("nofollow", False),
+                        position=traces.linkers[record["final_url"]],
+                    )
+                    linkers_rules.append(rule)
+        if rule := scope.rule_by_url(self._url):
             return rule
-        return linkers[0] if linkers and all(linkers) and not traces.sitemap else None
+        every_linker_is_barred = linkers_rules and all(linkers_rules) and not traces.sitemap
+        return linkers_rules[0] if every_linker_is_barred else None
 
     def domain_is_full(self) -> bool:
         limit, domain = self._options.max_pages_per_domain, site_of(self._url).domain
@@ -92,18 +97,11 @@ class _Folder:
             limit is not None and sum(site_of(page["final_url"]).domain == domain for page in pages) >= limit
         )
 
-    def _linker_rule(self, page: dict[str, Any], place: int) -> str | None:
-        if place >= limits.LINKS_PER_PAGE:
-            return "link_limit"
-        if page.get("nofollow"):
-            return "nofollow"
-        return "depth" if page["depth"] >= self._options.max_depth else None
-
 
 async def explain(directory: Path, url: str, server: RedisClient | None) -> Explanation:
     if (info := describe(directory)) is None:
-        raise CrawlerError(f"{directory} is not an output folder: give the -o of a crawl")
-    options = Options.parse(info.options)
+        raise CrawlerError(f"{directory} is not an output folder: give the `output_dir` of a crawl")
+    options = Options.from_stored(info.options)
     url = request_url(url, options.query)
     folder = _Folder(directory, options, url)
     traces = folder.traces()
@@ -131,7 +129,7 @@ async def explain(directory: Path, url: str, server: RedisClient | None) -> Expl
         return Explanation(url, "never queued", rule, SKIP_RULES[rule], linker)
     if linker and not knows:
         if folder.domain_is_full():
-            detail = "its domain is at --max-pages-per-domain; only the crawl's Redis knows if it was queued"
+            detail = "its domain is at `max_pages_per_domain`; only the crawl's Redis knows if it was queued"
             return Explanation(url, "waiting", "max_pages_per_domain", detail, linker)
         return Explanation(url, "waiting", None, "it is linked, and has no record yet", linker)
     return Explanation(url, "never queued", None, "no crawled page links to it", linker)

@@ -1,1 +1,1 @@
-"""Reading seeds as people type and save them."""
+"""Making the seeds of a crawl, and those of a recrawl."""

@@ -17,7 +17,7 @@ from crawler.frontier.cluster import HEARTBEAT_SECONDS, heartbeat
 from crawler.frontier.connection import OUTAGE, RedisClient
 from crawler.local.folder import locked
 from crawler.output.write.folder import LOCK_FILE, FolderStore, describe
-from crawler.plugins.loading import Plugins
+from crawler.plugins.collection import Plugins
 from crawler.sink.backoff import Backoff
 from crawler.sink.crawl import Sink
 from crawler.sink.store_thread import describe_error
@@ -44,7 +44,7 @@ class ClusterSink:
 
     server: RedisClient
     directory: Path
-    parts: Plugins
+    plugins: Plugins
     compress: bool = False
     rotate_bytes: int | None = None
     since: Path | None = None
@@ -174,11 +174,12 @@ class ClusterSink:
         crawl = await Admin(self.server).get(name)
         if crawl.drainer != "sink":
             return
-        store = self.parts.store_for_one_crawl() or FolderStore(
+        plugins = self.plugins.for_crawl(crawl.plugins)
+        store = plugins.store_for_one_crawl() or FolderStore(
             self.directory / name, compress=self.compress, rotate_bytes=self.rotate_bytes
         )
         async with Sink(
-            self.server, name, store, emitter=self.parts.emitter, since=self.since, backoff=backoff
+            self.server, name, store, emitters=plugins.emitters, since=self.since, backoff=backoff
         ) as sink:
             await sink.run(stop, wait_for_disk=True)
 

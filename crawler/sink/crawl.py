@@ -90,7 +90,7 @@ class Sink:
         name: str,
         store: Store,
         *,
-        emitter: EventEmitter | None = None,
+        emitters: Sequence[EventEmitter] = (),
         since: Path | None = None,
         linger_seconds: float = 0.5,
         backoff: Backoff | None = None,
@@ -98,7 +98,7 @@ class Sink:
         self._server = server
         self._name = name
         self._store = StoreThread(store)
-        self._emitter = emitter
+        self._emitters = emitters
         self._previous_path = since
         self._linger_seconds = linger_seconds
         self._backoff = backoff or Backoff()
@@ -237,9 +237,9 @@ class Sink:
             self._backoff.reset()
 
     async def _emit(self, records: Sequence[Record]) -> None:
-        if self._emitter:
+        for emitter in self._emitters:
             try:
-                await self._emitter.emit(self._name, records)
+                await emitter.emit(self._name, records)
             except Exception:
                 log.exception("the event emitter failed; the records are stored all the same")
 

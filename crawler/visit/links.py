@@ -1,115 +1,107 @@
-"""From a page's links to what the frontier is offered."""
+"""From the links that a visit finds to what the frontier is offered."""
 
-import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 
 from crawler import limits
 from crawler.content.document import Document
-from crawler.fetch.client import Fetched
-from crawler.model.leases import SITEMAP_RANK, Lease, Link
+from crawler.model.leases import Link
 from crawler.model.options import Options
-from crawler.model.reports import LinksFound, Report
-from crawler.urls.normalise import key, request_url
-from crawler.urls.parts import site_of
-from crawler.urls.rules import Rules
-from crawler.visit.crawl import Crawl
+from crawler.model.reports import LinksFound, SeedRedirected
+from crawler.plugins.protocols import Strategy
+from crawler.urls.normalise import request_url
+from crawler.urls.scope import LinkRules
+from crawler.visit.failure import Failure
+from crawler.visit.known_links import NOT_FOLLOWED, UNKNOWN, KnownLinks
+from crawler.visit.visitor import Visit
 
-_KNOWN_BYTES = 24 * limits.MIB
-_UNKNOWN, _NOT_FOLLOWED = 2000, 1000  # both deeper than any depth
-_NOFOLLOW = re.compile(r"(?:^|[\s,;])(?:nofollow|none)(?:$|[\s,;])", re.IGNORECASE)
-_AGENT = re.compile(r"\s*(?!max-|unavailable_after)([\w-]+)\s*:(.*)", re.IGNORECASE | re.DOTALL)
-
-
-class KnownLinks:
-    """The links that this worker has already offered, each with the least depth it was offered at.
-
-    It is filled only from accepted commits, and must be cleared whenever Redis may have lost some.
-    """
-
-    def __init__(self) -> None:
-        self._by_crawl: dict[str, tuple[int, dict[str, int]]] = {}
-        self._size = 0
-
-    def clear(self) -> None:
-        self._by_crawl.clear()
-        self._size = 0
-
-    def of(self, lease: Lease) -> dict[str, int]:
-        epoch, known = self._by_crawl.get(lease.version, (-1, {}))
-        if lease.epoch > epoch:
-            known = {}
-            self._by_crawl[lease.version] = lease.epoch, known
-            self._size += 500
-        return known if lease.epoch >= epoch else {}
-
-    def learn(self, lease: Lease, links: Sequence[Link]) -> None:
-        if self._size > _KNOWN_BYTES:
-            self.clear()
-        known = self.of(lease)
-        for link in links:
-            if link.rank == SITEMAP_RANK:
-                continue
-            self._size += 0 if link.url in known else len(link.url) + 120
-            known[link.url] = _NOT_FOLLOWED if link.rule in ("nofollow", "link_limit") else link.depth
+_LINKS_A_REPORT = 1000
+_REDIRECT_REFUSALS = {
+    "scope": "is out of scope",
+    "path": "a filter on paths or URLs leaves out",
+    "link_filter": "a LinkFilter plug-in rejects",
+}
 
 
-def is_nofollow(document: Document, fetched: Fetched, ours: Collection[str]) -> bool:
-    """By <meta name=robots> or X-Robots-Tag, whether addressed to all crawlers or to this one."""
-    directives = document.meta("name", "robots", *ours)
-    if "x-robots-tag" in fetched.headers:
-        for value in fetched.values(b"x-robots-tag"):
-            addressed = _AGENT.match(text := value.decode("latin-1"))
-            if not addressed or addressed[1].lower() in ours:
-                directives.append(addressed[2] if addressed else text)
-    # A directive's own value is not a directive: "max-image-preview: none" allows following.
-    return any(_NOFOLLOW.search(re.sub(r":\s*\w+", "", text)) for text in directives)
+def _offer(visit: Visit, links: Sequence[Link]) -> None:
+    """In several reports if they are many, so that a huge page does not block Redis."""
+    for start in range(0, len(links), _LINKS_A_REPORT):
+        visit.reports.append(LinksFound(visit.lease, links[start : start + _LINKS_A_REPORT]))
 
 
-def make_link(
-    url: str, options: Options, rules: Rules, *, depth: int, near: str | None, rule: str = ""
-) -> Link:
-    """`near` is a scope key that is known to be in scope, which spares the frontier a look-up."""
-    site = site_of(url)
-    scope_key = site.scope_key(options.scope)
-    rule = rules.skip(url) or rule
-    link_key = key(url, options.query)
-    if rule == "url_length":
-        url = url[: limits.URL_LENGTH]
-    return Link(url, link_key, site.domain, depth, depth, "" if scope_key == near else scope_key, rule)
+@dataclass(frozen=True, kw_only=True)
+class LinkQueuer:
+    """Applies one crawl's rules and strategy to links."""
 
+    options: Options
+    rules: LinkRules
+    strategy: Strategy | None
+    """None stands for bfs, which needs no link text and no call."""
+    known: KnownLinks
+    is_seed_scope: Callable[[str], Awaitable[bool]]
+    """Asks the frontier whether a scope key is that of a seed."""
 
-def new_links(
-    crawl: Crawl, lease: Lease, known: Mapping[str, int], document: Document, *, nofollow: bool
-) -> list[Link]:
-    """The page's links, less those that the frontier has already had from this worker."""
-    options, depth = crawl.options, lease.depth + 1
-    bar = _NOT_FOLLOWED if nofollow else depth
-    fresh = [url for url in document.outlinks if known.get(url, _UNKNOWN) > bar]
-    if not fresh:
-        return []
-    near = site_of(document.url).scope_key(options.scope)
-    rule = "nofollow" if nofollow else "depth" if depth > options.max_depth else ""
-    excess = set(document.outlinks[limits.LINKS_PER_PAGE :])
-    written, links = [], []
-    for as_written in fresh:
-        url = request_url(as_written, options.query)
-        if known.get(url, _UNKNOWN) > bar:
-            why = "link_limit" if as_written in excess else rule
-            written.append(as_written)
-            links.append(make_link(url, options, crawl.rules, depth=depth, near=near, rule=why))
-    return list(_ranked(crawl, document, written, links)) if crawl.strategy else links
+    def queue_page_links(self, visit: Visit, document: Document, *, nofollow: bool) -> None:
+        """Offer the page's links, less those that the frontier has already had from this worker."""
+        depth = visit.lease.depth + 1
+        offered_at = NOT_FOLLOWED if nofollow else depth
+        known = self.known.depths(visit.lease)
+        unknown = [
+            (position, written)
+            for position, written in enumerate(document.outlinks)
+            if known.get(written, UNKNOWN) > offered_at
+        ]
+        if not unknown:
+            return
+        in_scope = self.rules.scope_key(document.url)
+        texts = self._link_texts(document)
+        links = []
+        for position, written in unknown:
+            url = request_url(written, self.options.query)
+            if known.get(url, UNKNOWN) > offered_at:
+                rule = self.rules.rule_by_place(depth=depth, nofollow=nofollow, position=position)
+                link = self.rules.page_link(url, depth=depth, in_scope=in_scope, rule=rule)
+                links.append(self._ranked(link, texts.get(written, "")))
+        _offer(visit, links)
 
+    def queue_sitemap_entries(self, visit: Visit, urls: Sequence[str]) -> None:
+        """A sitemap's URLs have depth 1, whatever the depth limit is."""
+        links = [self.rules.page_link(request_url(url, self.options.query), depth=1) for url in urls]
+        _offer(visit, [self._ranked(link, "") for link in links])
 
-def _ranked(crawl: Crawl, document: Document, written: list[str], links: list[Link]) -> Iterable[Link]:
-    from crawler.formats.registry import anchor_texts
+    def queue_sitemaps(self, visit: Visit, urls: Sequence[str]) -> None:
+        """Offer a seed's sitemaps, or those that an index lists."""
+        if visit.lease.kind == "sitemap":
+            nesting, index_url = visit.lease.depth + 1, visit.url
+        else:
+            nesting, index_url = 0, None
+        _offer(visit, [self.rules.sitemap_link(url, nesting=nesting, index_url=index_url) for url in urls])
 
-    assert crawl.strategy
-    texts = anchor_texts(document)
-    for as_written, link in zip(written, links, strict=True):
-        rank = int(crawl.strategy.rank(link.url, texts.get(as_written, ""), link.depth))
-        yield link._replace(rank=min(max(rank, 0), limits.MAX_RANK))
+    def widen_scope(self, visit: Visit) -> None:
+        """Let the site where a seed's redirects have ended join the scope."""
+        if self.options.scope != "any":
+            visit.reports.append(SeedRedirected(visit.lease, self.rules.scope_key(visit.url)))
 
+    async def check_redirect(self, visit: Visit, target: str) -> None:
+        """Raise Failure if the crawl would not follow a link to `target` either."""
+        scope_key = self.rules.scope_key(target)
+        in_scope = scope_key == self.rules.scope_key(visit.url) or await self.is_seed_scope(scope_key)
+        rule = self.rules.rule_by_url(target) if in_scope else "scope"
+        if rule == "binary":
+            raise Failure("not_html", f"it redirects to {target}, which is not HTML", status=visit.status)
+        if rule in _REDIRECT_REFUSALS:
+            reason = f"it redirects to {target}, which {_REDIRECT_REFUSALS[rule]}"
+            raise Failure("redirect_out_of_scope", reason, status=visit.status)
 
-def link_reports(lease: Lease, links: Sequence[Link]) -> list[Report]:
-    """In chunks, so that a huge page does not block Redis."""
-    return [LinksFound(lease, links[at : at + 1000]) for at in range(0, len(links), 1000)]
+    def _link_texts(self, document: Document) -> dict[str, str]:
+        if self.strategy is None:
+            return {}
+        from crawler.content.links import anchor_texts
+
+        return anchor_texts(document)
+
+    def _ranked(self, link: Link, text: str) -> Link:
+        if self.strategy is None:
+            return link
+        rank = int(self.strategy.rank(link.url, text, link.depth))
+        return link._replace(rank=min(max(rank, 0), limits.MAX_RANK))

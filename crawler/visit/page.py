@@ -1,184 +1,252 @@
-"""The page path: one lease in, one outcome out."""
+"""A page's story, from claim to commit.
+
+The claim loop (worker/claim_loop.py) has claimed a lease, and with it the domain's token. `take_step`
+makes the lease's one request and ends in one of four ways, which the loop then commits:
+
+- a page, or a file, to store;
+- a redirect, which puts the entry back into the frontier for its next hop;
+- a Failure that may pass, which puts the entry back for a later try (see `Visitor.run`);
+- any other Failure, which becomes a discard.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any
 
 import xxhash
 
 from crawler import limits
-from crawler.content.decode import decode, is_html
+from crawler.content import readers, web_page
 from crawler.content.document import Document, refresh_target
-from crawler.content.shell import is_challenge, is_shell
-from crawler.fetch.client import UNWANTED_BODY, Fetched
-from crawler.model import reports
-from crawler.model.leases import Lease
+from crawler.content.shell import is_challenge
+from crawler.fetch.client import UNWANTED_BODY, Allowance, Fetched
 from crawler.model.records import Record
+from crawler.model.reports import Discarded, PageFetched
+from crawler.plugins.protocols import ContentFilter, Enricher
 from crawler.urls.normalise import canonical, key, request_url, resolve, twin_key
 from crawler.urls.parts import site_of
 from crawler.urls.traps import trap_reason
-from crawler.visit import records as recording
-from crawler.visit import render
-from crawler.visit.base import Failure, Visit, status_failure
-from crawler.visit.crawl import Crawl
-from crawler.visit.links import KnownLinks, is_nofollow, link_reports, new_links
-from crawler.visit.sitefiles import named_sitemaps, sitemap_link
+from crawler.visit import records, redirects
+from crawler.visit.extract import Extractor
+from crawler.visit.failure import Failure, status_failure
+from crawler.visit.links import LinkQueuer
+from crawler.visit.page_robots import is_nofollow
+from crawler.visit.render import Navigation, Renderer
+from crawler.visit.request import Requester
+from crawler.visit.robots_rules import RobotsRules
+from crawler.visit.visitor import Visit, Visitor
 
 
-class PageVisit(Visit):
-    def __init__(self, crawl: Crawl, lease: Lease, known: KnownLinks) -> None:
-        super().__init__(crawl, lease)
-        self._known = known
-        self._key = key(lease.url, self.options.query)
-        self._status: int | None = None
-        self._sitemaps: list[str] = lease.notes.get("sitemaps", [])
+@dataclass(frozen=True, kw_only=True)
+class PageVisitor(Visitor):
+    is_recrawl: bool
+    robot_names: Collection[str]
+    """The names by which a page may address this crawler."""
+    robots: RobotsRules
+    requester: Requester
+    renderer: Renderer
+    links: LinkQueuer
+    content_filters: Sequence[ContentFilter]
+    extractor: Extractor
+    enrichers: Sequence[Enricher]
 
-    async def step(self) -> None:
-        lease = self.lease
-        if lease.depth > 0 and (reason := trap_reason(self.url)):
-            raise Failure("trap", reason)
-        if self.options.sitemaps and lease.depth == 0:
-            own = [*await named_sitemaps(self), site_of(self.url).origin + "/sitemap.xml"]
-            self._sitemaps = list(dict.fromkeys(self._sitemaps + own))
-        await self.obey_robots()
-        conditions = recording.conditions(lease, self.url)
-        fetched = await self.request(self._allowance, conditions)
-        self._status = status = fetched.status
+    async def take_step(self, visit: Visit) -> None:
+        self._refuse_trap(visit)
+        await self._note_sitemaps(visit)
+        await self.robots.obey(visit)
+        conditions = records.conditions(visit.lease, visit.url)
+        fetched = await self.requester.request(visit, self._allowance, conditions)
+
+        content_type = fetched.headers.get("content-type", "")
         if fetched.location is not None:
-            await self._follow(self.redirect_target(fetched, limits.REDIRECTS), fetched)
-        elif status == 304 and conditions and lease.previous:
-            self._store(recording.carried(lease), lease.previous["body_hash"], [])
-        elif is_challenge(status, fetched.headers, fetched.body):
-            await self._read_page(fetched, challenged=True)
-        elif not 200 <= status < 300:
+            await self._follow_redirect(visit, fetched, redirects.next_hop(visit, fetched, limits.REDIRECTS))
+        elif fetched.status == 304 and conditions:
+            self._keep_unchanged(visit)
+        elif is_challenge(fetched.status, fetched.headers, fetched.body):
+            challenge = web_page.read(fetched.body, content_type, visit.url)
+            await self._render(visit, fetched, challenge, challenged=True)
+        elif not 200 <= fetched.status < 300:
             raise status_failure(fetched)
-        elif is_html(fetched.headers.get("content-type", ""), fetched.body):
-            await self._read_page(fetched, challenged=False)
-        elif self.options.follow_binary:
-            body_hash = xxhash.xxh3_128_hexdigest(fetched.body)
-            record, marks = recording.file(self.crawl, lease, fetched, body_hash)
-            self._store(record, body_hash, marks)
+        elif (document := self._read(visit, fetched, content_type)) is None:
+            self._keep_file(visit, fetched)
+        elif self.renderer.is_needed(visit, document):
+            await self._render(visit, fetched, document, challenged=False)
         else:
-            kind = fetched.headers.get("content-type", "of no stated type")[:100]
-            raise Failure("not_html", f"it is {kind} (--follow-binary keeps such files)", status=status)
+            await self._keep_page(visit, fetched, document, {})
 
-    def _allowance(self, fetched: Fetched) -> tuple[int, bool]:
-        """A body that will not be kept is not downloaded. One of unknown type may turn out to be HTML."""
-        wanted = self.options.follow_binary or is_html(fetched.headers.get("content-type", ""), b"<html>")
-        if wanted and 200 <= fetched.status < 300:
-            return self.options.max_body_bytes, True
+    async def _keep_page(
+        self, visit: Visit, fetched: Fetched, document: Document, extras: dict[str, Any]
+    ) -> None:
+        """`extras` are fields for the record, beyond those that every page has."""
+        extras |= self._queue_links(visit, fetched, document)
+        self._apply_filters(visit, document)
+        if self.options.extract_model:
+            extras |= await self.extractor.extract(visit, document)
+        body = document.html.encode() if "rendered_with" in extras else fetched.body
+        body_hash = xxhash.xxh3_128_hexdigest(body)
+        options, lease, recrawl = self.options, visit.lease, self.is_recrawl
+        fields = records.page_fields(
+            options, lease, fetched, document, extras, body_hash=body_hash, recrawl=recrawl
+        )
+        self._enrich(fields, document)
+        record, marks = records.record_of(options, lease, fetched, fields, document.outlinks, recrawl=recrawl)
+        self._end_as_page(visit, record, body_hash, marks)
+
+    # Before the request
+
+    @staticmethod
+    def _refuse_trap(visit: Visit) -> None:
+        if visit.lease.depth > 0 and (reason := trap_reason(visit.url)):
+            raise Failure("trap", reason)
+
+    async def _note_sitemaps(self, visit: Visit) -> None:
+        """A seed's sitemaps are those of its own site, and of the site where its redirects end."""
+        if self.options.sitemaps and visit.lease.depth == 0:
+            named = await self.robots.sitemaps(visit)
+            usual = site_of(visit.url).origin + "/sitemap.xml"
+            visit.sitemaps = list(dict.fromkeys([*visit.lease.notes.get("sitemaps", []), *named, usual]))
+
+    def _allowance(self, head: Fetched) -> Allowance:
+        """A body that will not be kept is not downloaded."""
+        is_wanted = self.options.follow_binary or readers.might_read(head.headers.get("content-type", ""))
+        if is_wanted and 200 <= head.status < 300:
+            return Allowance(self.options.max_body_bytes, whole=True)
         return UNWANTED_BODY
 
-    def _end_seed(self) -> None:
-        """Where a seed's redirects end joins the scope, and only then can its sitemaps' URLs be judged."""
-        lease = self.lease
-        if lease.depth == 0 and lease.target and self.options.scope != "any":
-            self.reports.append(
-                reports.SeedRedirected(lease, site_of(self.url).scope_key(self.options.scope))
-            )
-        if self._sitemaps:
-            self.reports += link_reports(lease, [sitemap_link(url, nesting=0) for url in self._sitemaps])
+    # From the response to a document
 
-    async def _check_hop(self, target: str, status: int) -> None:
-        rule = self.crawl.rules.skip(target)
-        if not await self.crawl.in_scope(target, self.url) or rule == "path":
-            why = "--include-path or --exclude-path leaves out" if rule == "path" else "is out of scope"
-            raise Failure("redirect_out_of_scope", f"it redirects to {target}, which {why}", status=status)
-        if rule == "binary":
-            raise Failure("not_html", f"it redirects to {target}, which is not HTML", status=status)
-
-    async def _follow(
-        self, target: str, fetched: Fetched, rendering: render.Navigation | None = None
+    async def _follow_redirect(
+        self, visit: Visit, fetched: Fetched, target: str, navigation: Navigation | None = None
     ) -> None:
-        if self.lease.depth > 0:  # a seed may go anywhere
-            await self._check_hop(target, fetched.status)
-        set_cookies, notes = (rendering.set_cookies, rendering.notes) if rendering else ((), {})
-        if self._sitemaps and not self.lease.target:  # the seed's own site, but none that it passes through
-            notes = notes | {"sitemaps": self._sitemaps}
-        self.hop(target, fetched, set_cookies=set_cookies, notes=notes, key=self._key)
+        if visit.lease.depth > 0:  # a seed may go anywhere
+            await self.links.check_redirect(visit, target)
+        notes = dict(navigation.notes) if navigation else {}
+        if visit.sitemaps and not visit.lease.target:  # not those of sites that it only passes through
+            notes["sitemaps"] = visit.sitemaps
+        redirects.follow(
+            visit,
+            fetched,
+            target,
+            script_cookies=navigation.set_cookies if navigation else (),
+            more_notes=notes,
+            url_hash=key(visit.lease.url, self.options.query),
+        )
 
-    async def _read_page(self, fetched: Fetched, *, challenged: bool) -> None:
-        content_type = fetched.headers.get("content-type", "")
-        html, encoding = decode(fetched.body, content_type)
-        document = Document(html, self.url, encoding, xhtml="xhtml" in content_type)
-        extras: dict[str, object] = {}
-        mode = self.options.render
-        if (
-            challenged
-            or mode == "browser"
-            or "rendered" in self.lease.notes
-            or (mode == "auto" and is_shell(document))
-        ):
-            result = await render.render(self, fetched, document, challenged=challenged)
-            if isinstance(result, render.Navigation):
-                target = request_url(result.url, "keep")
-                self.count_hop(target, limits.REDIRECTS, fetched.status)
-                return await self._follow(target, fetched, result)
-            extras = {"needs_browser": True} if result is None else {"rendered_with": "browser"}
-            document = result or document
+    @staticmethod
+    def _read(visit: Visit, fetched: Fetched, content_type: str) -> Document | None:
+        try:
+            return readers.read(fetched.body, content_type, visit.url)
+        except readers.Unreadable as error:
+            raise Failure("unreadable", str(error), status=visit.status) from None
+
+    async def _render(self, visit: Visit, fetched: Fetched, document: Document, *, challenged: bool) -> None:
+        result = await self.renderer.render(visit, fetched, document, challenged=challenged)
+        if isinstance(result, Navigation):
+            target = redirects.checked_hop(visit, result.url, limits.REDIRECTS)
+            await self._follow_redirect(visit, fetched, target, result)
+        elif result is None:
+            await self._keep_page(visit, fetched, document, {"needs_browser": True})
+        else:
+            await self._keep_page(visit, fetched, result, {"rendered_with": "browser"})
+
+    # From a document to a record
+
+    def _queue_links(self, visit: Visit, fetched: Fetched, document: Document) -> dict[str, Any]:
+        """Returns the record's mark for a page whose links are not to be followed."""
         if len(document.base) * len(document.anchors) > limits.RESOLVED_LINK_BYTES:
-            raise Failure("too_large", "its links are too many and too long", status=fetched.status)
-        self._queue_links(document, fetched, extras)
-        self._filter(document)
-        if self.options.extract_model:
-            extras |= await self._extract(document)
-        content = document.html.encode() if "rendered_with" in extras else fetched.body
-        body_hash = xxhash.xxh3_128_hexdigest(content)
-        record, marks = recording.page(self.crawl, self.lease, fetched, document, body_hash, extras)
-        return self._store(record, body_hash, marks)
+            raise Failure("too_large", "its links are too many and too long", status=visit.status)
+        if "refresh" in fetched.headers and (written := refresh_target(fetched.headers["refresh"])):
+            url = resolve(written.partition("#")[0], visit.url)
+            if url and url not in document.outlinks:
+                document.outlinks.append(url)
+        nofollow = is_nofollow(document, fetched, self.robot_names)
+        self.links.queue_page_links(visit, document, nofollow=nofollow)
+        return {"nofollow": True} if nofollow else {}
 
-    def _queue_links(self, document: Document, fetched: Fetched, extras: dict[str, object]) -> None:
-        refresh = "refresh" in fetched.headers and refresh_target(fetched.headers["refresh"])
-        if refresh and (url := resolve(refresh.partition("#")[0], self.url)) and url not in document.outlinks:
-            document.outlinks.append(url)
-        if nofollow := is_nofollow(document, fetched, self.crawl.robot_names):
-            extras["nofollow"] = True
-        links = new_links(self.crawl, self.lease, self._known.of(self.lease), document, nofollow=nofollow)
-        self.reports += link_reports(self.lease, links)
+    def _apply_filters(self, visit: Visit, document: Document) -> None:
+        if not self.content_filters:
+            return
+        from crawler.content.relevance import page_text
 
-    def _filter(self, document: Document) -> None:
-        if self.crawl.content_filter:
-            from crawler.content.relevance import page_text
+        text = page_text(document)
+        for content_filter in self.content_filters:
+            if reason := content_filter.reject(visit.url, document.title or "", text):
+                raise Failure("filtered", str(reason), status=visit.status)
 
-            if reason := self.crawl.content_filter.reject(
-                self.url, document.title or "", page_text(document)
-            ):
-                raise Failure("filtered", str(reason), status=self._status)
+    def _enrich(self, fields: dict[str, Any], document: Document) -> None:
+        for enricher in self.enrichers:
+            added = enricher.enrich(MappingProxyType(fields), document.html)
+            if taken := sorted(added.keys() & (fields.keys() | records.RESERVED_FIELDS)):
+                raise ValueError(f"{type(enricher).__name__} may not set the record's own field {taken[0]!r}")
+            fields.update(added)
 
-    async def _extract(self, document: Document) -> dict[str, object]:
-        self.crawl.services.tell(reports.SlotReleased(self.lease))
-        return await self.crawl.services.jobs.extract(self.lease, self.options, document)
+    # The endings
 
-    def _store(self, record: Record, body_hash: str, marks: list[str]) -> None:
-        mode = self.options.query
-        final_url = request_url(self.url, mode) if self.lease.target else self.url
-        final_key = key(final_url, mode) if self.lease.target else self._key
-        twin = twin_key(final_url, mode, body_hash.encode())
-        self._end_seed()
-        self.reports.append(
-            reports.PageFetched(
-                self.lease,
+    def _keep_unchanged(self, visit: Visit) -> None:
+        """In a recrawl, the sink copies the page from the previous folder."""
+        assert visit.lease.previous
+        self._end_as_page(visit, records.carried(visit.lease), visit.lease.previous["body_hash"], [])
+
+    def _keep_file(self, visit: Visit, fetched: Fetched) -> None:
+        if not self.options.follow_binary:
+            kind = fetched.headers.get("content-type", "of no stated type")[:100]
+            raise Failure("not_html", f"it is {kind} (`follow_binary` keeps such files)", status=visit.status)
+        body_hash = xxhash.xxh3_128_hexdigest(fetched.body)
+        record, marks = records.file_record(
+            self.options, visit.lease, fetched, body_hash=body_hash, recrawl=self.is_recrawl
+        )
+        self._end_as_page(visit, record, body_hash, marks)
+
+    def _end_as_page(self, visit: Visit, record: Record, body_hash: str, marks: list[str]) -> None:
+        lease, query_mode = visit.lease, self.options.query
+        url_hash = key(lease.url, query_mode)
+        final_url = request_url(visit.url, query_mode) if lease.target else lease.url
+        self._finish_seed(visit)
+        visit.reports.append(
+            PageFetched(
+                lease,
                 packed_record=record.pack(),
-                url_hash=self._key,
-                final_url=canonical(final_url, mode),
-                final_hash=final_key,
-                twin_hash=twin,
+                url_hash=url_hash,
+                final_url=canonical(final_url, query_mode),
+                final_hash=key(final_url, query_mode) if lease.target else url_hash,
+                twin_hash=twin_key(final_url, query_mode, body_hash.encode()),
                 marks=marks,
             )
         )
 
-    def give_up(self, failure: Failure, duplicate_of: str | None = None) -> None:
-        record, marks = recording.discard(self.lease, failure, self.attempts, duplicate_of)
-        self._end_seed()
-        self.reports.append(
-            reports.Discarded(
-                self.lease,
+    def give_up(self, visit: Visit, failure: Failure, *, duplicate_of: str | None = None) -> None:
+        lease = visit.lease
+        record, marks = records.discard_record(
+            lease,
+            failure.outcome,
+            failure.reason,
+            status=failure.status,
+            attempts=visit.attempts,
+            duplicate_of=duplicate_of,
+        )
+        self._finish_seed(visit)
+        visit.reports.append(
+            Discarded(
+                lease,
                 packed_record=record.pack(),
-                url_hash=self._key,
+                url_hash=key(lease.url, self.options.query),
                 outcome=failure.outcome,
                 reason=failure.reason,
-                domain=site_of(self.lease.url).domain,
+                domain=site_of(lease.url).domain,
                 marks=marks,
             )
         )
 
-    def is_duplicate_of(self, original: str) -> None:
-        """The frontier refused the page, and left the lease open for this."""
-        self.reports = []
-        self.give_up(Failure("duplicate", f"the same page as {original}", status=self._status), original)
+    def discard_as_duplicate(self, visit: Visit, original_url: str) -> None:
+        """After the commit: the frontier already had this page under another URL."""
+        failure = Failure("duplicate", f"the same page as {original_url}", status=visit.status)
+        self.give_up(visit, failure, duplicate_of=original_url)
+
+    def _finish_seed(self, visit: Visit) -> None:
+        """Where a seed's redirects end joins the scope, and only then can its sitemaps' URLs be judged."""
+        if visit.lease.depth > 0:
+            return
+        if visit.lease.target:
+            self.links.widen_scope(visit)
+        self.links.queue_sitemaps(visit, visit.sitemaps or visit.lease.notes.get("sitemaps", []))

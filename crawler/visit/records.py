@@ -8,12 +8,23 @@ from typing import Any
 from crawler.content.document import Document
 from crawler.fetch.client import Fetched
 from crawler.formats.render import render
+from crawler.model.formats import FORMATS_BY_KEY
 from crawler.model.leases import Lease
 from crawler.model.options import Options
 from crawler.model.records import Outcome, Record, line, timestamp
 from crawler.urls.parts import path_of
 
 _MARKED = ("needs_browser", "extraction_error")
+RESERVED_FIELDS = {
+    *FORMATS_BY_KEY,
+    *_MARKED,
+    "content_hash",
+    "converted_from",
+    "extracted",
+    "file",
+    "nofollow",
+}
+"""Fields that only some pages have. An Enricher may not set them on the others."""
 Made = tuple[Record, list[str]]
 """A record, and the counters that it adds to if it is accepted."""
 
@@ -155,24 +166,3 @@ def discard_record(
     elif lease.previous:  # so that the next recrawl does not take a page that is back for a new one
         fields["content_hash"] = lease.previous["content_hash"]
     return Record("discard", lease.url, parts | {"discarded": line(fields)}), marks
-
-
-def page(crawl: Any, lease: Lease, fetched: Fetched, document: Document, body_hash: str, extras: Any) -> Made:
-    options, recrawl = crawl.options, crawl.recrawl
-    fields = page_fields(options, lease, fetched, document, extras, body_hash=body_hash, recrawl=recrawl)
-    return record_of(options, lease, fetched, fields, document.outlinks, recrawl=recrawl)
-
-
-def file(crawl: Any, lease: Lease, fetched: Fetched, body_hash: str) -> Made:
-    return file_record(crawl.options, lease, fetched, body_hash=body_hash, recrawl=crawl.recrawl)
-
-
-def discard(lease: Lease, failure: Any, attempts: int, duplicate_of: str | None) -> Made:
-    return discard_record(
-        lease,
-        failure.outcome,
-        failure.reason,
-        status=failure.status,
-        attempts=attempts,
-        duplicate_of=duplicate_of,
-    )

@@ -1,90 +1,108 @@
-"""One worker: the pull loop, the arq job queues, and the thread that keeps its leases."""
+"""One worker: its claim loop, its arq jobs and the renewal of its leases, started and stopped together."""
 
 import asyncio
 import contextlib
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
 
-import httpx
+from redis import RedisError
 
-from crawler.fetch.network import ForeignTransport, NetworkTransport
-from crawler.fetch.tracing import traced
 from crawler.frontier import keys
 from crawler.frontier.admin import Admin
 from crawler.frontier.client import RedisFrontier
 from crawler.frontier.connection import OUTAGE, RedisClient
-from crawler.plugins.loading import Plugins
-from crawler.visit.crawl import Services
-from crawler.worker.claim_loop import ClaimLoop
-from crawler.worker.jobs import Jobs
+from crawler.model.reports import Report
+from crawler.tasks import background, task_group
+from crawler.visit.job_client import JobClient
+from crawler.visit.known_links import KnownLinks
+from crawler.worker.alarm import Alarm
+from crawler.worker.assembly import CrawlAssembler
+from crawler.worker.claim_loop import LINGER_SECONDS, ClaimLoop
+from crawler.worker.crawls import ServedCrawls
+from crawler.worker.jobs import JobServer, housekeeping_settings, local_job_kinds, serve_queue
+from crawler.worker.outbox import Outbox
 from crawler.worker.renewal import LeaseRenewer
+from crawler.worker.setup import WorkerSetup
+from crawler.worker.transports import Transports
+from crawler.worker.visiting import VisitRunner
 
 DRAIN_SECONDS = 3
 
 
-def _transport(parts: Plugins, cache_dir: Path | None) -> httpx.AsyncBaseTransport:
-    """The cache is outermost, so that a hit makes no span and takes no token."""
-    transport = traced(ForeignTransport(parts.transport) if parts.transport else NetworkTransport())
-    if parts.cache:
-        return parts.cache.wrap(transport)
-    if cache_dir:
-        from crawler.fetch.cache import DiskCache
+async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Event) -> None:
+    """Serve crawls until `stop`. Then give requests in flight a few seconds, and hand back the rest.
 
-        return DiskCache(cache_dir).wrap(transport)
-    return transport
+    If any part of the worker dies, so does the rest: a worker never looks healthy while doing nothing.
+    """
+    admin, frontier = Admin(server), RedisFrontier(server, setup.worker_id)
+    outbox, alarm, known_links = Outbox(frontier), Alarm(), KnownLinks()
+    transports = Transports(setup.plugins, setup.cache_dir)
+    queues = _job_queues(setup, frontier.worker_id)
+
+    def report_now(report: Report) -> None:
+        outbox.commit(report.lease, [report])
+        alarm.ring_within(LINGER_SECONDS / 2)
+
+    assembler = CrawlAssembler(
+        admin=admin,
+        outbox=outbox,
+        transports=transports,
+        jobs=JobClient(server, queues),
+        known_links=known_links,
+        report_now=report_now,
+    )
+    crawls = ServedCrawls(admin, setup.plugins, setup.secrets, assembler.assemble)
+    claims = ClaimLoop(
+        frontier=frontier,
+        outbox=outbox,
+        alarm=alarm,
+        visits=VisitRunner(crawls, outbox, admin.fail),
+        known_links=known_links,
+        concurrency=setup.concurrency,
+        only_crawls=setup.only_crawls,
+    )
+    about = {"concurrency": setup.concurrency, "queues": list(queues) if setup.only_crawls is None else []}
+    duties = [
+        LeaseRenewer(server, frontier, claims, about, ends_stuck_process=setup.owns_process).run(),
+        JobServer(server.url, queues, crawls).run(),
+        _ring_on_new_work(server, alarm),
+    ]
+    if setup.does_housekeeping:
+        duties.append(serve_queue(server.url, housekeeping_settings(server)))
+    async with contextlib.aclosing(transports), contextlib.aclosing(frontier), background(*duties):
+        try:
+            await _claim_until(stop, claims)
+        finally:
+            await _hand_back(claims, frontier)
 
 
-async def _listen(server: RedisClient, puller: ClaimLoop) -> None:
+def _job_queues(setup: WorkerSetup, worker_id: str) -> dict[str, str]:
+    """The queue of each kind of job that this worker runs. A caller's worker has queues of its own."""
+    suffix = "" if setup.only_crawls is None else f":{worker_id}"
+    return {kind: keys.jobs(kind + suffix) for kind in local_job_kinds()}
+
+
+async def _claim_until(stop: asyncio.Event, claims: ClaimLoop) -> None:
+    async with task_group() as group:
+        claiming = group.create_task(claims.run())
+        await stop.wait()
+        claims.stop()
+        await asyncio.wait([claiming], timeout=DRAIN_SECONDS)
+        claiming.cancel()
+
+
+async def _hand_back(claims: ClaimLoop, frontier: RedisFrontier) -> None:
+    await claims.drop_all()
+    with contextlib.suppress(TimeoutError, *OUTAGE):  # then the leases lapse by themselves
+        async with asyncio.timeout(1):
+            await frontier.hand_back()
+
+
+async def _ring_on_new_work(server: RedisClient, alarm: Alarm) -> None:
     """Look for work as soon as there is some, rather than at the next poll."""
     while True:
-        with contextlib.suppress(*OUTAGE):
+        with contextlib.suppress(RedisError, OSError):
             async with server.redis.pubsub() as news:
                 await news.subscribe(keys.WAKE)
                 while True:
                     if await news.get_message(timeout=10):
-                        puller.wake()
+                        alarm.ring()
         await asyncio.sleep(1)
-
-
-async def run_worker(
-    server: RedisClient,
-    stop: asyncio.Event,
-    *,
-    concurrency: int,
-    parts: Plugins,
-    cache_dir: Path | None = None,
-    secrets: Mapping[str, Any] | None = None,
-    worker_id: str = "",
-    owns_process: bool = False,
-) -> None:
-    """Serve every running crawl. On `stop`, give requests in flight a few seconds and hand back the rest.
-
-    If any part of the worker dies, so does the rest: a worker never looks healthy while doing nothing.
-    """
-    transport = _transport(parts, cache_dir)
-    jobs = Jobs(server, transport, secrets or {})
-    frontier = RedisFrontier(server, worker_id)
-    puller = ClaimLoop(frontier, Services(Admin(server), transport, jobs, parts, secrets or {}), concurrency)
-    keeper = LeaseRenewer(server, frontier.worker_id, puller, jobs.queues, owns_process=owns_process)
-    keeper.start()
-    pulling = asyncio.create_task(puller.run())
-    tasks: list[asyncio.Future[Any]] = [pulling, keeper.failure]
-    tasks += map(asyncio.create_task, (jobs.serve(), _listen(server, puller), stop.wait()))
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        for task in done:
-            task.result()
-        puller.stop()
-        await asyncio.wait([pulling], timeout=DRAIN_SECONDS)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-        await puller.drop_all()
-        with contextlib.suppress(*OUTAGE):
-            async with asyncio.timeout(1):
-                await frontier.hand_back()
-        await keeper.stop()
-        await frontier.aclose()
-        await transport.aclose()

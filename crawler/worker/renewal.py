@@ -1,4 +1,4 @@
-"""The thread that renews a worker's leases and reports that it is alive, even while a page hogs the loop."""
+"""Renewing a worker's leases and reporting that it is alive, from a thread: a page may hog the loop."""
 
 import asyncio
 import contextlib
@@ -8,12 +8,12 @@ import signal
 import socket
 import threading
 import time
+from collections.abc import Mapping
 from typing import Any
 
-import orjson
-
+from crawler.frontier.client import RedisFrontier
+from crawler.frontier.cluster import HEARTBEAT_SECONDS, heartbeat_blocking
 from crawler.frontier.connection import OUTAGE, RedisClient
-from crawler.frontier.status import HEARTBEAT_SECONDS
 from crawler.model.leases import LEASE_SECONDS
 from crawler.worker.claim_loop import PROCESSING_SECONDS, ClaimLoop
 
@@ -21,69 +21,87 @@ _BEAT_SECONDS = min(HEARTBEAT_SECONDS, LEASE_SECONDS / 4)
 log = logging.getLogger("crawler")
 
 
-class LeaseRenewer(threading.Thread):
+class LeaseRenewer:
+    """`about` is the part of the heartbeat that never changes.
+
+    With `ends_stuck_process`, it ends the whole process if the event loop stops turning.
+    """
+
     def __init__(
-        self, server: RedisClient, worker_id: str, puller: ClaimLoop, queues: list[str], *, owns_process: bool
+        self,
+        server: RedisClient,
+        frontier: RedisFrontier,
+        claims: ClaimLoop,
+        about: Mapping[str, Any],
+        *,
+        ends_stuck_process: bool,
     ) -> None:
-        super().__init__(name="crawler-keeper", daemon=True)
-        self._server, self._worker_id, self._puller, self._queues = server, worker_id, puller, queues
-        self._owns_process = owns_process
+        self._server, self._frontier, self._claims = server, frontier, claims
+        self._about = {"role": "worker", "host": socket.gethostname(), "pid": os.getpid(), **about}
+        self._ends_stuck_process = ends_stuck_process
         self._loop = asyncio.get_running_loop()
         self._stopped = threading.Event()
-        self._unanswered = 0
-        self.failure: asyncio.Future[None] = self._loop.create_future()
-        """Gets the error if the thread dies."""
+        self._beats_unanswered = 0
 
-    def run(self) -> None:
+    async def run(self) -> None:
+        """Until cancelled. If the thread fails, this raises its error."""
+        failure: asyncio.Future[None] = self._loop.create_future()
+        thread = threading.Thread(target=self._run_thread, args=[failure], name="lease-renewer", daemon=True)
+        thread.start()
         try:
-            self._keep()
-        except Exception as error:
-            if not (self._stopped.is_set() or self.failure.done()):
-                self._loop.call_soon_threadsafe(self.failure.set_exception, error)
+            await failure
+        finally:
+            self._stopped.set()
+            await asyncio.to_thread(thread.join, 1)
 
-    def _keep(self) -> None:
+    def _run_thread(self, failure: asyncio.Future[None]) -> None:
+        try:
+            self._beat_until_stopped()
+        except Exception as error:
+            if not self._stopped.is_set():
+                self._loop.call_soon_threadsafe(failure.set_exception, error)
+
+    def _beat_until_stopped(self) -> None:
         while True:
-            if self._owns_process:
+            if self._ends_stuck_process:
                 self._exit_if_stuck()
-            with contextlib.suppress(*OUTAGE):  # the pull loop reports outages
+            with contextlib.suppress(*OUTAGE):  # the claim loop reports outages
                 self._renew()
-                self._server.run_blocking("heartbeat", self._worker_id, orjson.dumps(self._about()))
+                self._send_heartbeat()
             if self._stopped.wait(_BEAT_SECONDS):
                 break
         with contextlib.suppress(*OUTAGE):
-            self._server.run_blocking("heartbeat", self._worker_id, "")
+            heartbeat_blocking(self._server, self._frontier.worker_id, None)
 
-    async def stop(self) -> None:
-        self._stopped.set()
-        await asyncio.to_thread(self.join, 1)
-
-    def _exit_if_stuck(self) -> None:
-        """Neither test reads the clock, so a process that was only suspended goes on."""
-        # C code may keep even this thread from running. Then the kernel ends the process.
-        signal.setitimer(signal.ITIMER_VIRTUAL, PROCESSING_SECONDS)
-        if self._unanswered * _BEAT_SECONDS > PROCESSING_SECONDS:
-            log.error("stuck for over %d s: exiting, so that other workers take over", PROCESSING_SECONDS)
-            os._exit(1)
-        self._unanswered += 1
-        self._loop.call_soon_threadsafe(setattr, self, "_unanswered", 0)
-
-    def _about(self) -> dict[str, Any]:
-        puller = self._puller
-        return {
-            "role": "worker",
-            "host": socket.gethostname(),
-            "pid": os.getpid(),
-            "in_flight": len(puller.held),
-            "concurrency": puller.concurrency,
-            "committed": puller.committed,
-            "queues": self._queues,
-        }
+    def _send_heartbeat(self) -> None:
+        about = self._about | {"in_flight": len(self._claims.held), "committed": self._claims.committed}
+        heartbeat_blocking(self._server, self._frontier.worker_id, about)
 
     def _renew(self) -> None:
-        now, held = time.monotonic(), list(self._puller.held.copy())
-        overdue = [lease for lease in held if lease.deadline < now]
-        wanted = [lease for lease in held if lease.deadline >= now]
-        live = self._puller.frontier.renew(wanted) if wanted else []
-        for lease in overdue + [lease for lease, found in zip(wanted, live, strict=True) if not found]:
+        """Extend the leases that are within their deadline, and have the loop drop the rest and the lost."""
+        now, held = time.monotonic(), list(self._claims.held.copy())
+        to_drop = [lease for lease in held if lease.deadline < now]
+        to_renew = [lease for lease in held if lease.deadline >= now]
+        if to_renew:
+            still_live = self._frontier.renew(to_renew)
+            to_drop += [lease for lease, is_live in zip(to_renew, still_live, strict=True) if not is_live]
+        for lease in to_drop:
             if not self._stopped.is_set():
-                self._loop.call_soon_threadsafe(self._puller.forget, lease)
+                self._loop.call_soon_threadsafe(self._claims.drop, lease)
+
+    def _exit_if_stuck(self) -> None:
+        """End the process if the event loop has not turned for PROCESSING_SECONDS.
+
+        It counts CPU time and this thread's beats rather than the clock, so a process that was only
+        suspended goes on.
+        """
+        # C code may keep even this thread from running. Then the kernel ends the process.
+        signal.setitimer(signal.ITIMER_VIRTUAL, PROCESSING_SECONDS)
+        if self._beats_unanswered * _BEAT_SECONDS > PROCESSING_SECONDS:
+            log.error("stuck for over %d s: exiting, so that other workers take over", PROCESSING_SECONDS)
+            os._exit(1)
+        self._beats_unanswered += 1
+        self._loop.call_soon_threadsafe(self._answer_beat)
+
+    def _answer_beat(self) -> None:
+        self._beats_unanswered = 0

@@ -1,23 +1,36 @@
-"""One example of each of the seven parts. Each works with Engine(...) and with --plugin plugins:NAME."""
+"""One example of each kind of plug-in. Each works with Engine(...) and with --plugin plugins:NAME."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import httpx
 
 import crawler
-from crawler.model.leases import Claim, Demand
-from crawler.model.reports import LinksFound, Report
 
 
-class NoTagPages(crawler.FrontierWrapper):
-    """Frontier: keeps /tag/ links out, by having the frontier count them as skipped."""
+class NoTagPages:
+    """LinkFilter: keeps /tag/ links out of the crawl."""
 
-    async def exchange(self, reports: Sequence[Report], demand: Demand) -> Claim:
+    def accept_link(self, url: str) -> bool:
+        return "/tag/" not in url
+
+
+class CountScripts:
+    """Enricher: adds a field to each page's record."""
+
+    def enrich(self, record: Mapping[str, Any], html: str) -> dict[str, Any]:
+        return {"scripts": html.count("<script")}
+
+
+class FirstTenLinks(crawler.FrontierWrapper):
+    """Frontier: of the new links on a page, offers only the first ten."""
+
+    def commit(self, lease: crawler.Lease, reports: Sequence[crawler.reports.Report]) -> None:
         for report in reports:
-            if isinstance(report, LinksFound):
-                report.links = [x._replace(rule="path") if "/tag/" in x.url else x for x in report.links]
-        return await self.inner.exchange(reports, demand)
+            if isinstance(report, crawler.reports.LinksFound):
+                report.links = report.links[:10]
+        self.inner.commit(lease, reports)
 
 
 class MatchResponseTime:

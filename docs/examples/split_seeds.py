@@ -5,8 +5,8 @@ import zlib
 from contextlib import ExitStack
 from pathlib import Path
 
-from crawler.seeds.reading import read_seeds
 from crawler.urls.parts import site_of
+from crawler.urls.seeds import read_seeds
 
 with ExitStack() as files:
     shares = [files.enter_context(Path(f"seeds-{n}.txt").open("w")) for n in range(int(sys.argv[2]))]

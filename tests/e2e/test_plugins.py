@@ -35,7 +35,7 @@ def blog(site):
 
 
 def check_every_part_acted(site, database, printed):
-    assert site.paths() == ["/", "/docs/a", "/docs/b", "/post", "/stub"]  # strategy, frontier, cache
+    assert site.paths() == ["/", "/docs/a", "/docs/b", "/post", "/stub"]  # strategy, link filter, cache
     assert site.gaps()[-1] > 0.05 and site.most_at_once() == 1  # rate limiter
     titles = sqlite3.connect(database).execute("SELECT title FROM pages ORDER BY row").fetchall()
     assert titles == [("Home",), ("A",), ("B",), ("Post",)]  # store, content filter
@@ -45,7 +45,9 @@ def check_every_part_acted(site, database, printed):
 async def test_parts_as_objects(blog, plugins, tmp_path, capsys):
     engine = crawler.Engine(
         crawler.Config(seeds=[blog.url()], min_delay_seconds=0),
-        frontier=plugins.NoTagPages,
+        frontier=plugins.FirstTenLinks,
+        link_filter=plugins.NoTagPages(),
+        enricher=plugins.CountScripts(),
         rate_limiter=plugins.MatchResponseTime(),
         strategy=plugins.DocsFirst(),
         content_filter=plugins.NoStubs(),
@@ -54,7 +56,7 @@ async def test_parts_as_objects(blog, plugins, tmp_path, capsys):
         cache=plugins.SavedPages(),
     )
     status = await engine.run()
-    assert (status.pages, status.discards, status.skipped) == (4, {"filtered": 2}, {"path": 1})
+    assert (status.pages, status.discards, status.skipped) == (4, {"filtered": 2}, {"link_filter": 1})
     (database,) = tmp_path.iterdir()
     check_every_part_acted(blog, database, capsys.readouterr().out)
 
@@ -94,7 +96,7 @@ async def test_a_part_that_raises_costs_one_page(site, crawl):
 @pytest.mark.parametrize(
     ("config", "parts", "complaint"),
     [
-        ({"max_pages": 0}, {}, "--max-pages"),
+        ({"max_pages": 0}, {}, "`max_pages`"),
         ({"max_page": 1}, {}, "no such option"),
         ({"seeds": ["ftp://example.com"]}, {}, "ftp://example.com"),
         ({}, {"strategy": object()}, "crawler.Strategy"),

@@ -6,10 +6,11 @@ import signal
 import time
 from pathlib import Path
 
+from crawler.frontier.client import RedisFrontier
 from crawler.model.leases import LEASE_SECONDS
 from crawler.model.reports import Ending
-from crawler.plugins.loading import FrontierWrapper
-from crawler.worker import renewal as keeper
+from crawler.worker import renewal
+from tests.support.bystander import AltersTheWorker
 
 
 def is_marked(url):
@@ -40,7 +41,7 @@ class _Hangs(_AtThePage):
     """Only the first time, and with a worker that runs out of patience in two seconds."""
 
     def __init__(self):
-        keeper.PROCESSING_SECONDS = 2
+        renewal.PROCESSING_SECONDS = 2
 
     def misbehave(self):
         if not Path("hung").exists():
@@ -62,40 +63,43 @@ class FreezesBeforeCommit(_AtThePage):
     misbehave = staticmethod(freeze)
 
 
-class FreezesBeforeRequest(FrontierWrapper):
-    async def exchange(self, reports, demand):
-        claim = await self.inner.exchange(reports, demand)
+class FreezesBeforeRequest(AltersTheWorker):
+    async def exchange(self, real_exchange, reports, demand):
+        claim = await real_exchange(reports, demand)
         if any(is_marked(lease.url) for lease in claim.leases):
             freeze()
         return claim
 
 
-class SpoilsALease(FrontierWrapper):
+class SpoilsALease(AltersTheWorker):
     """Once, so badly that the worker cannot even discard it."""
 
     spoiled = False
 
-    async def exchange(self, reports, demand):
-        claim = await self.inner.exchange(reports, demand)
+    async def exchange(self, real_exchange, reports, demand):
+        claim = await real_exchange(reports, demand)
         for lease in claim.leases:
             if is_marked(lease.url) and not self.spoiled:
                 lease.kind, self.spoiled = "unknown", True
         return claim
 
 
-class CannotRenew(FrontierWrapper):
+class CannotRenew(AltersTheWorker):
+    def __init__(self):
+        RedisFrontier.renew = self.renew
+
     def renew(self, leases):
         raise RuntimeError("no renewals")
 
 
-class CountsLeases(FrontierWrapper):
+class CountsLeases(AltersTheWorker):
     """Ends the worker if it asks for work without counting what it was just given."""
 
     held = 0
 
-    async def exchange(self, reports, demand):
+    async def exchange(self, real_exchange, reports, demand):
         self.held -= sum(isinstance(report, Ending) for report in reports)
         assert demand.held == self.held
-        claim = await self.inner.exchange(reports, demand)
+        claim = await real_exchange(reports, demand)
         self.held += len(claim.leases)
         return claim

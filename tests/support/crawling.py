@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import crawler
+from crawler.plugins.collection import KINDS
 from crawler.urls.parts import site_of
 from tests.support.processes import lines
 
 QUICK = {"min_delay_seconds": 0, "backoff_base_seconds": 0.02, "backoff_max_seconds": 0.2, "render": "http"}
-PARTS = ("frontier", "rate_limiter", "store", "emitter", "strategy", "content_filter", "transport")
 
 
 def path_and_query(url):
@@ -40,8 +40,8 @@ class Crawled:
 
 async def crawl_into(folder, *seeds, **options):
     """With no delay, short backoffs and no browser, unless `options` say otherwise."""
-    parts = {name: options.pop(name) for name in PARTS if not isinstance(options.get(name, ""), str)}
+    plugins = {name: options.pop(name) for name in KINDS if not isinstance(options.get(name, ""), str | Path)}
     config = QUICK | {"seeds": seeds, "output_dir": folder} | options
-    crawled = Crawled(Path(folder), await crawler.Engine(config, **parts).run())
+    crawled = Crawled(Path(folder), await crawler.Engine(config, **plugins).run())
     crawled.check_accounts()
     return crawled

@@ -10,7 +10,7 @@ from crawler.model import reports
 from crawler.model.leases import Demand, Link, Receipt, Verdict
 from crawler.model.options import Options
 from crawler.model.records import Record
-from crawler.runs.seeding import make_seed
+from crawler.seeds.making import make_seed
 from crawler.urls.normalise import key, twin_key
 from crawler.urls.parts import site_of
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from crawler.errors import UsageError
-from crawler.seeds.reading import parse_seed, read_seeds
+from crawler.urls.seeds import parse_seed, read_seeds
 
 BOTH = ["https://a.com/", "https://b.org/"]
 

@@ -14,7 +14,7 @@ from crawler.api.firecrawl.documents import document
 from crawler.api.policy import Order
 from crawler.errors import UsageError
 from crawler.model.options import Options
-from crawler.seeds.reading import parse_seed
+from crawler.urls.seeds import parse_seed
 from crawler.wording import for_api
 
 _NEVER = "9999-12-31T23:59:59Z"  # results do not expire, and the v1 client needs a date

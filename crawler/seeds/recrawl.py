@@ -15,8 +15,7 @@ from crawler.model.options import Options
 from crawler.output.read.previous import PreviousFolder
 from crawler.urls.normalise import request_url
 from crawler.urls.parts import site_of
-from crawler.urls.rules import Rules
-from crawler.visit.links import make_link
+from crawler.urls.scope import LinkRules
 
 _VALIDATORS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
 
@@ -47,9 +46,9 @@ class EarlierCrawl:
     def __init__(self, directory: Path) -> None:
         self._folder = PreviousFolder(directory)
 
-    def seeds(self, options: Options) -> Iterator[Seed]:
+    def seeds(self, options: Options, rules: LinkRules) -> Iterator[Seed]:
         """Its pages, then its discards, then the links that it never got to, each at its old depth."""
-        rules, earlier_options = Rules(options), self._folder.options
+        earlier_options = self._folder.options
         reusable = bool(earlier_options) and options.shapes_content_like(Options.from_stored(earlier_options))
         same_scope = self._folder.options.get("scope") == options.scope
 
@@ -60,7 +59,7 @@ class EarlierCrawl:
             site = site_of(url)
             # What was a page is in scope, even if a seed that is down can no longer redirect to its site.
             near = site.scope_key(options.scope) if known and same_scope and depth > 0 else None
-            link = make_link(url, options, rules, depth=depth, near=near, rule=rule)
+            link = rules.page_link(url, depth=depth, in_scope=near, rule=rule)
             # Going after the earlier pages of its depth, a duplicate cannot take its original's place.
             link = link._replace(rank=min(depth + later, limits.MAX_RANK))
             earlier = orjson.dumps(known) if known else b""

@@ -1,0 +1,94 @@
+"""Setting up a process that is ours alone: logging, limits and signals."""
+
+import asyncio
+import contextlib
+import ctypes
+import gc
+import logging
+import os
+import resource
+import signal
+import sys
+from collections.abc import Coroutine
+from typing import Any, TypeVar
+
+import uvloop
+
+from crawler.errors import printable
+from crawler.limits import MIB
+from crawler.wording import for_command_line
+
+T = TypeVar("T")
+
+
+class _OneLine(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return f"crawler: {printable(for_command_line(record.getMessage()))}"
+
+
+class _Stderr(logging.Handler):
+    """Looks up sys.stderr each time, since a progress display replaces it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with contextlib.suppress(OSError):
+            print(self.format(record), file=sys.stderr, flush=True)
+
+
+def _keep_freed_memory() -> None:
+    """glibc would hand each large page's buffers back to the kernel, and fault them in again for the next."""
+    trim_threshold, mmap_threshold = -1, -3  # malloc.h
+    with contextlib.suppress(AttributeError):  # not glibc
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(trim_threshold, 48 * MIB)
+        mallopt(mmap_threshold, 8 * MIB)
+
+
+def prepare_process() -> None:
+    """Settings for a process that is ours alone. The library leaves its host's as they are."""
+    log, handler = logging.getLogger("crawler"), _Stderr()
+    handler.setFormatter(_OneLine())
+    log.handlers, log.propagate = [handler], False
+    log.setLevel(logging.DEBUG if os.environ.get("CRAWLER_DEBUG") else logging.INFO)
+    logging.getLogger("arq").setLevel(logging.CRITICAL)  # jobs return their errors as values
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    for files in (min(most, 2**20), 10_240):  # macOS reports no limit and has one
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (files, most))
+            break
+    _keep_freed_memory()
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
+
+
+def run_process(main: Coroutine[Any, Any, T]) -> T:
+    """Run a command as the whole of this process."""
+    prepare_process()
+    return uvloop.run(main)
+
+
+def cores() -> int:
+    """How many cores this process may use."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def stop_on_signals(stop: asyncio.Event) -> list[int]:
+    """SIGINT and SIGTERM set `stop`, and a second signal exits at once. Returns the signals so far."""
+    received: list[int] = []
+    loop = asyncio.get_running_loop()
+
+    def handle(number: int, _: object) -> None:
+        if received:
+            if sys.__stderr__ and sys.__stderr__.isatty():
+                os.write(2, b"\x1b[?25h\n")  # a progress display may have hidden the cursor
+            os._exit(130)
+        received.append(number)
+        loop.call_soon_threadsafe(stop.set)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handle)
+    return received
+
+
+def exit_status(signals: list[int]) -> int:
+    """SIGTERM is how a service is asked to stop, and that is no failure."""
+    return 130 if signal.SIGINT in signals else 0

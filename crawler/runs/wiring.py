@@ -1,0 +1,82 @@
+"""The processes behind a run: a Redis, and workers. Every command and library call gets them from here."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from crawler.config import Config
+from crawler.frontier.admin import Admin
+from crawler.frontier.connection import RedisClient
+from crawler.local.redis_server import PrivateRedis
+from crawler.local.workers import WorkerProcesses
+from crawler.plugins.collection import Plugins
+from crawler.worker.setup import WorkerSetup
+
+
+@dataclass(frozen=True, slots=True)
+class Backend:
+    """A connection to a run's Redis, and the means to run workers for it."""
+
+    server: RedisClient
+    private_redis: PrivateRedis | None
+    children: WorkerProcesses | None
+    """None if the worker is to run on this event loop."""
+
+    async def run_workers(self, setup: WorkerSetup, stop: asyncio.Event) -> None:
+        """Run the workers until `stop`, and then until they have drained."""
+        if self.children is None:
+            from crawler.worker.main import run_worker
+
+            await run_worker(self.server, setup, stop)
+            return
+
+        async def take_back_leases(worker_id: str) -> None:
+            await Admin(self.server).abandon(worker_id, crashed=True)
+
+        await self.children.run({"redis": self.server.url, **setup.for_child()}, stop, take_back_leases)
+
+    async def compact(self) -> None:
+        """Rewrite a private Redis's log, which holds a copy of every record that passed through."""
+        if self.private_redis:
+            await self.private_redis.compact(self.server)
+
+
+@contextlib.asynccontextmanager
+async def open_backend(
+    redis_url: str | None, *, directory: Path | None = None, processes: int | None = None
+) -> AsyncIterator[Backend]:
+    """Connect to `redis_url`, or else to a private Redis that keeps its data in `directory`, if anywhere.
+
+    `processes` worker processes are started first, so that they import while Redis loads.
+    """
+    async with contextlib.AsyncExitStack() as stack:
+        children = await stack.enter_async_context(WorkerProcesses(processes)) if processes else None
+        private_redis = None
+        if not redis_url:
+            private_redis = await stack.enter_async_context(PrivateRedis(directory))
+            redis_url = private_redis.url
+        server = await stack.enter_async_context(RedisClient(redis_url))
+        if private_redis and directory:
+            await Admin(server).take_over()
+        yield Backend(server, private_redis, children)
+
+
+def worker_setup(
+    config: Config,
+    plugins: Plugins,
+    *,
+    only_crawls: Collection[str] | None = None,
+    secrets: Mapping[str, Any] | None = None,
+    owns_process: bool = False,
+) -> WorkerSetup:
+    return WorkerSetup(
+        concurrency=config.concurrency,
+        cache_dir=config.cache,
+        plugins=plugins,
+        only_crawls=only_crawls,
+        secrets=secrets or {},
+        owns_process=owns_process,
+    )

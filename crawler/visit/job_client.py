@@ -1,0 +1,87 @@
+"""Asking for a slow step as an arq job. The lease stays with the worker that asks.
+
+Each kind of job has a queue of its own, so that only some workers need the means to run it.
+"""
+
+import asyncio
+import math
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import msgpack
+from arq import ArqRedis
+from arq.constants import job_key_prefix, result_key_prefix
+from arq.jobs import ResultNotFound
+from redis import RedisError
+
+from crawler.frontier import keys
+from crawler.frontier.cluster import HEARTBEAT_SECONDS, processes
+from crawler.frontier.connection import RedisClient
+from crawler.model.leases import Lease
+
+JOBS_AT_ONCE = {"render": 4, "model": 16}
+"""For each kind of job, how many one worker runs at once."""
+QUEUE_SECONDS = 60
+"""How long a job may wait for a worker, and its result for the one who asked."""
+
+
+def pack_job(value: dict[str, Any]) -> bytes:
+    packed: bytes = msgpack.packb(value, default=repr, unicode_errors="surrogatepass")
+    return packed
+
+
+def unpack_job(packed: bytes) -> dict[str, Any]:
+    value: dict[str, Any] = msgpack.unpackb(packed, unicode_errors="surrogatepass")
+    return value
+
+
+class JobClient:
+    """`own_queues` gives the queue of each kind of job that this process runs itself."""
+
+    def __init__(self, server: RedisClient, own_queues: Mapping[str, str]) -> None:
+        self._server, self._own_queues = server, own_queues
+        self._arq = ArqRedis(
+            server.redis.connection_pool, job_serializer=pack_job, job_deserializer=unpack_job
+        )
+        self._places = {kind: asyncio.Semaphore(2 * at_once) for kind, at_once in JOBS_AT_ONCE.items()}
+        self._kinds_elsewhere: set[str] = set()
+        self._looked_at = -math.inf
+
+    def runs_here(self, kind: str) -> bool:
+        return kind in self._own_queues
+
+    async def is_served(self, kind: str) -> bool:
+        """Whether any live worker runs this kind of job."""
+        if self.runs_here(kind):
+            return True
+        if time.monotonic() - self._looked_at > HEARTBEAT_SECONDS:
+            alive = await processes(self._server)
+            self._kinds_elsewhere = {served for process in alive for served in process.queues}
+            self._looked_at = time.monotonic()
+        return kind in self._kinds_elsewhere
+
+    async def ask(self, lease: Lease, kind: str, seconds: float, *arguments: Any) -> dict[str, Any]:
+        """Run a job that takes up to `seconds`. If it fails, its result has only an `error`."""
+        seconds_left = lease.deadline - time.monotonic()
+        lease.deadline = math.inf  # waiting for a job does not count against the lease
+        async with self._places[kind]:
+            result = await self._run(kind, seconds, arguments)
+        lease.deadline = time.monotonic() + seconds_left
+        return result
+
+    async def _run(self, kind: str, seconds: float, arguments: tuple[Any, ...]) -> dict[str, Any]:
+        queue = self._own_queues.get(kind) or keys.jobs(kind)
+        job = await self._arq.enqueue_job(kind, *arguments, _queue_name=queue, _expires=600)
+        assert job, "a new job's id is random, so it cannot be taken"
+        try:
+            result: dict[str, Any] = await job.result(seconds + QUEUE_SECONDS, poll_delay=0.05)
+        except (TimeoutError, ResultNotFound):
+            result = {"error": "no worker finished the job in time"}
+        except (RedisError, OSError):
+            raise
+        except Exception as error:
+            result = {"error": f"the job failed: {error}"}
+        await self._arq.delete(job_key_prefix + job.job_id, result_key_prefix + job.job_id)
+        await self._arq.zrem(queue, job.job_id)
+        return result

@@ -1,0 +1,135 @@
+"""A lease's one request, and what its answer says about the domain."""
+
+import itertools
+import time
+from collections.abc import Callable, Mapping
+
+import httpx
+
+from crawler import limits
+from crawler.fetch import codings, cookies
+from crawler.fetch.client import Allowance, Fetched, FetchError, fetch
+from crawler.fetch.context import RequestContext
+from crawler.model.leases import Lease, Pace, Verdict
+from crawler.model.options import Options
+from crawler.model.reports import DomainHealth, OriginGivenUp, Report, RequestSent
+from crawler.plugins.protocols import Answer, RateLimiter
+from crawler.urls.parts import site_of
+from crawler.visit.failure import OUTAGE_STATUSES, Failure, LeaseLapsed, is_retryable
+from crawler.visit.visitor import Visit
+
+_ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
+_LONGEST_PAUSE_SECONDS = 86_400
+
+
+def _check_still_held(lease: Lease) -> None:
+    if time.monotonic() > lease.valid_until:
+        raise LeaseLapsed
+
+
+class Requester:
+    """Sends one crawl's requests. `report_now` tells the frontier something ahead of the lease's commit."""
+
+    def __init__(
+        self,
+        options: Options,
+        transport: httpx.AsyncBaseTransport,
+        rate_limiter: RateLimiter,
+        report_now: Callable[[Report], None],
+    ) -> None:
+        self._options, self._transport = options, transport
+        self._rate_limiter, self._report_now = rate_limiter, report_now
+        contact = f" (+{options.contact})" if options.contact else ""
+        self._user_agents = itertools.cycle([agent + contact for agent in options.user_agents])
+        self._credentials = options.secret_headers()
+
+    def next_user_agent(self) -> str:
+        return next(self._user_agents)
+
+    async def request(
+        self,
+        visit: Visit,
+        allowance: Callable[[Fetched], Allowance],
+        headers: Mapping[str, str] | None = None,
+    ) -> Fetched:
+        """Fetch `visit.url`, or raise Failure. `allowance` sees the head, and says how much body to take."""
+        lease, started = visit.lease, time.monotonic()
+        visit.attempts += 1
+        try:
+            fetched = await self._fetch(visit, allowance, headers or {})
+        except FetchError as error:
+            retryable = error.outcome in ("timeout", "connection_error")
+            unreached = error.unreached or (error.outcome == "timeout" and not lease.sent)
+            if retryable:
+                lease.sent = True  # attempts to connect keep the delay too
+                self._report_health(visit, time.monotonic() - started, pause_seconds=0)
+            raise Failure(error.outcome, error.reason, retryable=retryable, unreached=unreached) from None
+        visit.status = fetched.status
+        pause_seconds = fetched.retry_after if is_retryable(fetched.status) else 0
+        if lease.sent:  # not an answer from the cache
+            self._report_health(visit, time.monotonic() - started, pause_seconds)
+        if pause_seconds > limits.RETRY_AFTER_SECONDS:
+            raise self._give_up_origin(visit, pause_seconds)
+        return fetched
+
+    async def _fetch(
+        self, visit: Visit, allowance: Callable[[Fetched], Allowance], extra_headers: Mapping[str, str]
+    ) -> Fetched:
+        lease, options = visit.lease, self._options
+
+        def on_send() -> None:
+            _check_still_held(lease)
+            lease.sent = True
+            if lease.holds_token:
+                self._report_now(RequestSent(lease))
+
+        _check_still_held(lease)
+        lease.deadline += options.timeout_seconds
+        allow_private = lease.trusted or options.allow_private_addresses
+        context = RequestContext(visit.url, allow_private, options.proxy, on_send)
+        headers = self._headers(visit)
+        headers.update(extra_headers)
+        return await fetch(
+            self._transport, context, headers, timeout=options.timeout_seconds, allowance=allowance
+        )
+
+    def _headers(self, visit: Visit) -> dict[str, str]:
+        lease = visit.lease
+        headers = {
+            "user-agent": next(self._user_agents),
+            "accept": _ACCEPT,
+            "accept-encoding": codings.ACCEPT_ENCODING,
+        }
+        if lease.sends_credentials:
+            headers |= self._credentials
+        if "cookies" in lease.notes and (from_redirects := cookies.header(lease.notes["cookies"], visit.url)):
+            headers["cookie"] = cookies.merge(headers.get("cookie", ""), from_redirects)
+        return headers
+
+    def _report_health(self, visit: Visit, seconds: float, pause_seconds: float) -> None:
+        """Tell the frontier of a failure, a recovery, a pause or a new pace. Most responses bring none."""
+        lease = visit.lease
+        pace = self._rate_limiter.pace(
+            lease.domain, lease.pace, Answer(visit.status, seconds, visit.attempts)
+        )
+        failed = visit.status is None or visit.status in OUTAGE_STATUSES
+        if not (failed or pause_seconds or lease.failing or pace != lease.pace):
+            return
+        pace = Pace(min(max(pace.delay_seconds, 0), _LONGEST_PAUSE_SECONDS), max(int(pace.concurrency), 0))
+        if pace.delay_seconds > lease.pace.delay_seconds:
+            pause_seconds = max(pause_seconds, pace.delay_seconds)
+        visit.reports.append(
+            DomainHealth(
+                lease,
+                failed_origin=site_of(visit.url).origin if failed else "",
+                pause_seconds=min(pause_seconds, _LONGEST_PAUSE_SECONDS),
+                pace=pace if pace != lease.pace else None,
+            )
+        )
+
+    @staticmethod
+    def _give_up_origin(visit: Visit, pause_seconds: float) -> Failure:
+        reason = f"HTTP {visit.status} with a Retry-After of {pause_seconds:.0f} s, which is too long to wait"
+        verdict = Verdict("discarded_after_retries", reason)
+        visit.reports.append(OriginGivenUp(visit.lease, origin=site_of(visit.url).origin, verdict=verdict))
+        return Failure(verdict.outcome, reason, status=visit.status)

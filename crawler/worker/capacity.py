@@ -1,0 +1,47 @@
+"""How much more work a worker has room for."""
+
+import time
+
+from crawler.model.leases import Lease
+
+STALL_SECONDS = 1.5
+STALL_FACTOR = 8
+"""Requests that have stalled cost little, so they stop counting against the worker's concurrency, up
+to this multiple of it. Otherwise a few hundred hanging domains would starve the healthy ones."""
+
+
+class Capacity:
+    """Counts the visits that are under way."""
+
+    def __init__(self, concurrency: int) -> None:
+        self.concurrency = concurrency
+        self._started_at: dict[Lease, float] = {}  # oldest first
+        self._failing = 0
+
+    @property
+    def running(self) -> int:
+        return len(self._started_at)
+
+    def start(self, lease: Lease) -> None:
+        self._started_at[lease] = time.monotonic()
+        if lease.failing:
+            self._failing += 1
+
+    def finish(self, lease: Lease) -> None:
+        del self._started_at[lease]
+        if lease.failing:
+            self._failing -= 1
+
+    def room(self) -> int:
+        """How many more visits may start."""
+        stalled, stalled_before = 0, time.monotonic() - STALL_SECONDS
+        for started_at in self._started_at.values():
+            if started_at > stalled_before:
+                break
+            stalled += 1
+        most = min(self.concurrency + stalled, STALL_FACTOR * self.concurrency)
+        return max(most - self.running, 0)
+
+    def room_for_failing(self) -> int:
+        """Domains whose last request failed get half of the concurrency between them."""
+        return max(self.concurrency // 2, 1) - self._failing

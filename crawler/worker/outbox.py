@@ -1,0 +1,63 @@
+"""Reports on their way to the frontier. They go in batches: a round trip costs as much as a small page."""
+
+from collections import deque
+from collections.abc import Sequence
+
+from crawler.frontier.client import RedisFrontier
+from crawler.model.leases import Lease, Link, Seed
+from crawler.model.reports import Ending, LinksFound, Report
+from crawler.plugins.protocols import Frontier
+
+_BATCH_REPORTS, _BATCH_LINKS = 512, 2000
+
+
+class Outbox:
+    """The real `Frontier`, which plug-ins wrap. What is committed waits here for the next exchange."""
+
+    def __init__(self, frontier: RedisFrontier) -> None:
+        self._frontier = frontier
+        self.reports: deque[Report] = deque()
+
+    async def add(self, crawl: str, seeds: Sequence[Seed]) -> int:
+        return await self._frontier.add(crawl, seeds)
+
+    def commit(self, lease: Lease, reports: Sequence[Report]) -> None:
+        self.reports.extend(reports)
+
+    def commit_through(self, frontier: Frontier, lease: Lease, reports: Sequence[Report]) -> None:
+        """Commit by way of a crawl's Frontier plug-ins. If they spoil the reports, raise and send none.
+
+        A batch holds the reports of many crawls, so nothing that could break it may get in.
+        """
+        if frontier is self:
+            self.commit(lease, reports)
+            return
+        waiting, self.reports = self.reports, deque()
+        try:
+            frontier.commit(lease, list(reports))
+            _check_passed_on(lease, list(self.reports))
+            waiting.extend(self.reports)
+        finally:
+            self.reports = waiting
+
+    def take_batch(self) -> list[Report]:
+        batch: list[Report] = []
+        links = 0
+        while self.reports and links < _BATCH_LINKS and len(batch) < _BATCH_REPORTS:
+            report = self.reports.popleft()
+            batch.append(report)
+            if isinstance(report, LinksFound):
+                links += len(report.links)
+        return batch
+
+
+def _check_passed_on(lease: Lease, reports: Sequence[Report]) -> None:
+    if not reports or not isinstance(reports[-1], Ending):
+        raise ValueError("a Frontier plug-in must pass on the lease's Ending, as the last report")
+    for report in reports:
+        if not isinstance(report, Report) or report.lease is not lease:
+            raise TypeError("a Frontier plug-in may pass on only reports about the lease that it was given")
+        if isinstance(report, LinksFound):
+            report.links = list(report.links)
+            if not all(isinstance(link, Link) for link in report.links):
+                raise TypeError("LinksFound.links may hold only Links")

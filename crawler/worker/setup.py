@@ -1,0 +1,48 @@
+"""What a worker is told when it starts. Everything else comes with each crawl."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from crawler.plugins.collection import Plugins
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class WorkerSetup:
+    concurrency: int
+    cache_dir: Path | None
+    plugins: Plugins
+    """They serve for each kind of plug-in that a crawl does not name itself."""
+    only_crawls: Collection[str] | None = None
+    """For a caller's own worker, the names of the caller's crawls. None serves every crawl."""
+    secrets: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """Secret options that are handed to the worker rather than stored in Redis."""
+    worker_id: str = ""
+    """Empty for a new one."""
+    owns_process: bool = False
+    """Nothing else runs in this process, so it may be ended if it gets stuck."""
+    does_housekeeping: bool = True
+
+    def for_child(self) -> dict[str, Any]:
+        """As JSON values, for a worker process. Plug-ins go by name."""
+        return {
+            "concurrency": self.concurrency,
+            "cache_dir": self.cache_dir and str(self.cache_dir),
+            "plugins": self.plugins.names,
+            "only_crawls": self.only_crawls,
+            "secrets": self.secrets,
+        }
+
+    @classmethod
+    def in_child(cls, values: Mapping[str, Any]) -> Self:
+        """From what `for_child` gave, and the `worker_id` that the parent chose."""
+        return cls(
+            concurrency=values["concurrency"],
+            cache_dir=values["cache_dir"] and Path(values["cache_dir"]),
+            plugins=Plugins.load(values["plugins"]),
+            only_crawls=values["only_crawls"],
+            secrets=values["secrets"],
+            worker_id=values["worker_id"],
+            owns_process=True,
+        )
