@@ -20,7 +20,6 @@ _META_CHARSET = re.compile(rb"<meta[^>]*charset", re.IGNORECASE)
 _HEADER_VALUE = re.compile(r'(?:[^,"]|"(?:[^"\\]|\\.)*+"?)++')
 _ESSENCE = re.compile(r"\s*([\w!#$%&'*+.^`|~-]+/[\w!#$%&'*+.^`|~-]+)\s*(?:;|$)")
 _PARAMETER = re.compile(r';\s*([^;=]*)(?:=(?:"((?:[^"\\]|\\.)*+)|([^;]*)))?')
-_UNKNOWN_TYPES = ("", "unknown/unknown", "application/unknown")
 _XHTML = "application/xhtml+xml"
 # WHATWG MIME Sniffing, section 7.1. Also allowed: a line break after the name, and XHTML's prolog.
 _HTML_START = re.compile(
@@ -90,19 +89,12 @@ def decode(body: bytes, content_type: str) -> tuple[str, str]:
     return body.decode(f"whatwg-{name}"), name
 
 
-def is_html(content_type: str, body: bytes) -> bool:
-    """Whether a response is HTML. The body is looked at only when the type says nothing."""
-    essence = _media_type(content_type)[0]
-    if essence not in _UNKNOWN_TYPES:
-        return essence in ("text/html", _XHTML)
-    return starts_like_html(body)
-
-
 def media_type_of(content_type: str) -> str:
     """The lower-case type in a Content-Type, without its parameters."""
     return _media_type(content_type)[0]
 
 
 def starts_like_html(body: bytes) -> bool:
+    """Whether a body of no stated type is HTML."""
     head = body[:1445].decode(_marked(body) or "latin-1", "replace")
     return _HTML_START.match(head.lstrip("\ufeff")) is not None

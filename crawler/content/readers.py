@@ -14,6 +14,7 @@ from crawler.content.decode import media_type_of, starts_like_html
 from crawler.content.document import Document
 
 _UNSTATED_TYPES = ("", "unknown/unknown", "application/unknown")
+_load = functools.cache(pkgutil.resolve_name)
 
 
 class Unreadable(Exception):
@@ -47,9 +48,6 @@ def read(body: bytes, content_type: str, url: str) -> Document | None:
         return None
     document: Document = _load(reader.function)(body, content_type, url)
     return document
-
-
-_load = functools.cache(pkgutil.resolve_name)
 
 
 def _reader_for(body: bytes, media_type: str) -> Reader | None:

@@ -50,34 +50,42 @@ class EarlierCrawl:
         """Its pages, then its discards, then the links that it never got to, each at its old depth."""
         earlier_options = self._folder.options
         reusable = bool(earlier_options) and options.shapes_content_like(Options.from_stored(earlier_options))
-        same_scope = self._folder.options.get("scope") == options.scope
+        same_scope = earlier_options.get("scope") == options.scope
 
-        def seed(url: str, depth: int, *, later: bool = False, known: dict[str, Any] | None = None) -> Seed:
-            # A sitemap's URLs have depth 1, whatever the limit is.
-            rule = "depth" if depth > max(options.max_depth, bool(known) and options.sitemaps) else ""
+        def seed(
+            url: str, depth: int, known: dict[str, Any] | None = None, *, is_duplicate: bool = False
+        ) -> Seed:
             url = request_url(url, options.query)
             site = site_of(url)
+            deepest = options.max_depth
+            if known and options.sitemaps:  # a sitemap's URLs have depth 1, whatever the limit is
+                deepest = max(deepest, 1)
             # What was a page is in scope, even if a seed that is down can no longer redirect to its site.
-            near = site.scope_key(options.scope) if known and same_scope and depth > 0 else None
-            link = rules.page_link(url, depth=depth, in_scope=near, rule=rule)
+            in_scope = site.scope_key(options.scope) if known and same_scope and depth > 0 else None
+            link = rules.page_link(
+                url, depth=depth, in_scope=in_scope, rule="depth" if depth > deepest else ""
+            )
             # Going after the earlier pages of its depth, a duplicate cannot take its original's place.
-            link = link._replace(rank=min(depth + later, limits.MAX_RANK))
-            earlier = orjson.dumps(known) if known else b""
+            rank = depth + 1 if is_duplicate else depth
+            link = link._replace(rank=min(rank, limits.MAX_RANK))
+            previous = orjson.dumps(known) if known else b""
             if depth > 0:
-                return Seed(link, previous=earlier)
+                return Seed(link, previous=previous)
             trusted = site.host if is_loopback(site.host) else ""
             return Seed(
-                link._replace(scope_key="", rule=""), link.scope_key, trusted, site.origin, previous=earlier
+                link._replace(scope_key="", rule=""), link.scope_key, trusted, site.origin, previous=previous
             )
 
         for locator, page, _ in self._folder.pages():
-            made = seed(page["url"], page["depth"], known=_known(locator, page, reusable))
+            made = seed(page["url"], page["depth"], _known(locator, page, reusable))
             yield made
             if page["depth"] == 0 and page["final_url"] != page["url"]:
                 yield made._replace(scope_key=site_of(page["final_url"]).scope_key(options.scope))
         for discard in self._folder.discards():
             known = {"content_hash": discard["content_hash"]} if "content_hash" in discard else None
-            yield seed(discard["url"], discard["depth"], later=discard["outcome"] == "duplicate", known=known)
+            yield seed(
+                discard["url"], discard["depth"], known, is_duplicate=discard["outcome"] == "duplicate"
+            )
         yield from (seed(url, depth) for url, depth in self._unvisited_links())
 
     def _unvisited_links(self) -> Iterator[tuple[str, int]]:

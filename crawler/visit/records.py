@@ -128,13 +128,19 @@ def file_record(options: Options, lease: Lease, fetched: Fetched, *, body_hash: 
     if options.no_store:
         return record_of(options, lease, fetched, fields, [], recrawl=recrawl)
     digest = hashlib.sha256(fetched.body).hexdigest()
-    media_type = fields["content_type"].partition(";")[0].strip().lower()
-    own = re.search(r"\.[a-z0-9]{1,8}$", path_of(fetched.url).lower())
-    known = media_type != "application/octet-stream" and mimetypes.guess_extension(media_type)
-    fields["file"] = f"files/{digest[:2]}/{digest}{known or (own[0] if own else '.bin')}"
+    fields["file"] = f"files/{digest[:2]}/{digest}{_extension(fields['content_type'], fetched.url)}"
     record, marks = record_of(options, lease, fetched, fields, [], recrawl=recrawl)
     record.parts["file"] = fetched.body
     return record, marks
+
+
+def _extension(content_type: str, url: str) -> str:
+    """The usual one for the media type, or else the URL's own."""
+    media_type = content_type.partition(";")[0].strip().lower()
+    if media_type != "application/octet-stream" and (usual := mimetypes.guess_extension(media_type)):
+        return usual
+    own = re.search(r"\.[a-z0-9]{1,8}$", path_of(url).lower())
+    return own[0] if own else ".bin"
 
 
 def discard_record(

@@ -8,7 +8,8 @@ import webencodings
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler.content.decode import decode, is_html
+from crawler.content.decode import decode
+from crawler.content.readers import read
 
 SUITE = Path(__file__).parents[3] / "shared/suites/encoding/cases.jsonl"
 XHTML = "application/xhtml+xml"
@@ -117,4 +118,4 @@ def test_any_input_gives_text_that_can_be_stored(start, body, content_type):
     ],
 )
 def test_is_html(content_type, body, expected):
-    assert is_html(content_type, body) is expected
+    assert (read(body, content_type, "https://site.test/") is not None) is expected

@@ -62,7 +62,7 @@ def test_parse_seed(text, url):
         ("example.com:99999", "not valid"),
         ("https://", "not valid"),
         ("3.14", "number"),
-        ("seeds.txt", "--seeds-file"),
+        ("seeds.txt", "`seeds_file`"),
         ("example.com/" + "a" * 8192, "longer than"),
         ("example.com/" + "é" * 2000, "longer than"),
     ],
