@@ -144,18 +144,15 @@ class _Chromium:
 class Browser:
     """Renders pages, any number at once."""
 
-    def __init__(self, transport: httpx.AsyncBaseTransport | None = None) -> None:
-        self._transport = transport
+    def __init__(self) -> None:
         self._slots: Slots = WeakValueDictionary()
         self._runs: list[_Chromium] = []  # the last takes new pages; the others are finishing theirs
 
-    async def render(self, job: RenderJob, transport: httpx.AsyncBaseTransport | None = None) -> Rendered:
+    async def render(self, job: RenderJob, transport: httpx.AsyncBaseTransport) -> Rendered:
         """The page after its scripts have run. A failure is returned, never raised.
 
         The page's own requests go through `transport`, which is left open.
         """
-        transport = transport or self._transport
-        assert transport
         if not self._runs or self._runs[-1].spent():
             self._runs.append(_Chromium())
         chromium = self._runs[-1]

@@ -126,8 +126,9 @@ def _too_large(limit: int) -> FetchError:
     return FetchError("too_large", f"the body is over the limit of {limit} bytes")
 
 
-async def _read(fetched: Fetched, limit: int, whole: bool) -> None:
-    """Fill in the body. Unless it must be `whole`, whatever fits under the limit will do."""
+async def _read(fetched: Fetched, allowance: Allowance) -> None:
+    """Fill in the body, as far as the allowance goes."""
+    limit, whole = allowance
     length = fetched.headers.get("content-length", "")
     coding = fetched.headers.get("content-encoding", "")
     if whole and length.isascii() and length.isdigit() and float(length) > limit and not coding:
@@ -157,7 +158,7 @@ async def _read_unwanted(fetched: Fetched, seconds: float) -> None:
     """The head has settled the outcome, so a body that breaks off or never ends does not change it."""
     with contextlib.suppress(TimeoutError, httpx.TransportError, FetchError):
         async with asyncio.timeout(seconds):
-            await _read(fetched, *UNWANTED_BODY)
+            await _read(fetched, UNWANTED_BODY)
 
 
 async def fetch(
@@ -166,7 +167,7 @@ async def fetch(
     headers: dict[str, str],
     *,
     timeout: float,
-    allowance: Callable[[Fetched], tuple[int, bool]],
+    allowance: Callable[[Fetched], Allowance],
 ) -> Fetched:
     """GET `context.url`, or raise FetchError.
 
@@ -184,7 +185,7 @@ async def fetch(
                     deadline.reschedule(None)
                     await _read_unwanted(fetched, min(timeout, _UNWANTED_BODY_SECONDS))
                 else:
-                    await _read(fetched, *allowed)
+                    await _read(fetched, allowed)
             finally:
                 await response.stream.aclose()  # type: ignore[union-attr]
     except (TimeoutError, httpx.TimeoutException):

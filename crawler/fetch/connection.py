@@ -56,7 +56,7 @@ class _Chunks:
         self.ended = True
 
 
-class Connection(asyncio.Protocol):
+class HttpConnection(asyncio.Protocol):
     """Call `send`, then `read_head`, then `read` until it gives nothing."""
 
     _transport: asyncio.Transport

@@ -9,7 +9,7 @@ import aiohappyeyeballs
 import httpx
 
 from crawler.fetch import faults
-from crawler.fetch.connection import Connection, request_head
+from crawler.fetch.connection import HttpConnection, request_head
 from crawler.fetch.context import RequestContext
 from crawler.fetch.guard import PrivateAddress, is_public, refuse_private_name
 from crawler.fetch.proxies import Proxy
@@ -36,7 +36,7 @@ class Connector:
     def __init__(self) -> None:
         self._resolver = Resolver()
 
-    async def connect(self, route: Route, context: RequestContext) -> Connection:
+    async def connect(self, route: Route, context: RequestContext) -> HttpConnection:
         """A connection that is ready for a request. Raises PrivateAddress or an httpx.TransportError."""
         origin = urlsplit(route.origin)
         secure = origin.scheme == "https"
@@ -76,7 +76,7 @@ class Connector:
         for address in await self._resolver.addresses_if_quick(host):
             refuse_private_name(address)
 
-    async def _connect_to_proxy(self, proxy: Proxy, context: RequestContext) -> Connection:
+    async def _connect_to_proxy(self, proxy: Proxy, context: RequestContext) -> HttpConnection:
         context.waiting_for = "the proxy"
         try:
             sock = await _open_socket(await self._resolver.addresses(proxy.host), proxy.port)
@@ -123,7 +123,7 @@ async def _open_socket(addresses: list[str], port: int) -> socket.socket:
     return await aiohappyeyeballs.start_connection(candidates, happy_eyeballs_delay=_NEXT_ADDRESS_SECONDS)
 
 
-async def _speak_http(sock: socket.socket, tls_name: str | None) -> Connection:
+async def _speak_http(sock: socket.socket, tls_name: str | None) -> HttpConnection:
     """Take a socket over. With `tls_name`, the server must hold a certificate for that name."""
     try:
         tls = tls_context() if tls_name else None
@@ -131,11 +131,11 @@ async def _speak_http(sock: socket.socket, tls_name: str | None) -> Connection:
         sock.close()
         raise
     loop = asyncio.get_running_loop()
-    _, connection = await loop.create_connection(Connection, sock=sock, ssl=tls, server_hostname=tls_name)
+    _, connection = await loop.create_connection(HttpConnection, sock=sock, ssl=tls, server_hostname=tls_name)
     return connection
 
 
-async def _tunnel(connection: Connection, proxy: Proxy, host: str, port: int) -> None:
+async def _tunnel(connection: HttpConnection, proxy: Proxy, host: str, port: int) -> None:
     """Turn a connection to an HTTP proxy into a TLS connection to the host (RFC 9110, section 9.3.6)."""
     target = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
     try:

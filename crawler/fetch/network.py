@@ -7,7 +7,7 @@ from typing import Self
 
 import httpx
 
-from crawler.fetch.connection import Connection, request_head
+from crawler.fetch.connection import HttpConnection, request_head
 from crawler.fetch.connector import Connector, Route
 from crawler.fetch.context import EXTENSION, RequestContext
 from crawler.fetch.faults import proxy_refusal
@@ -22,11 +22,13 @@ class _IdleConnections:
     """Connections that wait for another request. Those that wait too long are closed."""
 
     def __init__(self) -> None:
-        self._by_route: dict[Route, list[tuple[float, Connection]]] = {}  # with their expiry, soonest first
+        self._by_route: dict[
+            Route, list[tuple[float, HttpConnection]]
+        ] = {}  # with their expiry, soonest first
         self._next_sweep: asyncio.TimerHandle | None = None
         self._closed = False
 
-    def take(self, route: Route) -> Connection | None:
+    def take(self, route: Route) -> HttpConnection | None:
         waiting = self._by_route.get(route)
         while waiting:
             expiry, connection = waiting.pop()
@@ -35,7 +37,7 @@ class _IdleConnections:
             connection.close()
         return None
 
-    def put(self, route: Route, connection: Connection) -> None:
+    def put(self, route: Route, connection: HttpConnection) -> None:
         if self._closed or not connection.reusable:
             connection.close()
             return
@@ -67,8 +69,8 @@ class _IdleConnections:
 class _Body(httpx.AsyncByteStream):
     """A response's body. Closing it closes the connection too, unless it was read to its end."""
 
-    def __init__(self, connection: Connection, route: Route, idle: _IdleConnections) -> None:
-        self._connection: Connection | None = connection
+    def __init__(self, connection: HttpConnection, route: Route, idle: _IdleConnections) -> None:
+        self._connection: HttpConnection | None = connection
         self._route, self._idle = route, idle
 
     def __aiter__(self) -> Self:

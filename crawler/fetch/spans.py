@@ -45,7 +45,7 @@ class TracingTransport(httpx.AsyncBaseTransport):
             span.set_attribute("network.protocol.version", response.http_version.removeprefix("HTTP/"))
         if response.status_code >= 400:
             _fail(span, str(response.status_code))
-        body = _Body(response, span)
+        body = _TracedBody(response, span)
         return httpx.Response(
             response.status_code, headers=response.headers, stream=body, extensions=response.extensions
         )
@@ -58,7 +58,7 @@ class TracingTransport(httpx.AsyncBaseTransport):
                 await asyncio.to_thread(self._flush)
 
 
-class _Body(httpx.AsyncByteStream):
+class _TracedBody(httpx.AsyncByteStream):
     def __init__(self, response: httpx.Response, span: trace.Span) -> None:
         self._response, self._span = response, span
 

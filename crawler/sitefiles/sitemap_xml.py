@@ -29,7 +29,7 @@ _WRAPPER = "<file {}>".format(" ".join(f'xmlns:{p}="urn:{p}"' for p in ("image",
 Add = Callable[[str, str | None], None]
 
 
-class Unreadable(Exception):
+class UnreadableSitemap(Exception):
     """Reading ends here. The message is the sitemap's error."""
 
 
@@ -64,7 +64,7 @@ class _Target:
         self._nodes += nodes
         self._unparsed = self._unparsed + unparsed if unparsed else 0
         if self._nodes > _MAX_NODES or self._open > _MAX_OPEN or self._unparsed > _MAX_UNPARSED:
-            raise Unreadable("far more markup than a sitemap can need")
+            raise UnreadableSitemap("far more markup than a sitemap can need")
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         self._open += 1
@@ -168,4 +168,4 @@ def read_xml(texts: Iterable[str], root: str, add: Add) -> None:
     finally:
         target.finish_entry()
     if not target.complete:
-        raise Unreadable("the XML is cut short or broken")
+        raise UnreadableSitemap("the XML is cut short or broken")

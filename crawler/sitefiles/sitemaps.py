@@ -12,7 +12,7 @@ import webencodings
 from crawler import limits
 from crawler.content.decode import xml_encoding
 from crawler.fetch.codings import GZIP_MAGIC, BadCoding, TooLarge, capped, gunzip
-from crawler.sitefiles.sitemap_xml import LONGEST_TEXT, Unreadable, find_root, read_xml
+from crawler.sitefiles.sitemap_xml import LONGEST_TEXT, UnreadableSitemap, find_root, read_xml
 from crawler.urls.normalise import resolve
 
 _STEP = 64 * 1024
@@ -41,7 +41,7 @@ class _Collector:
     def add(self, location: str, date: str | None = None, *, nested: bool = False) -> None:
         self._entries += 1
         if self._entries > limits.SITEMAP_ENTRIES:
-            raise Unreadable(f"more than {limits.SITEMAP_ENTRIES} entries")
+            raise UnreadableSitemap(f"more than {limits.SITEMAP_ENTRIES} entries")
         if (url := resolve(location, self._base)) is None:
             return
         self._characters += len(url)  # short relative URLs can resolve to long ones
@@ -63,7 +63,7 @@ def _read_lines(texts: Iterable[str], collector: _Collector) -> None:
         if len(rest) > LONGEST_TEXT:
             rest = "\n<"  # spoils the line, so that its end is not taken for a URL
     if not collector.sitemap.urls:
-        raise Unreadable(_NOT_A_SITEMAP)
+        raise UnreadableSitemap(_NOT_A_SITEMAP)
 
 
 def _unpacked(body: bytes) -> Iterator[bytes]:
@@ -99,7 +99,7 @@ def _read(body: bytes, collector: _Collector) -> None:
         # The parser never sees what comes before the root: a DTD, blank lines, a script's warnings.
         read_xml(chain([start[offset:]], texts), root, partial(collector.add, nested=root == "sitemapindex"))
     elif root or start.lstrip().startswith("<"):
-        raise Unreadable(_NOT_A_SITEMAP)
+        raise UnreadableSitemap(_NOT_A_SITEMAP)
     else:
         _read_lines(chain([start], texts), collector)
 
@@ -111,6 +111,6 @@ def parse_sitemap(body: bytes, url: str) -> Sitemap:
         _read(body, collector)
     except TooLarge:
         collector.sitemap.error = f"larger than {limits.SITEMAP_BYTES // limits.MIB} MiB"
-    except (Unreadable, BadCoding) as reason:
+    except (UnreadableSitemap, BadCoding) as reason:
         collector.sitemap.error = str(reason)
     return collector.sitemap

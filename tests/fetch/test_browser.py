@@ -9,6 +9,7 @@ import socket
 import sys
 from contextlib import aclosing, asynccontextmanager, suppress
 from subprocess import PIPE
+from types import SimpleNamespace
 
 import httpx
 import msgpack
@@ -88,8 +89,8 @@ async def serving():
 
 @asynccontextmanager
 async def browsing():
-    async with NetworkTransport() as transport, aclosing(Browser(transport)) as browser:
-        yield browser
+    async with NetworkTransport() as transport, aclosing(Browser()) as browser:
+        yield SimpleNamespace(render=lambda job: browser.render(job, transport), aclose=browser.aclose)
 
 
 @fixture
@@ -183,8 +184,8 @@ async def test_https_modules_on_other_hosts_load_through_the_transport(site):
 
     markup = "<script type=module src=https://cdn.test/lib></script>"
     job = site.job("", markup, url="https://a.test/", private_host="a.test", proxy="http://proxy.test")
-    async with aclosing(Browser(httpx.MockTransport(answer))) as browser:
-        assert shown(await browser.render(job)) == ["part"]
+    async with aclosing(Browser()) as browser:
+        assert shown(await browser.render(job, httpx.MockTransport(answer))) == ["part"]
     assert {(context.allow_private, context.proxy) for context in contexts} == {(False, "http://proxy.test")}
 
 
@@ -341,7 +342,7 @@ import uvloop
 from crawler.browser.chromium import Browser, RenderJob
 from crawler.fetch.network import NetworkTransport
 async def main():
-    await Browser(NetworkTransport()).render(RenderJob(**{job}))
+    await Browser().render(RenderJob(**{job}), NetworkTransport())
 uvloop.run(main())"""
     worker = await asyncio.create_subprocess_exec(sys.executable, "-c", script)
     while not site.requests:
