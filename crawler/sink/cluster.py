@@ -157,9 +157,9 @@ class ClusterSink:
             pass  # the next look at the crawls starts it again
         except CrawlerError as error:
             self._note_fault(name, error, backoff)
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # a plug-in's module may exit as it is imported
             log.debug("the sink of %s failed", name, exc_info=True)
-            cause = CrawlerError(f"cannot read the results of crawl {name}: {describe_error(error)}")
+            cause = CrawlerError(f"the sink of {name} failed with {describe_error(error)}")
             self._note_fault(name, cause, backoff)
         finally:
             self._writing.remove(name)

@@ -165,6 +165,7 @@ class Sink:
         batch = _Batch()
         count = _FIRST_READ_RECORDS
         give_up_at = math.inf
+        await self._store.acknowledge()  # the last session may have failed before it could
         acknowledged_at = time.monotonic()
         while time.monotonic() < give_up_at:
             stopping = stop.is_set()
@@ -240,8 +241,10 @@ class Sink:
         for emitter in self._emitters:
             try:
                 await emitter.emit(self._name, records)
-            except Exception:
-                log.exception("the event emitter failed; the records are stored all the same")
+            except (Exception, SystemExit):
+                log.exception(
+                    "an event emitter of %s failed; its records are stored all the same", self._name
+                )
 
     async def _close(self, *, ended: bool) -> None:
         results, self._results = self._results, None

@@ -70,8 +70,8 @@ def wait_until_written(rig, name):
     wait_until(lambda: not rig.client.sismember("crawler:_undrained", name), what=f"{name} to be written")
 
 
-def crawl_without_a_sink(rig, seed, name):
-    rig.run("enqueue", seed, "--crawl", name, *QUICK)
+def crawl_without_a_sink(rig, seed, name, *flags):
+    rig.run("enqueue", seed, "--crawl", name, *QUICK, *flags)
     wait_until(lambda: rig.client.hget(f"crawler:{name}:stats", "status") == b"completed")
 
 
@@ -156,6 +156,34 @@ def test_one_crawl_cannot_be_read_from_redis(rig, seed, damage):
     for name in ("good", "bad"):
         pages = lines(rig.folder / "out" / name / "pages.jsonl")
         assert sorted(int(page["title"]) for page in pages) == list(range(PAGES))
+
+
+def test_a_crawls_own_store_and_emitter_serve_it_alone(rig, seed):
+    rig.start("worker")
+    own = ("--plugin", "plugins:SqliteStore", "--plugin", "plugins:PrintRecords")
+    crawl_without_a_sink(rig, seed, "own", *own)
+    crawl_without_a_sink(rig, seed, "plain")
+    printed = rig.run("sink", "-o", "out", "--until-done").stdout
+    assert len(printed.splitlines()) == PAGES
+    assert titles(rig.folder / "own.sqlite") == list(range(PAGES))
+    assert len(lines(rig.folder / "out/plain/pages.jsonl")) == PAGES
+    assert not (rig.folder / "out/own").exists() and not (rig.folder / "plain.sqlite").exists()
+
+
+@pytest.mark.parametrize("broken", ["import no_such_module", "raise SystemExit(2)"])
+def test_the_sink_cannot_load_one_crawls_store(rig, seed, broken):
+    rig.start("worker")
+    crawl_without_a_sink(rig, seed, "bad", "--plugin", "stores:Impatient")
+    crawl_without_a_sink(rig, seed, "good")
+    (rig.folder / "stores.py").write_text(broken)
+    sink = rig.sink()
+    wait_until_written(rig, "good")
+    wait_until(lambda: "crawl bad is not being written" in sink.log.read_text())
+    (rig.folder / "stores.py").write_text(STORES)
+    wait_until_written(rig, "bad")
+    stop(sink)
+    assert titles(rig.folder / "bad.sqlite") == list(range(PAGES))
+    assert not (rig.folder / "out/bad").exists()
 
 
 def test_crawl_ends_with_one_line_and_resumes(cli, seed):
