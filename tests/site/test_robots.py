@@ -43,7 +43,7 @@ async def test_each_answer_to_robots_txt_has_its_meaning(site, crawl, caplog):
         assert sorted(site.paths(address(number))) == paths, number
         assert [each["outcome"] for each in discards] == [outcome] * bool(outcome), number
     assert (
-        sum("301 s, which is over --max-crawl-delay" in each["reason"] for each in crawled.discard_lines) == 1
+        sum("301 s, which is over `max_crawl_delay" in each["reason"] for each in crawled.discard_lines) == 1
     )
     assert "is read only as far as 512 KiB" in caplog.text
     assert "robots.txt counts as absent: its redirects loop" in caplog.text
