@@ -6,8 +6,8 @@ import sys
 
 from crawler.config import DEFAULT_REDIS, Config
 from crawler.errors import CrawlerError
+from crawler.frontier.cluster import processes
 from crawler.frontier.connection import RedisClient
-from crawler.frontier.status import processes
 
 
 async def check(role: str) -> None:

@@ -1,4 +1,4 @@
-"""API keys and their credits. Only a key's hash is stored. Credits are spent in lua/shared/commit.lua."""
+"""API keys and their credits. Only a key's hash is stored. Credits are spent in lua/lib/accounts.lua."""
 
 import contextlib
 import hashlib
@@ -10,7 +10,7 @@ from typing import Literal
 from crawler.errors import CrawlerError, NoSuchCrawl, UsageError
 from crawler.frontier import keys
 from crawler.frontier.admin import Admin
-from crawler.frontier.connection import RedisClient
+from crawler.frontier.connection import RedisClient, ScriptError
 from crawler.model.records import timestamp
 
 MOST_CREDITS = 10**12  # Lua counts in doubles
@@ -37,13 +37,13 @@ def _id_of(key: str) -> str:
 
 
 def _account(account_id: str, row: dict[bytes, bytes]) -> Account:
-    credits = int(row[b"credits"]) if b"credits" in row else None
+    credits = int(float(row[b"credits"])) if b"credits" in row else None
     return Account(account_id, row[b"name"].decode(), credits, row[b"created_at"].decode(), b"revoked" in row)
 
 
 class Accounts:
-    def __init__(self, server: RedisClient) -> None:
-        self._server, self._redis = server, server.redis
+    def __init__(self, client: RedisClient) -> None:
+        self._client, self._redis = client, client.redis
 
     async def create(self, *, credits: int | None = None, name: str = "") -> tuple[str, Account]:
         """The new key, which cannot be had again, and its account."""
@@ -97,5 +97,5 @@ class Accounts:
 
     async def _control_all(self, account: Account, action: Literal["credited", "cancel"]) -> None:
         for name in await self._redis.zrange(keys.owned(account.id), 0, -1):
-            with contextlib.suppress(NoSuchCrawl):  # a scrape that has just ended
-                await Admin(self._server).control(name.decode(), action)
+            with contextlib.suppress(NoSuchCrawl, ScriptError):  # it has just been deleted, or has failed
+                await Admin(self._client).control(name.decode(), action)

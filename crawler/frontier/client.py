@@ -10,117 +10,106 @@ import orjson
 import redis
 import xxhash
 
-from crawler.errors import NoSuchCrawl
-from crawler.frontier.connection import Argument, Connection, RedisClient
-from crawler.frontier.reports import encode, link_arguments
+from crawler.frontier.connection import Connection, RedisClient
 from crawler.model.leases import LEASE_SECONDS, Claim, Demand, Lease, Pace, Receipt, Seed, Verdict
 from crawler.model.reports import Report
 
 _SAFE_SECONDS = LEASE_SECONDS * 0.9
+_FULL_WAIT_MS = 1000
 
 
 def process_id() -> str:
     return f"{os.getpid()}-{secrets.token_hex(4)}"
 
 
-def _lease(row: Sequence[bytes], valid_until: float) -> Lease:
-    token, crawl, version, epoch, domain, depth, lapses, flags, robots, slow, cap, target = (
-        row[0].decode().split(" ")
-    )
-    kind: Any
-    outcome: Any
-    outcome, _, reason = row[3].decode().partition(" ")
-    kind, _, url = row[1].decode().rpartition(" ")
+def _lease(grant: Any, valid_until: float) -> Lease:
+    """From a Grant of lua/lib/claim.lua."""
+    kind, _, url = grant.lease_entry.rpartition(" ")
     return Lease(
-        id=token,
-        crawl=crawl,
-        version=version,
-        epoch=int(epoch),
+        id=grant.lease_id,
+        crawl=grant.lease_crawl_name,
+        version=grant.version,
+        epoch=grant.epoch,
         kind=kind or "page",
         url=url,
-        target=target,
-        domain=domain,
-        depth=int(depth),
-        lapses=int(lapses),
-        notes=orjson.loads(row[2]) if row[2] else {},
-        verdict=Verdict(outcome, reason) if outcome else None,
-        robots_digest=None if robots == "-" else robots,
-        previous=orjson.loads(row[4]) if row[4] else None,
-        trusted="t" in flags,
-        sends_credentials="h" in flags,
-        holds_token="p" in flags,
-        failing="f" in flags,
-        pace=Pace(int(slow) / 1000, int(cap)),
+        target=grant.state_target,
+        domain=grant.lease_domain_name,
+        depth=grant.state_depth,
+        lapses=grant.state_lapses,
+        notes=grant.state_notes or {},
+        verdict=grant.verdict and Verdict(grant.verdict.outcome, grant.verdict.reason),
+        robots_digest=grant.origin_robots_digest,
+        previous=grant.previous,
+        trusted=grant.origin_trusted,
+        sends_credentials=grant.origin_sends_credentials,
+        holds_token=grant.lease_delay > 0,
+        failing=grant.failing,
+        pace=Pace(grant.pace_limiter_delay / 1000, grant.pace_limiter_concurrency),
         valid_until=valid_until,
     )
+
+
+def _group(demand: Demand) -> str:
+    """A name for the workers that serve the same crawls. Only they leave work for each other."""
+    if demand.only_crawls is None and not demand.declined_versions:
+        return ""
+    served = [demand.only_crawls and sorted(demand.only_crawls), sorted(demand.declined_versions)]
+    return ":" + xxhash.xxh3_64_hexdigest(orjson.dumps(served))
 
 
 class RedisFrontier:
     """The default `Frontier`. A worker must `connect` before its first exchange and after any error."""
 
-    def __init__(self, server: RedisClient, worker_id: str = "") -> None:
-        self._server = server
+    def __init__(self, client: RedisClient, worker_id: str = "") -> None:
+        self._client = client
         self.worker_id = worker_id or process_id()
         self._channel: Connection | None = None
 
     async def connect(self) -> None:
         """Start afresh, handing back whatever Redis thinks that this worker holds."""
         await self.aclose()
-        self._channel = await self._server.channel()
-        await self._server.hello()
+        self._channel = await self._client.channel()
+        await self._client.hello()
         await self.hand_back()
 
     async def hand_back(self) -> None:
-        await self._server.run("abandon", "worker", self.worker_id, 0)
+        await self._client.run("abandon", worker_id=self.worker_id, crawl=None, crashed=False)
 
     async def aclose(self) -> None:
         if self._channel:
             await self._channel.aclose()
 
     async def add(self, crawl: str, seeds: Sequence[Seed]) -> int:
-        arguments: list[Argument] = [crawl]
-        for link, scope_key, host, home, remember, earlier in seeds:
-            arguments += link_arguments(link)
-            arguments += (f"{scope_key} {host} {home} {'r' * remember}", earlier)
+        """Returns how many of the seeds were new."""
         # One connection for all chunks: if Redis restarts and loses some, the caller hears of it.
-        self._channel = self._channel or await self._server.channel()
-        added: int = await self._channel.run("add", *arguments)
-        if added < 0:
-            raise NoSuchCrawl(f"crawl {crawl} was deleted while its seeds were being added")
-        return added
+        self._channel = self._channel or await self._client.channel()
+        return int((await self._channel.run("add", crawl=crawl, seeds=seeds)).added)
 
     async def exchange(self, reports: Sequence[Report], demand: Demand) -> Claim:
         assert self._channel, "connect first"
-        arguments: list[Argument] = []
-        for report in reports:
-            kind, *own = encode(report)
-            arguments += (f"{kind!s} {report.lease.id} {report.lease.sent:d}", *own)
-        caller = (self.worker_id, secrets.randbits(48))
-        only = "*" if demand.only_crawls is None else " ".join(sorted(demand.only_crawls))
-        declined = " ".join(sorted(demand.declined_versions))
-        group = (
-            ""
-            if (only, declined) == ("*", "")
-            else ":" + xxhash.xxh3_64_hexdigest(f"{only},{declined}".encode())
-        )
-        arguments[:0] = (only, declined, group)
+        fields: dict[str, Any] = {
+            "worker_id": self.worker_id,
+            "random": secrets.randbits(48),
+            "group": _group(demand),
+            "reports": reports,
+        }
         valid_until = time.monotonic() + _SAFE_SECONDS
         try:
-            reply = await self._channel.run("exchange", *caller, *demand[:3], *arguments)
+            reply = await self._channel.run("exchange", demand=demand, **fields)
         except redis.OutOfMemoryError:  # finish what is in flight, and start nothing
-            reply = await self._channel.run("exchange", *caller, 0, 0, 0, *arguments, even_if_full=True)
-            reply[2] = 1000
-        answers, rows, wait_ms, finished = reply
+            nothing = demand._replace(wanted=0)
+            reply = await self._channel.run("exchange", even_if_full=True, demand=nothing, **fields)
+            reply.wait_ms = _FULL_WAIT_MS
         return Claim(
-            [Receipt(answer == 0, answer.decode() if answer else None) for answer in answers],
-            [_lease(rows[at : at + 5], valid_until) for at in range(0, len(rows), 5)],
-            wait_ms / 1000,
-            bool(finished),
+            [Receipt(each.lease_lost, each.duplicate_of) for each in reply.receipts],
+            [_lease(grant, valid_until) for grant in reply.grants],
+            reply.wait_ms / 1000,
+            reply.finished,
         )
 
     def renew(self, leases: Sequence[Lease]) -> list[bool]:
         valid_until = time.monotonic() + _SAFE_SECONDS
-        live = [bool(found) for found in self._server.run_blocking("renew", *(x.id for x in leases))]
+        live: list[bool] = self._client.run_blocking("renew", lease_ids=[each.id for each in leases]).live
         for lease, found in zip(leases, live, strict=True):
             lease.valid_until = valid_until if found else 0
         return live

@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from crawler.frontier import keys
+from crawler.frontier import keys, rows
 from crawler.frontier.connection import RedisClient
 
 HEARTBEAT_SECONDS = 2
@@ -39,23 +39,22 @@ class Cluster:
 
 async def heartbeat(client: RedisClient, process_id: str, about: Mapping[str, Any] | None) -> None:
     """Say that a process is alive, with the fields of its `Process`, or with None that it has left."""
-    await client.run("heartbeat", process_id, orjson.dumps(about) if about else "")
+    await client.run("heartbeat", process_id=process_id, about=about)
 
 
 def heartbeat_blocking(client: RedisClient, process_id: str, about: Mapping[str, Any] | None) -> None:
     """`heartbeat`, for a thread."""
-    client.run_blocking("heartbeat", process_id, orjson.dumps(about) if about else "")
+    client.run_blocking("heartbeat", process_id=process_id, about=about)
 
 
 async def processes(client: RedisClient, *, forget_silent: bool = False) -> list[Process]:
     """The workers and sinks that have been heard from lately."""
-    async with client.redis.pipeline(transaction=False) as pipeline:
-        (seconds, _), rows = await pipeline.time().hgetall(keys.PROCESSES).execute()
+    seconds, _ = await client.redis.time()
     alive = []
-    for process_id, row in sorted(rows.items()):
-        heard_at, _, about = row.partition(b" ")
-        if seconds * 1000 - int(heard_at) < _SILENT_MS:
-            alive.append(Process(id=process_id.decode(), **orjson.loads(about)))
+    for process_id, row in sorted((await client.redis.hgetall(keys.PROCESSES)).items()):
+        beat = rows.PROCESS.parse(row)
+        if seconds * 1000 - beat.heard_at < _SILENT_MS:
+            alive.append(Process(id=process_id.decode(), **orjson.loads(beat.about)))
         elif forget_silent:
             await client.redis.hdel(keys.PROCESSES, process_id)
     return alive
@@ -67,5 +66,5 @@ async def cluster_status(client: RedisClient) -> Cluster:
         workers=[process for process in alive if process.role == "worker"],
         sinks=[process for process in alive if process.role == "sink"],
         redis_memory=memory["used_memory"],
-        redis_max_memory=memory["maxmemory"],
+        redis_max_memory=memory.get("maxmemory", 0),
     )

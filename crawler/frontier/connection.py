@@ -5,7 +5,7 @@ import contextlib
 import logging
 import re
 from collections.abc import Awaitable, Callable
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, Self
 
 import hiredis
@@ -14,64 +14,47 @@ import redis.asyncio
 from redis.exceptions import AuthenticationError, NoScriptError, OutOfMemoryError, RedisError, ResponseError
 
 from crawler.errors import CrawlerError, UsageError
-from crawler.frontier import keys, scripts
+from crawler.frontier import keys
+from crawler.frontier.errors import (
+    ASYNC_PARSER,
+    BLOCKING_PARSER,
+    OUTAGE,
+    ScriptError,
+    Unavailable,
+    script_errors,
+)
+from crawler.frontier.scripts import bundle
+from crawler.frontier.scripts.arguments import Argument
 
-OUTAGE = (redis.ConnectionError, redis.TimeoutError, OutOfMemoryError, OSError)
-"""What a call raises when Redis is down, loading, full or cannot write. All of these can pass."""
-OUTAGE_CODES = ("OOM", "LOADING", "READONLY", "MISCONF", "BUSY", "MASTERDOWN", "NOREPLICAS")
-"""The first words of the error replies that mean an outage."""
+__all__ = ["OUTAGE", "Connection", "RedisClient", "ScriptError"]
 
-Argument = str | bytes | int | float
+_REPLY_SECONDS = 30
 log = logging.getLogger("crawler")
 
 
-class Unavailable(redis.ConnectionError):
-    """Redis answers, but cannot work or write for now. The connection is dropped, in case of a failover."""
-
-
-def _translating(parser: Any) -> Any:
-    """A reply parser that raises one of OUTAGE for each of OUTAGE_CODES."""
-
-    class Parser(parser):  # type: ignore[misc]
-        @classmethod
-        def parse_error(cls, response: str) -> Any:
-            error = super().parse_error(response)
-            if response.partition(" ")[0] in OUTAGE_CODES and not isinstance(error, OUTAGE):
-                return Unavailable(response)
-            return error
-
-    return Parser
-
-
-_ASYNC_PARSER = _translating(redis.asyncio.connection.DefaultParser)
-_BLOCKING_PARSER = _translating(redis.connection.DefaultParser)
-
-
-async def _evaluate(call: Callable[..., Awaitable[Any]], script: scripts.Script, *arguments: Argument) -> Any:
-    try:
-        return await call("EVALSHA", script.sha, 0, *arguments)
-    except NoScriptError:
-        return await call("EVAL", script.source, 0, *arguments)
-
-
-@cache
-def _cancellable(base: Any) -> Any:
-    """redis-py sends inside `asyncio.wait_for`, which on Python 3.11 often swallows a cancellation.
-
-    The task would then run on, and whoever had cancelled it would wait for ever.
-    """
-
-    async def send_packed_command(self: Any, command: Any, check_health: bool = True) -> None:
-        if not self.is_connected:
-            await self.connect()
-        seconds, self.socket_timeout = self.socket_timeout, None
+async def _evaluate(
+    call: Callable[..., Awaitable[Any]], script: bundle.Script, fields: dict[str, Any]
+) -> Any:
+    arguments = script.encode(fields)
+    with script_errors(script):
         try:
-            async with asyncio.timeout(seconds):
-                await base.send_packed_command(self, command, check_health)
-        finally:
-            self.socket_timeout = seconds
+            return script.decode(await call("EVALSHA", script.sha, 0, *arguments))
+        except NoScriptError:
+            return script.decode(await call("EVAL", script.source, 0, *arguments))
 
-    return type(base.__name__, (base,), {"send_packed_command": send_packed_command})
+
+async def _in_time(reply: Awaitable[Any]) -> Any:
+    """Stands in for `socket_timeout`, whose `asyncio.wait_for` can swallow a cancellation on Python 3.11."""
+    try:
+        async with asyncio.timeout(_REPLY_SECONDS):
+            return await reply
+    except TimeoutError:
+        raise redis.TimeoutError(f"no reply in {_REPLY_SECONDS} s") from None
+
+
+class _PooledRedis(redis.asyncio.Redis):
+    async def execute_command(self, *arguments: Any, **options: Any) -> Any:
+        return await _in_time(super().execute_command(*arguments, **options))  # type: ignore[no-untyped-call]
 
 
 class RedisClient:
@@ -79,18 +62,18 @@ class RedisClient:
 
     def __init__(self, url: str) -> None:
         self.url = url
-        self._settings: dict[str, Any] = {"socket_connect_timeout": 5, "socket_timeout": 30}
+        self._settings: dict[str, Any] = {"socket_connect_timeout": 5}
+        if not url.startswith("unix://"):
+            self._settings["socket_keepalive"] = True
         if url.startswith("rediss://"):
             self._settings["ssl_check_hostname"] = True
         try:
-            self.redis: Any = redis.asyncio.Redis.from_url(url, parser_class=_ASYNC_PARSER, **self._settings)
+            self.redis: Any = _PooledRedis.from_url(url, parser_class=ASYNC_PARSER, **self._settings)
         except ValueError:
             raise UsageError(
                 f"{self} is not a Redis URL: use redis://HOST:PORT, rediss://HOST:PORT or unix:///PATH, "
                 "and percent-encode any password"
             ) from None
-        pool = self.redis.connection_pool
-        pool.connection_class = _cancellable(pool.connection_class)
 
     def __str__(self) -> str:
         """The URL without its password."""
@@ -99,7 +82,9 @@ class RedisClient:
     @cached_property
     def blocking(self) -> Any:
         """A client for threads."""
-        return redis.Redis.from_url(self.url, parser_class=_BLOCKING_PARSER, **self._settings)
+        return redis.Redis.from_url(
+            self.url, parser_class=BLOCKING_PARSER, socket_timeout=_REPLY_SECONDS, **self._settings
+        )
 
     async def __aenter__(self) -> Self:
         try:
@@ -156,15 +141,18 @@ class RedisClient:
         if not self.durable:
             log.warning("Redis at %s has its append-only file off: if it crashes, crawls are set back", self)
 
-    async def run(self, name: str, *arguments: Argument) -> Any:
-        return await _evaluate(self.redis.execute_command, scripts.load(name), *arguments)
+    async def run(self, script: str, /, **fields: Any) -> Any:
+        """Run lua/SCRIPT.lua with the Arguments of its header. Gives its Results as attributes."""
+        return await _evaluate(self.redis.execute_command, bundle.load(script), fields)
 
-    def run_blocking(self, name: str, *arguments: Argument) -> Any:
-        script = scripts.load(name)
-        try:
-            return self.blocking.evalsha(script.sha, 0, *arguments)
-        except NoScriptError:
-            return self.blocking.eval(script.source, 0, *arguments)
+    def run_blocking(self, script: str, /, **fields: Any) -> Any:
+        loaded = bundle.load(script)
+        arguments = loaded.encode(fields)
+        with script_errors(loaded):
+            try:
+                return loaded.decode(self.blocking.evalsha(loaded.sha, 0, *arguments))
+            except NoScriptError:
+                return loaded.decode(self.blocking.eval(loaded.source, 0, *arguments))
 
     async def run_id(self) -> str:
         """Differs after each restart of the server."""
@@ -173,17 +161,18 @@ class RedisClient:
     async def hello(self) -> None:
         """Call after connecting, so that a restart of Redis is noticed.
 
-        Redis 7.0 skips a transaction that a crash tore, yet leaves its first half in the append-only
-        file, and applies that half at the start after this one. A rewrite drops it.
+        After a restart it also has Redis rewrite its append-only file, which drops a torn transaction
+        (crawler/local/repair-redis says why). That script is the real repair, but it must run on Redis's
+        machine before the start, which a managed or packaged Redis does not allow.
         """
-        if await self.run("hello", await self.run_id()):
+        if (await self.run("hello", run_id=await self.run_id())).restarted:
             with contextlib.suppress(ResponseError):  # one is under way, or the host does not allow it
                 if (await self.redis.info("persistence"))["aof_enabled"]:
                     await self.redis.bgrewriteaof()
 
     async def channel(self) -> "Connection":
         connection = self.redis.connection_pool.make_connection()
-        await connection.connect()
+        await _in_time(connection.connect())
         return Connection(connection)
 
 
@@ -200,12 +189,14 @@ class Connection:
     async def call(self, *arguments: Argument) -> Any:
         if not self._connection.is_connected:
             raise redis.ConnectionError("the connection was lost")
-        command = hiredis.pack_command(arguments)  # type: ignore[arg-type]
+        return await _in_time(self._send(hiredis.pack_command(arguments)))  # type: ignore[arg-type]
+
+    async def _send(self, command: bytes) -> Any:
         await self._connection.send_packed_command([command], check_health=False)
         return await self._connection.read_response()
 
-    async def run(self, name: str, *arguments: Argument, even_if_full: bool = False) -> Any:
-        return await _evaluate(self.call, scripts.load(name, even_if_full=even_if_full), *arguments)
+    async def run(self, script: str, /, *, even_if_full: bool = False, **fields: Any) -> Any:
+        return await _evaluate(self.call, bundle.load(script, even_if_full=even_if_full), fields)
 
     async def aclose(self) -> None:
         await self._connection.disconnect(nowait=True)

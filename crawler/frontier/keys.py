@@ -1,4 +1,4 @@
-"""The names of the Redis keys. docs/redis-keys.md says what each one holds."""
+"""The names of the Redis keys, for Python and for Lua. docs/redis-keys.md says what each one holds."""
 
 import re
 
@@ -9,28 +9,52 @@ PREFIX = "crawler:"
 
 # Keys that all crawls share start with an underscore, which a crawl's name cannot.
 FORMAT = PREFIX + "_format"
+SERVER = PREFIX + "_server"
 CRAWLS = PREFIX + "_crawls"
 TRANSIENT = PREFIX + "_transient"
+READY = PREFIX + "_ready"
+READY_RESERVED = PREFIX + "_ready_reserved"
 UNDRAINED = PREFIX + "_undrained"
 PROCESSES = PREFIX + "_processes"
 LEASES = PREFIX + "_leases"
+EXPIRIES = PREFIX + "_expiries"
 ACCOUNTS = PREFIX + "_accounts"
 WAKE = PREFIX + "_wake"
 
-CRAWL_KEYS = (
-    "frontier", "seen", "results", "stats", "settings", "options", "due", "delayed", "chores", "domains",
-    "backlog", "capped", "entries", "origins", "owners", "scope", "trusted", "homes", "seeds", "sitemaps",
-    "skipped", "overflow", "failed", "earlier", "challenging", "remarks", "checkpoint", "sink",
+_PLAIN_KEYS = (
+    "frontier", "seen", "results", "stats", "settings", "options", "due", "delayed", "domains", "backlog",
+    "capped", "entries", "origins", "owners", "scope", "trusted", "seeds", "sitemaps", "skipped", "overflow",
+    "failed", "challenging", "stranded", "checkpoint", "sink",
 )  # fmt: skip
+CRAWL_KEYS = {key: key for key in _PLAIN_KEYS} | {
+    "site_files": "chores",
+    "credential_origins": "homes",
+    "previous": "earlier",
+    "examples": "remarks",
+}
+"""Each key of a crawl: its name in the source, and its name in Redis."""
 
 
 def of(crawl: str, key: str) -> str:
     """One of a crawl's CRAWL_KEYS."""
-    return f"{PREFIX}{crawl}:{key}"
+    return f"{PREFIX}{crawl}:{CRAWL_KEYS.get(key, key)}"
+
+
+def token(domain: str) -> str:
+    return f"{PREFIX}token:{domain}"
+
+
+def pace(domain: str) -> str:
+    return f"{PREFIX}_pace:{domain}"
 
 
 def robots(identity: str, origin: str) -> str:
     return f"{PREFIX}_robots:{identity}:{origin}"
+
+
+def idle(group: str) -> str:
+    """`group` is empty, or starts with a colon."""
+    return f"{PREFIX}_idle{group}"
 
 
 def account(account_id: str) -> str:
@@ -43,6 +67,10 @@ def owned(account_id: str) -> str:
 
 def jobs(queue: str) -> str:
     return f"{PREFIX}_jobs:{queue}"
+
+
+FAMILIES = (token, pace, robots, idle, account, owned)
+"""The functions that the scripts have too."""
 
 
 def check_name(name: str) -> str:

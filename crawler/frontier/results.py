@@ -7,6 +7,7 @@ from typing import Self
 from crawler.errors import NoSuchCrawl
 from crawler.frontier import keys
 from crawler.frontier.connection import Connection
+from crawler.frontier.stored import StoredCrawl
 from crawler.model.options import Options
 
 
@@ -32,20 +33,10 @@ class ResultStream:
     @classmethod
     async def attach(cls, channel: Connection, name: str) -> Self:
         session = secrets.token_hex(8)
-        reply = await channel.run("attach", name, session)
-        if reply is None:
-            raise NoSuchCrawl(f"crawl {name} is no longer in Redis")
-        crawl_id, options, checkpoint, since, plugins = reply
-        folder = since.decode(errors="surrogateescape") or None
+        reply = await channel.run("attach", crawl=name, session=session)
+        crawl = StoredCrawl.read(name, reply.settings, reply.options)
         return cls(
-            name,
-            crawl_id.decode(),
-            Options.from_stored(options),
-            folder,
-            tuple(plugins.decode().split()),
-            checkpoint,
-            channel,
-            session,
+            name, crawl.id, crawl.options, crawl.since, crawl.plugins, reply.checkpoint, channel, session
         )
 
     async def read(self, count: int, wait_seconds: float = 0) -> list[tuple[bytes, bytes]]:
@@ -60,21 +51,29 @@ class ResultStream:
 
     async def commit(self, checkpoint: bytes, last_id: bytes = b"", size: int = 0) -> None:
         """Keep the store's checkpoint and trim the records that it covers, in one step."""
-        arguments = (self.name, self._session, self.checkpoint, checkpoint, last_id, size)
-        if not await self._channel.run("checkpoint", *arguments):
+        try:
+            reply = await self._channel.run(
+                "checkpoint",
+                crawl=self.name,
+                session=self._session,
+                replaces=self.checkpoint,
+                checkpoint=checkpoint,
+                last_id=last_id,
+                size=size,
+            )
+        except NoSuchCrawl:
+            raise SessionOver("the crawl was deleted") from None
+        if not reply.accepted:
             raise SessionOver("the crawl's checkpoint changed in Redis")
         self.checkpoint = checkpoint
 
     async def drained(self, *, closed: bool = False) -> bool:
         """Whether the crawl has ended with nothing left to write."""
-        answer = await self._channel.run("drained", self.name, self._session, int(closed))
-        if answer < 0:
+        reply = await self._channel.run("drained", crawl=self.name, session=self._session, closed=closed)
+        if reply.session_over:
             raise SessionOver("another sink started on the crawl, or it was deleted")
-        return bool(answer)
+        return bool(reply.drained)
 
     async def has_ended(self) -> bool:
         status = await self._channel.call("HGET", keys.of(self.name, "stats"), "status")
         return status not in (b"pending", b"running")
-
-
-Results = ResultStream

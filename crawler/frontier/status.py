@@ -1,39 +1,17 @@
-"""What crawls and the cluster are doing, and what holds them back."""
+"""What a crawl is doing."""
 
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from crawler.frontier.admin import no_such_crawl
-from crawler.frontier.cluster import HEARTBEAT_SECONDS as HEARTBEAT_SECONDS
-from crawler.frontier.cluster import Cluster as Cluster
-from crawler.frontier.cluster import cluster_status as cluster_status
-from crawler.frontier.cluster import processes as processes
+from crawler.frontier.cluster import Cluster
 from crawler.frontier.connection import RedisClient
+from crawler.frontier.waits import WAITS, limited_by
 from crawler.model.records import RETRYABLE
 
-_OVERDUE_MS = 500
+__all__ = ["WAITS", "CrawlStatus", "DomainStatus", "crawl_status"]
 
-WAITS = {
-    "delay": "the delay between requests (`min_delay_seconds`)",
-    "crawl_delay": "the Crawl-delay in robots.txt",
-    "slowdown": "a longer delay, since the site answered 429 or 503",
-    "retry_after": "the site's Retry-After",
-    "slots": "requests in flight (`max_concurrent_per_domain`)",
-    "depth": "the last pages of the current depth",
-    "retry": "a retry's backoff",
-    "robots": "robots.txt",
-    "probe": "the site to answer again",
-    "max_pages_per_domain": "a higher `max_pages_per_domain`",
-    "worker": "a worker with room",
-}
-_CRAWL_WAITS = {
-    "seeding": "its seeds are still being added",
-    "sink": "the sink: too many results are not on disk yet",
-    "max_pages": "the last pages under `max_pages`",
-    "max_concurrent_requests": "`max_concurrent_requests`",
-    "credits": "the key's last credits",
-}
+_LIVE = ("pending", "running")
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,81 +80,73 @@ class CrawlStatus:
         return asdict(self)
 
 
-def _pairs(flat: list[bytes]) -> dict[str, str]:
-    return {k.decode(): v.decode(errors="replace") for k, v in zip(flat[::2], flat[1::2], strict=True)}
+def _number(stats: dict[str, str], name: str) -> int:
+    """Under Redis 7.2, an earlier release may have stored 100000000 as 1e+8."""
+    return int(float(stats.get(name, 0)))
 
 
 def _group(stats: dict[str, str], name: str) -> dict[str, int]:
-    found = ((key.partition(":"), value) for key, value in sorted(stats.items()))
-    return {part: int(value) for (group, _, part), value in found if group == name and part and value != "0"}
+    """The counters named `name:PART` that are not zero, by their part."""
+    found = sorted(stat for stat in stats if stat.startswith(name + ":") and stats[stat] != "0")
+    return {stat.partition(":")[2]: _number(stats, stat) for stat in found}
 
 
-def _time(ms: str) -> str:
-    return datetime.fromtimestamp(int(ms) / 1000, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+def _time(ms: int) -> str:
+    return datetime.fromtimestamp(ms / 1000, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def _declined(stats: dict[str, str], overdue_ms: int) -> str | None:
-    """Why a worker left the crawl alone, unless another has taken it up."""
-    if "declined" not in stats or stats["leases"] != "0":
-        return None
-    untouched = int(stats["active_at"]) <= int(stats["declined_at"])
-    return stats["declined"] if untouched or overdue_ms > _OVERDUE_MS else None
+def _rate(stats: dict[str, str], now: int) -> float:
+    pages = _number(stats, "pages") - _number(stats, "rate_pages")
+    return round(pages * 1000 / max(now - _number(stats, "rate_at"), 1), 2)
 
 
-def _limit(
-    obstacle: str, overdue_ms: int, domains: list[DomainStatus], cluster: Cluster | None
-) -> str | None:
-    if cluster and not cluster.workers:
-        return "no worker is running"
-    if cluster and 0 < cluster.redis_max_memory * 0.99 <= cluster.redis_memory:
-        return "Redis is full (maxmemory)"
-    if obstacle:
-        return _CRAWL_WAITS[obstacle]
-    if overdue_ms > _OVERDUE_MS:
-        return "the workers: add more, or raise `concurrency`"
-    waits = [domain.waits_for for domain in domains]
-    return WAITS[max(waits, key=waits.count)] if waits else None
+def _domain(look: Any) -> DomainStatus:
+    return DomainStatus(
+        domain=look.domain,
+        queued=look.queued,
+        in_flight=look.in_flight,
+        pages=look.pages,
+        waits_for=look.waits_for,
+        wait_seconds=look.wait_ms / 1000,
+        delay_seconds=look.delay_ms / 1000,
+    )
 
 
 async def crawl_status(
-    server: RedisClient, name: str, *, cluster: Cluster | None = None, domains: int = 10
+    client: RedisClient, name: str, *, cluster: Cluster | None = None, domains: int = 10
 ) -> CrawlStatus:
-    """One consistent look at a crawl. Its cost does not grow with the crawl."""
-    reply = await server.run("inspect", name, domains)
-    if reply is None:
-        raise no_such_crawl(name)
-    now, flat, remarks, unwritten, obstacle, overdue_ms, rows = reply
-    stats = _pairs(flat)
-    live = stats["status"] in ("pending", "running")
-    waiting = [
-        DomainStatus(domain.decode(), queued, in_flight, pages, what.decode(), left / 1000, delay / 1000)
-        for domain, queued, in_flight, pages, what, left, delay in rows
-    ]
-    rate = (int(stats["pages"]) - int(stats["rate_pages"])) * 1000 / max(now - int(stats["rate_at"]), 1)
+    """One consistent look at a crawl. Its cost does not grow with the crawl.
+
+    A running crawl whose keys cannot be read is failed, as any other script would fail it.
+    """
+    look = await client.run("inspect", crawl=name, domains=domains)
+    if look.fault and look.stats.get("status", "running") in _LIVE:
+        await client.run("fail", crawl=name, cause=look.fault)
+        look = await client.run("inspect", crawl=name, domains=domains)
+    stats = look.stats
+    live = stats["status"] in _LIVE
     return CrawlStatus(
         id=name,
         status=stats["status"],
         stop_reason=stats["stop_reason"] or None,
-        discovered=int(stats["discovered"]),
-        queued=int(stats["queued"]),
-        in_flight=int(stats["in_flight"]),
-        pages=int(stats["pages"]),
-        discarded=int(stats["discarded"]),
+        discovered=_number(stats, "discovered"),
+        queued=_number(stats, "queued"),
+        in_flight=_number(stats, "in_flight"),
+        pages=_number(stats, "pages"),
+        discarded=_number(stats, "discarded"),
         skipped=_group(stats, "skipped"),
-        unwritten=unwritten,
-        unwritten_bytes=int(stats["unwritten_bytes"]),
+        unwritten=look.unwritten,
+        unwritten_bytes=_number(stats, "unwritten_bytes"),
         discards=_group(stats, "discarded"),
         marks=_group(stats, "marked"),
-        pages_per_second=round(rate, 2) if live else 0,
-        limited_by=_declined(stats, overdue_ms) or _limit(obstacle.decode(), overdue_ms, waiting, cluster)
-        if live
-        else None,
-        domains=waiting,
-        created_at=_time(stats["created_at"]),
-        ended_at=_time(stats["ended_at"]) if stats["stop_reason"] else None,
-        credits_spent=int(stats.get("credits_spent", 0)),
+        pages_per_second=_rate(stats, look.now) if live else 0,
+        limited_by=limited_by(look, cluster) if live else None,
+        domains=[_domain(each) for each in look.domains],
+        created_at=_time(_number(stats, "created_at")),
+        ended_at=_time(_number(stats, "ended_at")) if stats["stop_reason"] else None,
+        credits_spent=_number(stats, "credits_spent"),
         seeded=stats["seeded"] == "1",
-        seed_redirects=int(stats.get("seed_redirects", 0)),
-        remarks=_pairs(remarks),
+        seed_redirects=_number(stats, "seed_redirects"),
+        remarks=look.examples,
         error=stats.get("error") if stats["status"] == "failed" else None,
     )

@@ -22,9 +22,10 @@ class Mutant(NamedTuple):
 MUTANTS = [
     Mutant(
         "the fence",  # a lease that was taken back is still honoured
-        "crawler/frontier/lua/shared/lease.lua",
-        "  requeue(lease, true, lease.domain, now)\n",
-        "  requeue(lease, true, lease.domain, now)\n  write_lease(lease)\n",
+        "crawler/frontier/lua/lib/leases.lua",
+        "  requeue(lease, true, {})",
+        "  requeue(lease, true, {})\n  rewritten[#rewritten + 1], closed[#closed] = lease, ''\n"
+        "  call('ZREM', keys.EXPIRIES, lease.id)",
         "test_leases.py::test_a_thawed_worker_changes_nothing[FreezesBeforeCommit-2]",
     ),
     Mutant(

@@ -1,10 +1,12 @@
 """Every frontier test runs on redis-server and on fakeredis."""
 
+import dataclasses
+
 import fakeredis
 import pytest
 
-from crawler.frontier import scripts
 from crawler.frontier.connection import RedisClient
+from crawler.frontier.scripts import bundle
 from tests.support.driver import Driver
 from tests.support.processes import RedisServer
 
@@ -20,10 +22,10 @@ class FakeServer(RedisClient):
         return "fake"
 
 
-def without_flags(name, *, even_if_full=False, load=scripts.load):
+def without_flags(name, *, even_if_full=False, load=bundle.load):
     """fakeredis does not know the `#!lua` line, and is never full."""
     script = load(name)
-    return script._replace(source="--" + script.source)
+    return dataclasses.replace(script, source="--" + script.source)
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +37,7 @@ def shared_redis():
 @pytest.fixture(params=["redis-server", "fakeredis"])
 async def frontier(request, shared_redis, monkeypatch):
     if request.param == "fakeredis":
-        monkeypatch.setattr(scripts, "load", without_flags)
+        monkeypatch.setattr(bundle, "load", without_flags)
     shared_redis.client.flushall()
     server = FakeServer() if request.param == "fakeredis" else RedisClient(shared_redis.url)
     driver = Driver(server)

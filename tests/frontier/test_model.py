@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from crawler.urls.parts import site_of
+from tests.frontier.counters import check_counters
 from tests.support.driver import LOST, checked, discard, hop, page, retry
 
 
@@ -75,6 +76,7 @@ async def test_any_order_of_events_ends_with_the_models_pages(frontier, seed):
             assert await frontier.claim() == []
             await frontier.admin.control("c", "resume")
 
+        await check_counters(frontier.redis, "c")
         status = await frontier.status()
         pages_held = [lease for lease in held if lease.kind == "page"]
         assert (status.pages, status.in_flight) == (len(stored), len(pages_held))

@@ -1,19 +1,26 @@
 -- Take back leases at once, without waiting for them to lapse.
 --
--- Arguments: 'worker' and a worker's id ('' for all workers), or 'crawl' and a name; then 1 if the
---   worker crashed, which counts against the entries that it held.
--- Returns: how many leases were taken back.
--- uses: crawl domain pace lease
--- flags: allow-oom
+-- Arguments:
+--   worker_id: text?   Only this worker's.
+--   crawl: text?       Only this crawl's.
+--   crashed: flag      The worker crashed, which counts against the entries that it held.
+-- Flags: allow-oom
 
-local by, name, blame = take(), take(), take() == '1'
-local start = name .. (by == 'crawl' and ' ' or name ~= '' and '.' or '')
-local rows, taken = call('HGETALL', LEASES), 0
-for i = 1, #rows, 2 do
-  if string.sub(rows[by == 'crawl' and i + 1 or i], 1, #start) == start then
-    revoke(rows[i], blame)
-    taken = taken + 1
-  end
+local keys = require('keys')
+local leases = require('lib.leases')
+local transaction = require('lib.transaction')
+
+local function is_meant(args, id)
+  if args.worker_id and string.sub(id, 1, #args.worker_id + 1) ~= args.worker_id .. '.' then return false end
+  if not args.crawl then return true end
+  local lease = leases.find(id)
+  return lease and lease.crawl_name == args.crawl
 end
-save()
-return taken
+
+return function(args)
+  transaction.run(function()
+    for _, id in ipairs(redis.call('HKEYS', keys.LEASES)) do
+      if is_meant(args, id) then leases.revoke(id, args.crashed) end
+    end
+  end)
+end

@@ -1,37 +1,50 @@
 -- Add a chunk of seeds, reopening a completed crawl.
 --
--- Arguments: the crawl; then for each seed a link (see admit), "scope_key trusted_host home_origin
---   remember" with unused parts empty, and what an earlier crawl knew of it ('' if nothing).
--- Returns: how many were new, or -1 if there is no such crawl.
--- uses: crawl domain pace lease links
+-- Arguments:
+--   crawl: text
+--   seeds: Seed[]
+-- Results:
+--   added: integer            How many were new.
+-- Seed:
+--   link: Link
+--   scope_key: text           This and the rest are empty where they do not apply.
+--   trusted_host: text
+--   credential_origin: text
+--   previous: bytes           What a recrawl's previous folder knows of it.
+--   remember: flag
 
-local crawl = load_crawl(take())
-if not crawl then return -1 end
-local prefix, added = crawl.prefix, 0
-local has_verdicts = call('EXISTS', prefix .. 'origins') == 1
+local crawls = require('lib.crawls')
+local links = require('lib.links')
+local origins = require('lib.origins')
+local transaction = require('lib.transaction')
 
-while cursor < #ARGV do
-  local key = ARGV[cursor + 1]
-  local url = admit(crawl)
-  local scope_key, host, home, remember = string.match(take(), '^(%S*) (%S*) (%S*) (%S*)')
-  local earlier = take()
-  if scope_key ~= '' then widen_scope(crawl, scope_key) end
-  if host ~= '' then call('SADD', prefix .. 'trusted', host) end
-  if home ~= '' then call('SADD', prefix .. 'homes', home) end
-  if remember ~= '' then call('SADD', prefix .. 'seeds', key) end
-  if earlier ~= '' and (url or call('ZSCORE', prefix .. 'frontier', ARGV[cursor - 3])) then
-    call('HSET', prefix .. 'earlier', ARGV[cursor - 3], earlier)
+local call = redis.call
+
+-- Returns whether it was new.
+local function add_seed(crawl, seed)
+  local link = seed.link
+  if seed.scope_key ~= '' then links.widen_scope(crawl, seed.scope_key) end
+  if seed.trusted_host ~= '' then call('SADD', crawl.keys.trusted, seed.trusted_host) end
+  if seed.credential_origin ~= '' then call('SADD', crawl.keys.credential_origins, seed.credential_origin) end
+  if seed.remember then call('SADD', crawl.keys.seeds, link.url_hash) end
+  local is_new = links.admit(crawl, link)
+  if seed.previous ~= '' and (is_new or call('ZSCORE', crawl.keys.frontier, link.url)) then
+    call('HSET', crawl.keys.previous, link.url, seed.previous)
   end
-  if url then
-    added = added + 1
-    local origin = has_verdicts and string.match(url, '^https?://[^/]+')
-    if origin and call('HGET', prefix .. 'origins', origin) ~= 'asking' then -- a new seed gets a new try
-      call('HDEL', prefix .. 'origins', origin)
-    end
-  end
+  return is_new
 end
 
-set_stat(crawl, 'seeding_until', now + SEEDING_MS)
-if added > 0 and crawl.stats.status == 'completed' then reopen(crawl) end
-save()
-return added
+return function(args)
+  return transaction.on_crawl(args.crawl, function(crawl)
+    local added, has_verdicts = 0, call('EXISTS', crawl.keys.origins) == 1
+    for _, seed in ipairs(args.seeds) do
+      if add_seed(crawl, seed) then
+        added = added + 1
+        if has_verdicts then origins.forget_verdict(crawl, origins.name_of(seed.link.url)) end -- a new try
+      end
+    end
+    crawls.expect_more_seeds(crawl)
+    if added > 0 then crawls.reopen_if_completed(crawl) end
+    return { added = added }
+  end)
+end

@@ -1,15 +1,26 @@
 -- A sink starts a session on a crawl. That fences off any checkpoint still on its way from an earlier
 -- session, which would otherwise trim records that this one is about to cut from the files.
 --
--- Arguments: the crawl, and the new session's id.
--- Returns: nil if there is no such crawl, or { its id, options, checkpoint, --since folder }.
--- uses: crawl
--- flags: allow-oom
+-- Arguments:
+--   crawl: text
+--   session: text
+-- Results:
+--   settings: hash
+--   options: bytes
+--   checkpoint: bytes   Empty if there is none yet.
+-- Flags: allow-oom
 
-local crawl = load_crawl(take())
-if not crawl then return nil end
-call('SET', crawl.prefix .. 'sink', take())
-return {
-  crawl.settings.id, call('GET', crawl.prefix .. 'options'), call('GET', crawl.prefix .. 'checkpoint') or '',
-  crawl.settings.since or '', crawl.settings.plugins or '',
-}
+local transaction = require('lib.transaction')
+
+local call = redis.call
+
+return function(args)
+  return transaction.on_crawl(args.crawl, function(crawl)
+    call('SET', crawl.keys.sink, args.session)
+    return {
+      settings = call('HGETALL', crawl.keys.settings),
+      options = call('GET', crawl.keys.options) or error('the crawl has no options'),
+      checkpoint = call('GET', crawl.keys.checkpoint) or '',
+    }
+  end)
+end

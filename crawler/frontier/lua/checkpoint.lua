@@ -1,22 +1,33 @@
 -- The sink has made records durable: keep its checkpoint and drop them from the stream, in one step.
 --
--- Arguments: the crawl, the sink's session, the checkpoint being replaced, the new one, the id of the
---   last record written ('' if none was), and the bytes of those records.
--- Returns: 1, or 0 if the session is over or the checkpoint is not the one that the sink knows.
--- uses: crawl domain pace
--- flags: allow-oom
+-- Arguments:
+--   crawl: text
+--   session: text
+--   replaces: bytes     The checkpoint that the sink knows.
+--   checkpoint: bytes
+--   last_id: bytes      Of the last record written. Empty if none was.
+--   size: integer       The bytes of those records.
+-- Results:
+--   accepted: flag      Not if the session is over, or Redis has another checkpoint.
+-- Flags: allow-oom
 
-local crawl, session = load_crawl(take()), take()
-local replaces, checkpoint, last, size = take(), take(), take(), tonumber(take())
-if not crawl or call('GET', crawl.prefix .. 'sink') ~= session then return 0 end
-local key, results = crawl.prefix .. 'checkpoint', crawl.prefix .. 'results'
-if (call('GET', key) or '') ~= replaces then return 0 end
+local base = require('lib.base')
+local crawls = require('lib.crawls')
+local transaction = require('lib.transaction')
 
-call('SET', key, checkpoint)
-if last ~= '' then
-  local ms, sequence = string.match(last, '^(%d+)-(%d+)$')
-  call('XTRIM', results, 'MINID', ms .. '-' .. (tonumber(sequence) + 1))
-  count(crawl, 'unwritten_bytes', -size)
+local call = redis.call
+
+return function(args)
+  return transaction.on_crawl(args.crawl, function(crawl)
+    if call('GET', crawl.keys.sink) ~= args.session or (call('GET', crawl.keys.checkpoint) or '') ~= args.replaces then
+      return { accepted = false }
+    end
+    if args.last_id ~= '' then
+      local ms, sequence = string.match(args.last_id, '^(%d+)-(%d+)$')
+      call('XTRIM', crawl.keys.results, 'MINID', ms .. '-' .. base.integer(sequence + 1))
+      crawls.count(crawl, 'unwritten_bytes', -args.size)
+    end
+    call('SET', crawl.keys.checkpoint, args.checkpoint)
+    return { accepted = true }
+  end)
 end
-save()
-return 1

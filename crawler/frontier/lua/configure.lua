@@ -1,41 +1,50 @@
 -- Create a crawl, or store new options for one.
 --
--- Arguments: the crawl, the version being replaced ('' to create), the format version, the sorted set
---   that lists it, its options as JSON, then its settings as field, value pairs.
--- Returns: 1, or 0 if someone else got there first.
--- uses: crawl domain pace
+-- Arguments:
+--   crawl: text
+--   replaces: text?   The version that the caller read. Absent to create the crawl.
+--   options: json
+--   settings: hash    See stored.py.
+-- Results:
+--   accepted: flag    Not if someone else got there first.
 
-local name, replaces, format, list, options = take(), take(), take(), take(), take()
-local prefix = PREFIX .. name .. ':'
-if (call('HGET', prefix .. 'settings', 'version') or '') ~= replaces then return 0 end
+local base = require('lib.base')
+local constants = require('constants')
+local crawls = require('lib.crawls')
+local keys = require('keys')
+local transaction = require('lib.transaction')
 
-call('SET', PREFIX .. '_format', format, 'NX')
-call('SET', prefix .. 'options', options)
-call('HSET', prefix .. 'settings', unpack(ARGV, cursor + 1))
-if call('HEXISTS', prefix .. 'settings', 'follows_ranks') == 1 then call('HSET', prefix .. 'settings', 'breadth_first', 0) end
-call('ZREM', READY, name)
-call('ZREM', RESERVED, name)
-call('HDEL', prefix .. 'stats', 'declined')
-local crawl = load_crawl(name)
-if replaces == '' then
-  for field in string.gmatch(
-    'discovered queued in_flight pages discarded skipped leases chores domains epoch unwritten_bytes seeded ' ..
-    'ended_at sample_pages rate_pages', '%S+') do
-    set_stat(crawl, field, 0)
-  end
-  for field in string.gmatch('created_at active_at sample_at rate_at', '%S+') do set_stat(crawl, field, now) end
-  set_stat(crawl, 'status', 'pending')
-  set_stat(crawl, 'stop_reason', '')
-  set_stat(crawl, 'seeding_until', now + SEEDING_MS)
-  call('ZADD', list, now, name)
-  if crawl.settings.account then call('ZADD', PREFIX .. '_owned:' .. crawl.settings.account, now, name) end
-else
-  -- A limit may have been raised. Domains that are still at theirs will be parked again.
-  if call('EXISTS', prefix .. 'capped') == 1 then
-    call('ZUNIONSTORE', prefix .. 'due', 2, prefix .. 'due', prefix .. 'capped', 'AGGREGATE', 'MIN')
-    call('DEL', prefix .. 'capped')
-  end
-  if crawl.stats.status == 'completed' then reopen(crawl) end
+local call = redis.call
+
+local function create(crawl)
+  local settings = crawl.settings
+  crawls.fill_in_stats(crawl)
+  crawls.expect_more_seeds(crawl)
+  call('ZADD', settings.drainer == 'transient' and keys.TRANSIENT or keys.CRAWLS, base.now_text, crawl.name)
+  if settings.account then call('ZADD', keys.owned(settings.account), base.now_text, crawl.name) end
 end
-save()
-return 1
+
+local function change(crawl)
+  if crawl.settings.follows_ranks then
+    crawl.settings.breadth_first = 0
+    call('HSET', crawl.keys.settings, 'breadth_first', '0')
+  end
+  call('HDEL', crawl.keys.stats, 'declined')
+  call('ZREM', crawl.settings.reserved == 1 and keys.READY or keys.READY_RESERVED, crawl.name)
+  -- A limit may have been raised. Domains that are still at theirs will be parked again.
+  if call('EXISTS', crawl.keys.capped) == 1 then
+    call('ZUNIONSTORE', crawl.keys.due, '2', crawl.keys.due, crawl.keys.capped, 'AGGREGATE', 'MIN')
+    call('DEL', crawl.keys.capped)
+  end
+  crawls.reopen_if_completed(crawl)
+end
+
+return function(args)
+  local crawl_keys = keys.of(args.crawl)
+  if call('HGET', crawl_keys.settings, 'version') ~= args.replaces then return { accepted = false } end
+  call('SET', keys.FORMAT, base.integer(constants.FORMAT_VERSION), 'NX')
+  call('SET', crawl_keys.options, args.options)
+  call('HSET', crawl_keys.settings, unpack(args.settings))
+  transaction.on_crawl(args.crawl, args.replaces and change or create)
+  return { accepted = true }
+end

@@ -1,38 +1,45 @@
--- Change a crawl's status.
+-- Change a crawl's status. An action that does not apply to it changes nothing.
 --
--- Arguments: the crawl, and one of seeded, pause, resume, cancel, credited.
--- Returns: the status that it has afterwards, or nil if there is no such crawl.
--- uses: crawl domain pace
--- flags: allow-oom
+-- Arguments:
+--   crawl: text
+--   action: text         A key of `actions`, below.
+-- Results:
+--   status: text         What it is afterwards.
+--   needs_repair: flag   It cannot resume until repair.lua has been run.
+-- Flags: allow-oom
 
-local crawl, action = load_crawl(take()), take()
-if not crawl then return nil end
-local status = crawl.stats.status
+local base = require('lib.base')
+local crawls = require('lib.crawls')
+local transaction = require('lib.transaction')
 
-if action == 'seeded' then
-  set_stat(crawl, 'seeded', 1)
-  set_stat(crawl, 'seeding_until', 0)
-elseif action == 'fail' and status ~= 'cancelled' then
-  set_stat(crawl, 'status', 'failed')
-  set_stat(crawl, 'stop_reason', 'failed')
-  set_stat(crawl, 'error', take())
-  set_stat(crawl, 'ended_at', now)
-elseif action == 'decline' then
-  set_stat(crawl, 'declined', take())
-  set_stat(crawl, 'declined_at', now)
-elseif action == 'follow_ranks' then
-  call('HSET', crawl.prefix .. 'settings', 'breadth_first', 0, 'follows_ranks', 1)
-elseif action == 'pause' and is_live(crawl) then
-  set_stat(crawl, 'status', 'paused')
-elseif action == 'resume' and not is_live(crawl) and status ~= 'completed' then
-  reopen(crawl)
-elseif action == 'credited' and status == 'out_of_credits' then
-  reopen(crawl)
-elseif action == 'cancel' and status ~= 'completed' and status ~= 'cancelled' then
-  set_stat(crawl, 'status', 'cancelled')
-  set_stat(crawl, 'stop_reason', 'cancelled')
-  set_stat(crawl, 'ended_at', now)
+local actions = {}
+
+function actions.seeded(crawl)
+  crawls.set(crawl, 'seeded', 1)
+  crawls.set(crawl, 'seeding_until', 0)
 end
-save()
-call('PUBLISH', PREFIX .. '_wake', '')
-return crawl.stats.status
+
+function actions.pause(crawl)
+  if crawls.is_live(crawl) then crawls.set(crawl, 'status', 'paused') end
+end
+
+function actions.resume(crawl, status)
+  if not crawls.is_live(crawl) and status ~= 'completed' and crawl.stats.needs_repair ~= 1 then crawls.reopen(crawl) end
+end
+
+function actions.credited(crawl, status)
+  if status == 'out_of_credits' then crawls.reopen(crawl) end
+end
+
+function actions.cancel(crawl, status)
+  if status ~= 'completed' and status ~= 'cancelled' then crawls.stop(crawl, 'cancelled') end
+end
+
+return function(args)
+  local stats = transaction.on_crawl(args.crawl, function(crawl)
+    actions[args.action](crawl, crawl.stats.status)
+    return crawl.stats
+  end)
+  base.wake_workers()
+  return { status = stats.status, needs_repair = stats.needs_repair == 1 }
+end

@@ -1,18 +1,39 @@
--- Free a crawl's keys.
+-- Free a crawl's keys, whatever state they are in.
 --
--- Arguments: the crawl, 1 to drop undrained records too, then the names of its keys.
--- Returns: 'deleted', 'missing', 'leased' (abandon its leases first) or 'undrained'.
--- uses: crawl
--- flags: allow-oom
+-- Arguments:
+--   crawl: text
+--   force: flag      Drop undrained records too.
+-- Results:
+--   refusal: text?   Why it was not deleted: 'leased' (abandon its leases first) or 'undrained'.
+-- Flags: allow-oom
 
-local crawl, force = load_crawl(take()), take() == '1'
-if not crawl then return 'missing' end
-if crawl.stats.leases > 0 then return 'leased' end
-if not force and call('XLEN', crawl.prefix .. 'results') > 0 then return 'undrained' end
+local failure = require('lib.failure')
+local faults = require('lib.faults')
+local keys = require('keys')
+local lease_row = require('rows.lease')
 
-while cursor < #ARGV do call('UNLINK', crawl.prefix .. take()) end
-for _, list in ipairs({ '_ready', '_reserved', '_crawls', '_transient', '_owned:' .. (crawl.settings.account or '') }) do
-  call('ZREM', PREFIX .. list, crawl.name)
+local call = redis.call
+
+local function has_leases(name)
+  if redis.pcall('HGET', keys.of(name).stats, 'leases') == '0' then return false end
+  for _, row in ipairs(call('HVALS', keys.LEASES)) do
+    local readable, lease = pcall(lease_row.parse, row)
+    if readable and lease.crawl_name == name then return true end
+  end
+  return false
 end
-call('SREM', PREFIX .. '_undrained', crawl.name)
-return 'deleted'
+
+return function(args)
+  local name, crawl_keys = args.crawl, keys.of(args.crawl)
+  if call('EXISTS', crawl_keys.settings, crawl_keys.stats) == 0 then faults.raise('NOCRAWL', name) end
+  if has_leases(name) then return { refusal = 'leased' } end
+  local undrained = tonumber(redis.pcall('XLEN', crawl_keys.results)) or 0
+  if undrained > 0 and not args.force then return { refusal = 'undrained' } end
+
+  local account_id = failure.account_id_of(name)
+  if account_id then call('ZREM', keys.owned(account_id), name) end
+  for key in pairs(keys.CRAWL_KEYS) do call('UNLINK', crawl_keys[key]) end
+  for _, list in ipairs({ keys.READY, keys.READY_RESERVED, keys.CRAWLS, keys.TRANSIENT }) do call('ZREM', list, name) end
+  call('SREM', keys.UNDRAINED, name)
+  return {}
+end

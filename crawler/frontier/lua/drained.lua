@@ -1,16 +1,26 @@
 -- Whether a crawl has ended and its sink has nothing left to write.
 --
--- Arguments: the crawl, the sink's session, and 1 if the sink has closed its store.
--- Returns: 1 or 0, or -1 if the session is over.
--- uses: crawl
--- flags: allow-oom
+-- Arguments:
+--   crawl: text
+--   session: text
+--   closed: flag         The sink has closed its store.
+-- Results:
+--   session_over: flag
+--   drained: flag
+-- Flags: allow-oom
 
-local crawl, session, closed = load_crawl(take()), take(), take() == '1'
-if not crawl or call('GET', crawl.prefix .. 'sink') ~= session then return -1 end
-call('ZADD', PREFIX .. '_transient', 'XX', now, crawl.name) -- someone still waits for it
+local base = require('lib.base')
+local keys = require('keys')
 
-local stats = crawl.stats
-if is_live(crawl) or stats.status == 'paused' or stats.leases > 0 then return 0 end
-if call('XLEN', crawl.prefix .. 'results') > 0 then return 0 end
-if closed then call('SREM', PREFIX .. '_undrained', crawl.name) end
-return 1
+local call = redis.call
+local NOT_ENDED = { pending = true, running = true, paused = true }
+
+return function(args)
+  local crawl_keys = keys.of(args.crawl)
+  if call('MGET', crawl_keys.sink)[1] ~= args.session then return { session_over = true } end
+  call('ZADD', keys.TRANSIENT, 'XX', base.now_text, args.crawl) -- someone still waits for it
+  local status, leases = unpack(call('HMGET', crawl_keys.stats, 'status', 'leases'))
+  local drained = not NOT_ENDED[status] and leases == '0' and call('XLEN', crawl_keys.results) == 0
+  if drained and args.closed then call('SREM', keys.UNDRAINED, args.crawl) end
+  return { drained = drained }
+end

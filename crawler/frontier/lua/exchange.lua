@@ -1,76 +1,92 @@
 -- A worker's one round trip: commit what became of its leases, take back lapsed ones, claim more.
 --
--- Arguments: the worker's id, a random number, how many leases it wants, how many of those may be
---   for failing domains, how many it holds; then its reports, each "kind token sent" and that kind's
---   own arguments (see commit.lua).
--- Returns: { an answer a report (0 if the lease is lost), five strings a lease, ms until more is due,
---   1 if no crawl has anything due or leased }
--- uses: crawl domain pace lease links owners commit claim
+-- Arguments:
+--   worker_id: text
+--   random: integer       Makes the ids of this call's leases unique, and seeds the jitter.
+--   group: text           The same for workers that serve the same crawls.
+--   demand: Demand
+--   reports: Report[]     See the files in reports/.
+-- Results:
+--   receipts: Receipt[]   One for each report.
+--   grants: Grant[]
+--   wait_ms: integer      How long until more is due.
+--   finished: flag        No crawl that this worker serves has anything due or leased.
+-- Receipt:
+--   lease_lost: flag
+--   duplicate_of: text?
 
-local IDLE, IDLE_MS = PREFIX .. '_idle', 500
-local LAPSES_A_CALL = 500
+local base = require('lib.base')
+local demands = require('lib.demand')
+local keys = require('keys')
+local leases = require('lib.leases')
+local transaction = require('lib.transaction')
 
-local worker, random = take(), take()
-local claim = { prefix = worker .. '.' .. random .. '.', granted = 0, leases = {} }
-claim.wanted, claim.failing = tonumber(take()), tonumber(take())
-local held = tonumber(take())
-local only = take()
-if only ~= '*' then
-  claim.only = {}
-  for name in string.gmatch(only, '%S+') do claim.only[name] = true end
+local call, now = redis.call, base.now
+local IDLE_MS, LAPSES_A_CALL = '500', '500'
+local SHARING_WAIT_MS, LONGEST_WAIT_MS = 10, 60000
+local ACCEPTED, LOST = {}, { lease_lost = true }
+
+-- Returns the receipts, and how many leases the reports have ended.
+local function commit(reports)
+  local receipts, ended = {}, 0
+  for i, report in ipairs(reports) do
+    local lease = leases.find(report.lease_id)
+    receipts[i] = LOST
+    if lease then
+      local ok, receipt = leases.attempt(lease, require(report.module), report)
+      if ok then receipts[i] = receipt or ACCEPTED end
+      if not leases.find(lease.id) then ended = ended + 1 end
+    end
+  end
+  return receipts, ended
 end
-local declined = {}
-claim.declines = 0
-for version in string.gmatch(take(), '%S+') do declined[version], claim.declines = true, claim.declines + 1 end
-IDLE = IDLE .. take()
-function claim.serves(name)
-  if claim.only and not claim.only[name] then return false end
-  local row = call('HMGET', PREFIX .. name .. ':settings', 'version', 'reserved')
-  return not declined[row[1]] and (claim.only or row[2] ~= '1')
-end
-math.randomseed(tonumber(random) % 2147483647)
 
-local answers, ended = {}, 0
-while cursor < #ARGV do
-  local kind, token, sent = string.match(take(), '^(%S+) (%S+) (%d)')
-  local lease = load_lease(token)
-  answers[#answers + 1] = reports[kind](lease, sent == '1') or (lease and '' or 0)
-  if lease and not leases[token] then ended = ended + 1 end
-end
-
-for _, token in ipairs(call('ZRANGEBYSCORE', EXPIRIES, '-inf', now, 'LIMIT', 0, LAPSES_A_CALL)) do
-  revoke(token, true)
-end
-
--- Committing and claiming in one step would let a busy worker keep every slot for good. So when
--- another has said that it is idle, this one takes only half and calls it for the rest, until it has
--- come or its word has expired.
-local idle = claim.wanted > 0 and call('GET', IDLE)
-local sharing = false
-if idle and idle ~= worker then
+-- Committing and claiming in one step would let a busy worker keep every slot for good. So while
+-- another is idle, this one takes only half. Returns how many it may take, or nil if there is too
+-- little to share.
+local function fair_share(demand, ended)
   local due = 0
-  for place, ready in ipairs(ready_crawls(claim)) do
-    if place > 4 then break end
-    due = due + call('ZCOUNT', PREFIX .. ready.name .. ':due', '-inf', now)
+  for _, ready in ipairs(demands.ready_crawls(demand, 4)) do
+    due = due + (tonumber(redis.pcall('ZCOUNT', keys.of(ready.name).due, '-inf', base.now_text)) or 0)
   end
-  local load = held + math.max(ended, due)
-  sharing = load > math.max(held, 1)
-  if sharing then
-    claim.wanted = math.min(claim.wanted, math.ceil(load / 2) - held)
-    call('PUBLISH', PREFIX .. '_wake', idle)
-  end
+  local load = demand.held + math.max(ended, due)
+  if load > math.max(demand.held, 1) then return math.min(demand.wanted, math.ceil(load / 2) - demand.held) end
 end
 
-local wanted = claim.wanted
-if wanted > 0 then claim_leases(claim) end
-if wanted > 0 and held + claim.granted == 0 then
-  if idle ~= worker then call('SET', IDLE, worker, 'PX', IDLE_MS) end
-elseif idle == worker then
-  call('DEL', IDLE)
+local function claim(args, ended)
+  local demand, idle_key = args.demand, keys.idle(args.group)
+  if demand.wanted <= 0 then return {} end
+  local idle_worker = call('MGET', idle_key)[1]
+  local share = idle_worker and idle_worker ~= args.worker_id and fair_share(demand, ended)
+  if share then base.wake_workers(idle_worker) end
+  local wanted = share or demand.wanted
+  if wanted <= 0 then return {}, true end
+  math.randomseed(args.random % 2147483647)
+  local grants = require('lib.claim')(demand, wanted, args.worker_id .. '.' .. base.integer(args.random) .. '.')
+  if demand.held + #grants == 0 then
+    if idle_worker ~= args.worker_id then call('SET', idle_key, args.worker_id, 'PX', IDLE_MS) end
+  elseif idle_worker == args.worker_id then
+    call('DEL', idle_key)
+  end
+  return grants, share
 end
-save()
 
-local first = ready_crawls(claim)[1]
-local due = first and first.at or math.huge
-local finished = due == math.huge and call('EXISTS', EXPIRIES) == 0
-return { answers, claim.leases, math.max(math.min(due - now, 60000), sharing and 10 or 0), finished and 1 or 0 }
+return function(args)
+  demands.prepare(args.demand)
+  local receipts, ended, grants, sharing
+  transaction.run(function()
+    receipts, ended = commit(args.reports)
+    for _, id in ipairs(call('ZRANGEBYSCORE', keys.EXPIRIES, '-inf', base.now_text, 'LIMIT', '0', LAPSES_A_CALL)) do
+      leases.revoke(id, true)
+    end
+    grants, sharing = claim(args, ended)
+  end)
+  local first = demands.ready_crawls(args.demand, 1)[1]
+  local wait_ms = first and math.min(first.at - now, LONGEST_WAIT_MS) or LONGEST_WAIT_MS
+  return {
+    receipts = receipts,
+    grants = grants,
+    wait_ms = math.max(wait_ms, sharing and SHARING_WAIT_MS or 0),
+    finished = not first and not demands.has_leases_out(args.demand),
+  }
+end

@@ -1,9 +1,17 @@
 -- A crawl's settings and options as of one instant. A full Redis would refuse a MULTI.
 --
--- Arguments: the crawl.
--- Returns: nil if there is no such crawl, or { its settings as a flat list, its options as JSON }.
--- flags: no-writes
+-- Arguments:
+--   crawl: text
+-- Results:
+--   settings: hash
+--   options: bytes
+-- Flags: no-writes
 
-local prefix = PREFIX .. ARGV[1] .. ':'
-local options = redis.call('GET', prefix .. 'options')
-return options and { redis.call('HGETALL', prefix .. 'settings'), options }
+local faults = require('lib.faults')
+local keys = require('keys')
+
+return function(args)
+  local crawl_keys = keys.of(args.crawl)
+  local options = redis.call('GET', crawl_keys.options) or faults.raise('NOCRAWL', args.crawl)
+  return { settings = redis.call('HGETALL', crawl_keys.settings), options = options }
+end

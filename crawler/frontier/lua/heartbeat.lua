@@ -1,9 +1,18 @@
 -- Say that a process is alive, or that it has left.
 --
--- Arguments: its id, and a JSON object about it ('' when it leaves).
--- uses: crawl
--- flags: allow-oom
+-- Arguments:
+--   process_id: text
+--   about: json?       Absent when it leaves.
+-- Flags: allow-oom
 
-local id, about = take(), take()
-if about == '' then return call('HDEL', PREFIX .. '_processes', id) end
-return call('HSET', PREFIX .. '_processes', id, now .. ' ' .. about)
+local base = require('lib.base')
+local keys = require('keys')
+local process_row = require('rows.process')
+
+return function(args)
+  if args.about then
+    redis.call('HSET', keys.PROCESSES, args.process_id, process_row.format({ heard_at = base.now, about = args.about }))
+  else
+    redis.call('HDEL', keys.PROCESSES, args.process_id)
+  end
+end

@@ -1,12 +1,17 @@
 -- A process has connected. Notice whether Redis has restarted since the last one did.
 --
--- Arguments: the server's run id.
--- Returns: 1 to the first that connects after a restart, else 0.
--- uses: crawl
--- flags: allow-oom
+-- Arguments:
+--   run_id: text      The server's.
+-- Results:
+--   restarted: flag   Only for the first to connect after a restart.
+-- Flags: allow-oom
 
-local run_id, server = take(), PREFIX .. '_server'
-local known = call('HGET', server, 'run_id')
-if known == run_id then return 0 end
-call('HSET', server, 'run_id', run_id, 'restarted_at', known and now or 0)
-return known and 1 or 0
+local base = require('lib.base')
+local keys = require('keys')
+
+return function(args)
+  local known = redis.call('HGET', keys.SERVER, 'run_id')
+  if known == args.run_id then return { restarted = false } end
+  redis.call('HSET', keys.SERVER, 'run_id', args.run_id, 'restarted_at', known and base.now_text or '0')
+  return { restarted = known ~= false }
+end

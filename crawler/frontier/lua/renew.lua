@@ -1,15 +1,20 @@
 -- Extend the leases that a worker lists, if they are still live.
 --
--- Arguments: the tokens.
--- Returns: 1 or 0 for each token.
--- uses: crawl
--- flags: allow-oom
+-- Arguments:
+--   lease_ids: text[]
+-- Results:
+--   live: flag[]   One for each.
+-- Flags: allow-oom
 
-local expiry, live = now + LEASE_MS, {}
-while cursor < #ARGV do
-  local token = take()
-  local found = call('ZSCORE', PREFIX .. '_expiries', token)
-  if found then call('ZADD', PREFIX .. '_expiries', expiry, token) end
-  live[#live + 1] = found and 1 or 0
+local base = require('lib.base')
+local constants = require('constants')
+local keys = require('keys')
+
+return function(args)
+  local expiry, live = base.integer(base.now + constants.LEASE_MS), {}
+  for i, id in ipairs(args.lease_ids) do
+    live[i] = redis.call('ZSCORE', keys.EXPIRIES, id) ~= false
+    if live[i] then redis.call('ZADD', keys.EXPIRIES, expiry, id) end
+  end
+  return { live = live }
 end
-return live

@@ -1,29 +1,42 @@
--- Queue again some of the URLs that were discarded for a passing cause.
+-- Queue again some of the URLs that were discarded for a cause that may pass.
 --
--- Arguments: the crawl, then the URLs (fields of its `failed` hash).
--- Returns: how many were queued.
--- uses: crawl domain pace lease links
+-- Arguments:
+--   crawl: text
+--   urls: bytes[]     Fields of its `failed` hash.
+-- Results:
+--   queued: integer
 
-local crawl, queued = load_crawl(take()), 0
-if not crawl then return 0 end
+local base = require('lib.base')
+local crawls = require('lib.crawls')
+local domains = require('lib.domains')
+local failed_row = require('rows.failed')
+local queue = require('lib.queue')
+local transaction = require('lib.transaction')
 
-while cursor < #ARGV do
-  local url = take()
-  local row = call('HGET', crawl.prefix .. 'failed', url) or ''
-  local outcome, rank, depth, name = string.match(row, '^(%S+) (%d+) (%d+) (%S+)')
-  if outcome then
-    call('HDEL', crawl.prefix .. 'failed', url)
-    transfer(crawl, 'discarded', 'queued')
-    count(crawl, 'discarded:' .. outcome, -1)
-    queue_page(load_domain(crawl, name), tonumber(rank), tonumber(depth), url)
-    queued = queued + 1
-  end
+local call = redis.call
+
+local function retry(crawl, url)
+  local row = call('HGET', crawl.keys.failed, url)
+  if not row then return false end
+  local failed = failed_row.parse(row)
+  queue.add(domains.load(crawl, failed.domain), failed.rank, failed.depth, url)
+  call('HDEL', crawl.keys.failed, url)
+  crawls.count(crawl, 'discarded', -1)
+  crawls.count(crawl, 'discarded:' .. failed.outcome, -1)
+  return true
 end
 
-if queued > 0 then
-  set_stat(crawl, 'retried_at', now) -- origins that were given up on get a new try
-  call('HDEL', crawl.prefix .. 'remarks', 'first_discard')
-  if crawl.stats.status == 'completed' then reopen(crawl) end
+return function(args)
+  return transaction.on_crawl(args.crawl, function(crawl)
+    local queued = 0
+    for _, url in ipairs(args.urls) do
+      if retry(crawl, url) then queued = queued + 1 end
+    end
+    if queued > 0 then
+      crawls.set(crawl, 'retried_at', base.now) -- origins that were given up on get a new try
+      crawls.reopen_if_completed(crawl)
+      call('HDEL', crawl.keys.examples, 'first_discard')
+    end
+    return { queued = queued }
+  end)
 end
-save()
-return queued

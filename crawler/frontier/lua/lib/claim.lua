@@ -1,0 +1,196 @@
+-- Handing out leases: crawls in turn, and within a crawl its domains in the order they fell due.
+--
+-- Grant:
+--   lease.id: text
+--   lease.crawl_name: text
+--   lease.domain_name: text
+--   lease.entry: text
+--   version: text
+--   epoch: integer
+--   state.depth: integer
+--   state.lapses: integer
+--   state.target: text
+--   state.notes: json?
+--   origin.robots_digest: text?
+--   origin.trusted: flag
+--   origin.sends_credentials: flag
+--   pace.limiter_delay: integer
+--   pace.limiter_concurrency: integer
+--   lease.delay: integer         Above 0 if it holds the domain's token.
+--   failing: flag                The domain's last request failed.
+--   previous: json?              What a recrawl's previous folder knows of the URL.
+--   verdict: Verdict?            How it is to end without a request.
+
+local base = require('lib.base')
+local constants = require('constants')
+local crawls = require('lib.crawls')
+local demands = require('lib.demand')
+local domains = require('lib.domains')
+local faults = require('lib.faults')
+local keys = require('keys')
+local leases = require('lib.leases')
+local origins = require('lib.origins')
+local paces = require('lib.paces')
+local queue = require('lib.queue')
+local schedule = require('lib.schedule')
+
+local call, now = redis.call, base.now
+local ORIGIN_RANK = constants.ORIGIN_RANK
+local CRAWLS_A_ROUND, ROUNDS, MOST_STEPS = 16, 8, 1000
+local UNATTENDED_MS = 500 -- workers poll more often than this
+
+local function grant(claim, domain, rank, entry, state, origin, verdict)
+  local crawl, pace = domain.crawl, paces.load(domain.name)
+  local previous = crawl.settings.recrawl == 1 and call('HGET', crawl.keys.previous, entry)
+  local id = claim.id_prefix .. base.integer(#claim.grants)
+  local lease = leases.open(id, domain, rank, entry, not verdict and pace or nil)
+  claim.grants[#claim.grants + 1] = {
+    lease = lease, version = crawl.settings.version, epoch = crawl.stats.epoch, state = state, origin = origin,
+    pace = pace, failing = domain.failures > 0, previous = previous, verdict = verdict,
+  }
+  if lease.has_slot then paces.leave_line(pace, crawl) end
+  if crawl.stats.status == 'pending' then crawls.set(crawl, 'status', 'running') end
+  claim.wanted = claim.wanted - 1
+  if domain.failures > 0 then claim.failing = claim.failing - 1 end
+  if state.lapses >= constants.SUSPECT_LAPSES and not verdict then claim.wanted = 0 end -- it runs alone
+end
+
+-- Whether a crawl has been due for a while and no worker has come for it. It must not hold up a line.
+local function is_unattended(claim, crawl)
+  if demands.serves(claim.demand, crawl) then return false end
+  local due_at = call('ZSCORE', schedule.ready_key(crawl), crawl.name)
+  return due_at and tonumber(due_at) <= now - UNATTENDED_MS
+end
+
+-- Whether the crawl must wait for the domain. If so, it is now in line and will be woken.
+local function must_wait(claim, domain, pace)
+  local at = paces.obstacle(domain, pace)
+  if not at then
+    local first = paces.call_next(pace)
+    while first and is_unattended(claim, first) do
+      paces.leave_line(pace, first)
+      first = paces.call_next(pace)
+    end
+    if not first or first == domain.crawl then return false end
+  end
+  paces.join_line(pace, domain.crawl)
+  schedule.postpone(domain, at or now + paces.RECHECK_MS)
+  return true
+end
+
+-- Leave the domain until `at`, or until something wakes it.
+local function step_aside(domain, at)
+  paces.leave_line(paces.load(domain.name), domain.crawl)
+  if at then schedule.postpone(domain, at) else schedule.park(domain) end
+  return false
+end
+
+local function lapse_verdict(state)
+  if state.lapses < constants.FATAL_LAPSES then return nil end
+  local reason = 'its worker died or stalled ' .. state.lapses .. ' times while holding it'
+  return { outcome = 'processing_error', reason = reason }
+end
+
+local function adopt_crawl_delay(domain, origin)
+  if origin.crawl_delay > domain.crawl_delay and origin.crawl_delay <= domain.crawl.settings.max_crawl_delay then
+    domain.crawl_delay, domain.changed = origin.crawl_delay, true
+  end
+end
+
+-- Try to lease the domain's next entry. Returns whether to try again.
+local function serve_entry(claim, domain)
+  local crawl = domain.crawl
+  local rank, why = domains.next_rank(domain)
+  if not rank then
+    if why == 'max_pages_per_domain' then call('SADD', crawl.keys.capped, domain.name) end
+    return step_aside(domain)
+  end
+  local pace = paces.load(domain.name)
+  if domain.requested and must_wait(claim, domain, pace) then return false end -- spares reading the entry
+  local entry = queue.peek(domain, rank)
+  local state = queue.read_state(crawl, entry, rank)
+  local origin_name = origins.name_of(state.target ~= '' and state.target or entry)
+  local origin = origins.load(crawl, origin_name)
+  if rank == ORIGIN_RANK and origin.verdict and origin_name == origins.name_of(entry) then
+    queue.remove(domain, rank, entry) -- there is nothing left to ask
+    call('HDEL', crawl.keys.entries, entry)
+    return true
+  end
+  local verdict = lapse_verdict(state) or origin.verdict
+  if not verdict and rank ~= ORIGIN_RANK then
+    if origin.asking then return step_aside(domain) end
+    if not origin.has_robots then
+      origins.ask(domain, origin_name, 'robots')
+      return true
+    end
+    adopt_crawl_delay(domain, origin)
+  end
+  if not verdict then
+    if domain.failures > 0 and claim.failing <= 0 then return step_aside(domain, now + paces.RECHECK_MS) end
+    if must_wait(claim, domain, pace) then return false end
+    domain.requested = true
+  end
+  grant(claim, domain, rank, entry, state, origin, verdict)
+  return true
+end
+
+-- Give the crawl up to `share` leases. Returns whether any of its domains was due.
+local function serve_crawl(claim, crawl, share)
+  local first_visit = not crawl.served
+  crawl.served = true
+  if crawls.obstacle(crawl) then return false end
+  if first_visit then queue.promote(crawl, base.now_text) end
+  local last = #claim.grants + share
+  local function has_share()
+    return #claim.grants < last and claim.wanted > 0 and claim.steps > 0 and not crawls.obstacle(crawl)
+  end
+  local due = schedule.due_domains(crawl, math.max(share, 16))
+  for _, name in ipairs(due) do
+    if not has_share() then break end
+    local domain, more = domains.load(crawl, name), true
+    while more and has_share() do
+      claim.steps = claim.steps - 1
+      more = serve_entry(claim, domain)
+    end
+    if more then schedule.postpone(domain, now) end -- behind the domains that have waited longer
+  end
+  return #due > 0
+end
+
+-- The crawls that are due, those that have waited longest first.
+local function due_crawls(demand)
+  local due = {}
+  for _, ready in ipairs(demands.ready_crawls(demand, CRAWLS_A_ROUND)) do
+    if ready.at > now then break end
+    local _, crawl = faults.attempt(ready.name, function() return crawls.load(ready.name) end)
+    if crawl and demands.serves(demand, crawl) then
+      due[#due + 1], crawl.in_turn = crawl, true
+    else
+      call('ZREM', keys.READY, ready.name)
+      call('ZREM', keys.READY_RESERVED, ready.name)
+    end
+  end
+  return due
+end
+
+-- Lease up to `wanted` entries, and return their Grants. Their ids start with `id_prefix`.
+return function(demand, wanted, id_prefix)
+  local claim = {
+    demand = demand, wanted = wanted, failing = demand.failing, id_prefix = id_prefix,
+    steps = MOST_STEPS, grants = {},
+  }
+  local turn = due_crawls(demand)
+  for _ = 1, ROUNDS do
+    for _, crawl in pairs(crawls.loaded) do -- those that this script's commits have given work
+      if not crawl.in_turn and demands.serves(demand, crawl) then turn[#turn + 1], crawl.in_turn = crawl, true end
+    end
+    local share, busy = math.ceil(claim.wanted / math.max(#turn, 1)), false
+    for _, crawl in ipairs(turn) do
+      if claim.wanted <= 0 or claim.steps <= 0 then return claim.grants end
+      local _, was_due = faults.attempt(crawl.name, function() return serve_crawl(claim, crawl, share) end)
+      busy = busy or was_due
+    end
+    if not busy then break end
+  end
+  return claim.grants
+end

@@ -1,0 +1,128 @@
+-- Admitting links. Doing it twice changes nothing, so a huge page can send its links in chunks.
+--
+-- Link:
+--   url: text
+--   url_hash: bytes
+--   domain: text
+--   depth: integer
+--   rank: integer
+--   scope_key: text  Empty if the link is known to be in scope.
+--   rule: text       The rule that keeps it out, or empty.
+
+local constants = require('constants')
+local crawls = require('lib.crawls')
+local domains = require('lib.domains')
+local queue = require('lib.queue')
+
+local call = redis.call
+
+-- With a limit of N pages a domain, 3N + 20 URLs are kept for it: some will turn out to be broken.
+local SPARE_FACTOR, SPARE_URLS = 3, 20
+
+-- Skipped links are known by the first half of their hash.
+local function skip_field(url_hash)
+  return string.sub(url_hash, 1, 8)
+end
+
+-- Count a link as skipped, once. Returns whether it is new.
+local function skip(crawl, url_hash, rule)
+  if call('SISMEMBER', crawl.keys.seen, url_hash) == 1 then return false end
+  if call('HSETNX', crawl.keys.skipped, skip_field(url_hash), rule) == 0 then return false end
+  crawls.count(crawl, 'skipped:' .. rule, 1)
+  crawls.count(crawl, 'skipped', 1)
+  return true
+end
+
+local function unskip(crawl, url_hash)
+  local rule = crawl.stats.skipped > 0 and call('HGET', crawl.keys.skipped, skip_field(url_hash))
+  if not rule then return end
+  call('HDEL', crawl.keys.skipped, skip_field(url_hash))
+  crawls.count(crawl, 'skipped:' .. rule, -1)
+  crawls.count(crawl, 'skipped', -1)
+end
+
+-- Returns whether the hash is new.
+local function mark_seen(crawl, url_hash)
+  if call('SADD', crawl.keys.seen, url_hash) == 0 then return false end
+  unskip(crawl, url_hash)
+  return true
+end
+
+-- Returns whether the key is new. Workers remember the links that they have sent, and a new epoch
+-- makes them forget.
+local function widen_scope(crawl, scope_key)
+  if call('SADD', crawl.keys.scope, scope_key) == 0 then return false end
+  crawls.count(crawl, 'epoch', 1)
+  crawl.in_scope = nil
+  return true
+end
+
+local function is_in_scope(crawl, scope_key)
+  crawl.in_scope = crawl.in_scope or {}
+  local known = crawl.in_scope
+  known[scope_key] = known[scope_key] or call('SISMEMBER', crawl.keys.scope, scope_key)
+  return known[scope_key] == 1
+end
+
+local function has_room(domain)
+  if not domain then return false end
+  local limit = domain.crawl.settings.max_domain_pages
+  return limit >= constants.UNLIMITED or domain.pages + domains.unfinished(domain) < limit * SPARE_FACTOR + SPARE_URLS
+end
+
+-- Keep a link whose domain is full, compactly, in case the limit is raised.
+local function set_aside(crawl, link)
+  if call('HGET', crawl.keys.skipped, skip_field(link.url_hash)) == 'domain_limit' then return end
+  unskip(crawl, link.url_hash)
+  if skip(crawl, link.url_hash, 'domain_limit') then
+    call('RPUSH', crawl.keys.overflow, link.url_hash .. require('rows.overflow').format(link))
+  end
+end
+
+-- Outside bfs, a shorter way to a waiting URL may be found later.
+local function shorten(crawl, link)
+  local score = call('ZSCORE', crawl.keys.frontier, link.url)
+  local state = score and queue.read_state(crawl, link.url, math.floor(score))
+  if state and state.depth > link.depth then
+    state.depth = link.depth
+    queue.write_state(crawl, link.url, state)
+  end
+end
+
+-- Queue a link that no rule excludes. Returns whether it is new and was queued.
+local function offer(crawl, link)
+  local domain = domains.load(crawl, link.domain)
+  if not has_room(domain) then
+    set_aside(crawl, link)
+  elseif call('SADD', crawl.keys.seen, link.url_hash) == 1 then
+    crawl.unqueued[link.url_hash] = true
+    queue.add(domain, link.rank, link.depth, link.url)
+    crawl.unqueued[link.url_hash] = nil
+    crawls.count(crawl, 'discovered', 1)
+    unskip(crawl, link.url_hash)
+    return true
+  elseif crawl.settings.breadth_first == 0 then
+    shorten(crawl, link)
+  end
+  return false
+end
+
+-- Queue a link, or count it as skipped. Returns whether it is a new page that was queued.
+local function admit(crawl, link)
+  local rule = link.rule
+  if link.scope_key ~= '' and not is_in_scope(crawl, link.scope_key) then rule = 'scope' end
+  if link.rank == constants.SITEMAP_RANK then
+    local domain = rule == '' and domains.load(crawl, link.domain)
+    if domain and call('SISMEMBER', crawl.keys.sitemaps, link.url_hash) == 0 then
+      queue.add(domain, link.rank, link.depth, 'sitemap ' .. link.url)
+      call('SADD', crawl.keys.sitemaps, link.url_hash)
+    end
+  elseif rule ~= '' then
+    skip(crawl, link.url_hash, rule)
+  else
+    return offer(crawl, link)
+  end
+  return false
+end
+
+return { admit = admit, offer = offer, unskip = unskip, mark_seen = mark_seen, widen_scope = widen_scope }

@@ -1,0 +1,171 @@
+-- A domain's token and slots, which all crawls share. Nothing here fails because of one crawl.
+--
+-- The token is taken at the claim and held until the request is reported sent; the delay runs from
+-- then. Crawls that find the domain busy wait in line, and so take turns.
+
+local base = require('lib.base')
+local constants = require('constants')
+local crawls = require('lib.crawls')
+local faults = require('lib.faults')
+local keys = require('keys')
+local pace_row = require('rows.pace')
+local schedule = require('lib.schedule')
+
+local call, max, min, now = redis.call, math.max, math.min, base.now
+local KEPT_MS = '3600000'
+local RECHECK_MS = 1000 -- for waits that a commit should end; this only covers a crawl that stops
+
+local loaded, started_at = {}, nil
+
+-- When Redis last started. It may have forgotten the requests sent just before.
+local function restarted_at()
+  started_at = started_at or tonumber(call('HGET', keys.SERVER, 'restarted_at')) or 0
+  return started_at
+end
+
+-- A pace in place of one that cannot be read, from the leases that are out.
+local function rebuild(name)
+  local pace = pace_row.blank()
+  pace.sent_at, pace.strictest_concurrency, pace.changed = now, 1, true
+  local rows = call('HGETALL', keys.LEASES)
+  for i = 1, #rows, 2 do
+    local readable, lease = pcall(require('rows.lease').parse, rows[i + 1])
+    if readable and lease.domain_name == name and lease.has_slot then
+      pace.slots = pace.slots + 1
+      if lease.delay > 0 then pace.holder = rows[i] else pace.unpaced = true end
+    end
+  end
+  return pace
+end
+
+local function load(name)
+  if loaded[name] then return loaded[name] end
+  local row, readable, pace = redis.pcall('GET', keys.pace(name)), true, nil
+  if row then readable, pace = pcall(pace_row.parse, row) else pace = pace_row.blank() end
+  if not readable then pace = rebuild(name) end
+  if not pace.holder then
+    local left = call('PTTL', keys.token(name))
+    pace.free_at = left > 0 and now + left or 0
+  end
+  pace.name, loaded[name] = name, pace
+  return pace
+end
+
+local function hold_until(pace, at)
+  if at > now and at > pace.free_at then pace.free_at, pace.token_changed = at, true end
+end
+
+local function delay_of(domain, pace)
+  return max(domain.crawl.settings.delay, domain.crawl_delay, pace.limiter_delay)
+end
+
+local function concurrency_of(domain, pace)
+  if domain.failures > 0 then return 1 end
+  local limit = domain.crawl.settings.concurrency
+  return pace.limiter_concurrency > 0 and min(limit, pace.limiter_concurrency) or limit
+end
+
+-- When to look again and why, or nil if this crawl may ask the domain now.
+local function obstacle(domain, pace)
+  local delay = delay_of(domain, pace)
+  if pace.holder or (delay > 0 and pace.unpaced) then return now + RECHECK_MS, 'token' end
+  local free_at = pace.free_at
+  if delay > 0 then free_at = max(free_at, max(pace.sent_at, restarted_at()) + delay + 1) end
+  if free_at > now then return free_at, 'token' end
+  if pace.slots > 0 and pace.slots >= min(pace.strictest_concurrency, concurrency_of(domain, pace)) then
+    return now + RECHECK_MS, 'slots'
+  end
+end
+
+local function place_in_line(pace, crawl)
+  for place = 1, #pace.line do
+    if pace.line[place] == crawl.name then return place end
+  end
+end
+
+local function join_line(pace, crawl)
+  if place_in_line(pace, crawl) then return end
+  pace.line[#pace.line + 1], pace.changed = crawl.name, true
+end
+
+-- Wake and return the first crawl in line that can use its turn.
+local function call_next(pace)
+  while pace.line[1] do
+    local name = pace.line[1]
+    local _, crawl = faults.attempt(name, function()
+      local waiting = crawls.load(name)
+      return waiting and not crawls.obstacle(waiting) and waiting
+    end)
+    if crawl then
+      schedule.wake(crawl, pace.name, max(now, pace.free_at))
+      return crawl
+    end
+    table.remove(pace.line, 1)
+    pace.changed = true
+  end
+end
+
+local function leave_line(pace, crawl)
+  local place = place_in_line(pace, crawl)
+  if not place then return end
+  table.remove(pace.line, place)
+  pace.changed = true
+  if place == 1 then call_next(pace) end
+end
+
+-- Returns the gap that must follow this request. If there is one, the lease now holds the token.
+local function take_slot(domain, pace, lease_id)
+  local delay, limit = delay_of(domain, pace), min(concurrency_of(domain, pace), 1e9)
+  local gap = delay > 0 and math.ceil(delay * (1 + domain.crawl.settings.jitter * math.random())) or 0
+  pace.strictest_concurrency = pace.slots == 0 and limit or min(pace.strictest_concurrency, limit)
+  pace.slots, pace.changed = pace.slots + 1, true
+  if gap > 0 then pace.holder, pace.token_changed = lease_id, true else pace.unpaced = true end
+  return gap
+end
+
+-- If nothing was sent (a cache hit, a forbidden URL), the token comes back unspent.
+local function release_token(pace, lease, sent)
+  if pace.holder == lease.id then
+    pace.holder, pace.token_changed = false, true
+    if sent then
+      pace.sent_at = now
+      hold_until(pace, now + lease.delay + 1) -- the clock is rounded down
+    end
+  elseif sent and lease.delay == 0 then
+    pace.sent_at, pace.changed = now, true
+  end
+end
+
+local function release_slot(pace, lease, sent)
+  release_token(pace, lease, sent)
+  pace.slots, pace.changed = max(pace.slots - 1, 0), true
+  if pace.slots == 0 then pace.unpaced = false end
+  call_next(pace)
+end
+
+local function save()
+  for name, pace in pairs(loaded) do
+    if pace.token_changed then
+      local left = max(pace.free_at - now, pace.holder and constants.LEASE_MS or 0)
+      if left > 0 then
+        call('SET', keys.token(name), pace.holder or 'spent', 'PX', base.integer(left))
+      else
+        call('DEL', keys.token(name))
+      end
+    end
+    if pace.changed or pace.token_changed then
+      if pace.slots > 0 then
+        call('SET', keys.pace(name), pace_row.format(pace))
+      else
+        call('SET', keys.pace(name), pace_row.format(pace), 'PX', KEPT_MS)
+      end
+    end
+  end
+end
+
+return {
+  RECHECK_MS = RECHECK_MS, load = load, save = save, restarted_at = restarted_at,
+  hold_until = hold_until, delay_of = delay_of, obstacle = obstacle,
+  join_line = join_line, call_next = call_next, leave_line = leave_line,
+  take_slot = take_slot, release_token = release_token, release_slot = release_slot,
+}

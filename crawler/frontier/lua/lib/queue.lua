@@ -1,0 +1,114 @@
+-- The entries that wait: a page's URL, or "KIND URL" for a site file.
+--
+-- All domains share one sorted set. A score is a rank (9 bits) plus a fraction made of the domain's
+-- number (24 bits) and an arrival counter (20 bits), which fills a double exactly. So a domain's next
+-- entry of a rank is the head of a score range, whatever waits elsewhere. Site files have a set of
+-- their own, laid out in the same way.
+--
+-- A counter changes here only when its set does, so the two cannot drift apart.
+
+local base = require('lib.base')
+local constants = require('constants')
+local crawls = require('lib.crawls')
+local delayed_row = require('rows.delayed')
+local domains = require('lib.domains')
+local entry_row = require('rows.entry')
+local schedule = require('lib.schedule')
+
+local call, format, now = redis.call, string.format, base.now
+local DOMAINS, ARRIVALS = constants.MOST_DOMAINS, 2 ^ 20
+
+-- The sorted set for a rank, and the lowest score of this domain's range in it.
+local function range_of(domain, rank)
+  local fraction = domain.number / DOMAINS
+  if rank < 0 then return domain.crawl.keys.site_files, rank - constants.ORIGIN_RANK + fraction end
+  return domain.crawl.keys.frontier, rank + fraction
+end
+
+local function count(crawl, rank, by)
+  crawls.count(crawl, rank < 0 and 'chores' or 'queued', by)
+end
+
+-- Queue an entry, last in its rank unless `first`. One that is already waiting stays as it is:
+-- a probe may be asked for again while an earlier one is still about.
+local function push(domain, rank, entry, first)
+  local level = domains.level_of(domain, rank)
+  if not first and level.arrivals < ARRIVALS - 1 then level.arrivals = level.arrivals + 1 end
+  local key, low = range_of(domain, rank)
+  local score = low + (first and 0 or level.arrivals) / ARRIVALS / DOMAINS
+  if call('ZADD', key, 'NX', format('%.17g', score), entry) == 1 then
+    level.waiting = level.waiting + 1
+    count(domain.crawl, rank, 1)
+  end
+  schedule.wake(domain.crawl, domain.name, now)
+end
+
+local function push_later(domain, rank, entry, at)
+  local row = delayed_row.format({ rank = rank, domain_name = domain.name, entry = entry })
+  if call('ZADD', domain.crawl.keys.delayed, base.integer(at), row) == 1 then
+    local level = domains.level_of(domain, rank)
+    level.open = level.open + 1
+    count(domain.crawl, rank, 1)
+  end
+end
+
+-- Queue some of the delayed entries that are due by the score `due_by`. Returns how many.
+local function promote(crawl, due_by)
+  local rows = call('ZRANGEBYSCORE', crawl.keys.delayed, '-inf', due_by, 'LIMIT', '0', '500')
+  for _, row in ipairs(rows) do
+    local delayed = delayed_row.parse(row)
+    local domain = domains.load(crawl, delayed.domain_name)
+    push(domain, delayed.rank, delayed.entry, true)
+    call('ZREM', crawl.keys.delayed, row)
+    local level = domains.level_of(domain, delayed.rank)
+    level.open = level.open - 1
+    count(crawl, delayed.rank, -1)
+  end
+  return #rows
+end
+
+local function peek(domain, rank)
+  local key, low = range_of(domain, rank)
+  local entry = call('ZRANGEBYSCORE', key, format('%.17g', low), '+inf', 'LIMIT', '0', '1')[1]
+  return entry or error('the queue of ' .. domain.name .. ' is shorter than its count')
+end
+
+local function remove(domain, rank, entry)
+  call('ZREM', (range_of(domain, rank)), entry)
+  local level = domains.level_of(domain, rank)
+  level.waiting = level.waiting - 1
+  count(domain.crawl, rank, -1)
+end
+
+-- How many entries of a rank are waiting, by the set and not by the counter.
+local function length(domain, rank)
+  local key, low = range_of(domain, rank)
+  return call('ZCOUNT', key, format('%.17g', low), format('(%.17g', low + 1 / DOMAINS))
+end
+
+local function new_state(depth)
+  local state = entry_row.blank()
+  state.depth = depth
+  return state
+end
+
+-- What is known of an entry beyond its place in the queue. Most entries have no row and need none.
+local function read_state(crawl, entry, rank)
+  local row = call('HGET', crawl.keys.entries, entry)
+  return row and entry_row.parse(row) or new_state(rank > 0 and rank or 0)
+end
+
+local function write_state(crawl, entry, state)
+  call('HSET', crawl.keys.entries, entry, entry_row.format(state))
+end
+
+-- Queue an entry that has no state yet.
+local function add(domain, rank, depth, entry)
+  if depth ~= (rank > 0 and rank or 0) then write_state(domain.crawl, entry, new_state(depth)) end
+  push(domain, rank, entry)
+end
+
+return {
+  add = add, push = push, push_later = push_later, promote = promote, peek = peek, remove = remove,
+  length = length, read_state = read_state, write_state = write_state,
+}

@@ -1,0 +1,116 @@
+"""The rows that Redis holds as one string of fields with spaces between, for Python and for Lua.
+
+A script gets `parse`, `format` and `blank` for each from `require('rows.NAME')`. Times are in ms.
+The order of the fields is part of the format version. A new field goes in a row's `added`, which
+leaves the rows that are already stored readable.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+
+
+class Kind(NamedTuple):
+    """How one field is stored. The first four are Lua, in which {} stands for the field."""
+
+    pattern: str
+    read: str
+    write: str
+    blank: str
+    convert: Callable[[str], Any]
+    specifier: str = "%s"
+
+
+INTEGER = Kind("%-?%d+", "{} + 0", "{}", "0", int, "%d")
+FLAG = Kind("[01]", "{} == '1'", "({} and '1' or '0')", "false", lambda text: text == "1")
+WORD = Kind("%S*", "{}", "{}", "''", str)
+OPTIONAL_WORD = Kind(
+    "%S+", "{0} ~= '-' and {0}", "({} or '-')", "false", lambda text: None if text == "-" else text
+)
+TEXT = Kind(".*", "{}", "{}", "''", str)
+"""Anything, so it must come last."""
+WORDS = Kind(".*", "words({})", "table.concat({}, ' ')", "{}", str.split)
+"""A list, which must come last."""
+
+_ADDED = re.compile(r"@(\w+)=(\S*) ")
+
+
+@dataclass(frozen=True)
+class Row:
+    fields: dict[str, Kind]
+    added: dict[str, Kind] = field(default_factory=dict)
+    """Fields without spaces that are stored in front, as `@name=value `, and only when they are not blank."""
+
+    def parse(self, row: bytes) -> SimpleNamespace:
+        """An added field that the row lacks is None."""
+        text, values = row.decode(), dict[str, Any].fromkeys(self.added)
+        while match := _ADDED.match(text):
+            if match[1] in self.added:
+                values[match[1]] = self.added[match[1]].convert(match[2])
+            text = text[match.end() :]
+        parts = text.split(" ", len(self.fields) - 1)
+        for (name, kind), part in zip(self.fields.items(), [*parts, ""], strict=False):
+            values[name] = kind.convert(part)
+        return SimpleNamespace(**values)
+
+
+LEASE = Row(
+    {
+        "crawl_name": WORD,
+        "domain_name": WORD,
+        "rank": INTEGER,
+        "has_slot": FLAG,
+        "delay": INTEGER,  # the gap that must follow its request
+        "claimed_at": INTEGER,
+        "entry": TEXT,
+    }
+)
+PACE = Row(
+    {
+        "slots": INTEGER,
+        "strictest_concurrency": INTEGER,  # among the crawls that hold a slot
+        "unpaced": FLAG,  # a crawl with no delay holds a slot, and may send at any moment
+        "sent_at": INTEGER,
+        "free_at": INTEGER,
+        "limiter_delay": INTEGER,  # what the rate limiter asked for, or 0
+        "limiter_concurrency": INTEGER,
+        "holder": OPTIONAL_WORD,  # the lease that has the token
+        "line": WORDS,  # the crawls that wait for a turn
+    }
+)
+DOMAIN = Row(
+    {
+        "number": INTEGER,
+        "pages": INTEGER,
+        "in_flight": INTEGER,
+        "failures": INTEGER,  # in a row
+        "crawl_delay": INTEGER,
+        "level_rows": TEXT,  # a LEVEL for each rank in use
+    }
+)
+LEVEL = Row(
+    {
+        "rank": INTEGER,
+        "waiting": INTEGER,
+        "open": INTEGER,  # leased or delayed
+        "arrivals": INTEGER,
+    }
+)
+ENTRY = Row(
+    {
+        "depth": INTEGER,
+        "lapses": INTEGER,
+        "target": WORD,  # where its redirects have led
+        "notes": TEXT,  # the worker's own, as JSON
+    }
+)
+DELAYED = Row({"rank": INTEGER, "domain_name": WORD, "entry": TEXT})
+VERDICT = Row({"given_at": INTEGER, "outcome": WORD, "reason": TEXT})
+FAILED = Row({"outcome": WORD, "rank": INTEGER, "depth": INTEGER, "domain": WORD})
+OVERFLOW = Row({"rank": INTEGER, "depth": INTEGER, "domain": WORD, "url": TEXT})
+"""It follows the 16 bytes of the URL's hash."""
+ROBOTS = Row({"digest": WORD, "crawl_delay": INTEGER})
+"""It is followed by a line break and the file."""
+PROCESS = Row({"heard_at": INTEGER, "about": TEXT})
