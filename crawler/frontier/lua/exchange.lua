@@ -24,11 +24,16 @@ local transaction = require('lib.transaction')
 local call, now = redis.call, base.now
 local IDLE_MS, LAPSES_A_CALL = '500', '500'
 local SHARING_WAIT_MS, LONGEST_WAIT_MS = 10, 60000
+local READ_AHEAD = 1000
 local ACCEPTED, LOST = {}, { lease_lost = true }
 
 -- Returns the receipts, and how many leases the reports have ended.
 local function commit(reports)
-  local receipts, ended = {}, 0
+  local receipts, ended, ids = {}, 0, {}
+  for i = 1, math.min(#reports, READ_AHEAD) do
+    if reports[i].lease_id ~= ids[#ids] then ids[#ids + 1] = reports[i].lease_id end
+  end
+  leases.load_all(ids)
   for i, report in ipairs(reports) do
     local lease = leases.find(report.lease_id)
     receipts[i] = LOST
@@ -53,7 +58,7 @@ local function fair_share(demand, ended)
   if load > math.max(demand.held, 1) then return math.min(demand.wanted, math.ceil(load / 2) - demand.held) end
 end
 
-local function claim(args, ended)
+local function claim(args, ended, lapsed)
   local demand, idle_key = args.demand, keys.idle(args.group)
   if demand.wanted <= 0 then return {} end
   local idle_worker = call('MGET', idle_key)[1]
@@ -62,7 +67,10 @@ local function claim(args, ended)
   local wanted = share or demand.wanted
   if wanted <= 0 then return {}, true end
   math.randomseed(args.random % 2147483647)
-  local grants = require('lib.claim')(demand, wanted, args.worker_id .. '.' .. base.integer(args.random) .. '.')
+  local first = not args.reports[1] and not lapsed and demands.ready_crawls(demand, 1)
+  local is_quiet = first and (not first[1] or first[1].at > now) -- spares an idle worker's poll the claim
+  local id_prefix = args.worker_id .. '.' .. base.integer(args.random) .. '.'
+  local grants = is_quiet and {} or require('lib.claim')(demand, wanted, id_prefix)
   if demand.held + #grants == 0 then
     if idle_worker ~= args.worker_id then call('SET', idle_key, args.worker_id, 'PX', IDLE_MS) end
   elseif idle_worker == args.worker_id then
@@ -76,10 +84,9 @@ return function(args)
   local receipts, ended, grants, sharing
   transaction.run(function()
     receipts, ended = commit(args.reports)
-    for _, id in ipairs(call('ZRANGEBYSCORE', keys.EXPIRIES, '-inf', base.now_text, 'LIMIT', '0', LAPSES_A_CALL)) do
-      leases.revoke(id, true)
-    end
-    grants, sharing = claim(args, ended)
+    local lapsed = call('ZRANGEBYSCORE', keys.EXPIRIES, '-inf', base.now_text, 'LIMIT', '0', LAPSES_A_CALL)
+    for _, id in ipairs(lapsed) do leases.revoke(id, true) end
+    grants, sharing = claim(args, ended, #lapsed > 0)
   end)
   local first = demands.ready_crawls(args.demand, 1)[1]
   local wait_ms = first and math.min(first.at - now, LONGEST_WAIT_MS) or LONGEST_WAIT_MS

@@ -22,13 +22,19 @@ local function forget(id)
   loaded[id], closed[#closed + 1] = false, id
 end
 
+-- Read up to a few thousand leases with one command, before any of them has been changed.
+local function load_all(ids)
+  local rows = ids[1] and call('HMGET', keys.LEASES, unpack(ids))
+  for i = 1, #ids do
+    local readable, lease = pcall(lease_row.parse, rows[i])
+    if readable then lease.id = ids[i] end
+    loaded[ids[i]] = readable and lease
+  end
+end
+
 -- The ownership check: false unless the lease is still live.
 local function find(id)
-  if loaded[id] == nil then
-    local readable, lease = pcall(lease_row.parse, call('HGET', keys.LEASES, id))
-    if readable then lease.id = id end
-    loaded[id] = readable and lease
-  end
+  if loaded[id] == nil then load_all({ id }) end
   return loaded[id]
 end
 
@@ -150,6 +156,7 @@ local function save()
 end
 
 return {
+  load_all = load_all,
   find = find, attempt = attempt, open = open, keep_without_slot = keep_without_slot, release = release,
   finish = finish, requeue = requeue, revoke = revoke, save = save,
 }

@@ -69,7 +69,8 @@ end
 
 local function peek(domain, rank)
   local key, low = range_of(domain, rank)
-  local entry = call('ZRANGEBYSCORE', key, format('%.17g', low), '+inf', 'LIMIT', '0', '1')[1]
+  if domain.peeked_rank ~= rank then domain.peeked_rank, domain.peeked_score = rank, format('%.17g', low) end
+  local entry = call('ZRANGEBYSCORE', key, domain.peeked_score, '+inf', 'LIMIT', '0', '1')[1]
   return entry or error('the queue of ' .. domain.name .. ' is shorter than its count')
 end
 
