@@ -93,7 +93,7 @@ def test_a_thawed_worker_changes_nothing(rig, web, when, requests):
 def test_lost_replies(rig, web):
     web.seconds = 0.01
     with (
-        LossyProxy(rig.redis, b"\r\npage ", every=7) as for_worker,
+        LossyProxy(rig.redis, b"reports.page_fetched\r\n", every=7) as for_worker,
         LossyProxy(rig.redis, b'"folder":', every=5) as for_sink,
     ):
         worker = rig.start("worker", "--redis", for_worker.url)
