@@ -7,7 +7,7 @@ from typing import cast
 
 from turbohtml import Element, Node, Text
 
-from crawler.content import tables
+from crawler.content import headings, tables
 from crawler.content.document import Document
 
 UNSEEN = "script, style, noframes, noembed, title, datalist, annotation, annotation-xml, desc, metadata"
@@ -26,7 +26,13 @@ def body_of(document: Document) -> Element:
 def readable(document: Document, include: Sequence[str] = (), exclude: Sequence[str] = ()) -> Element:
     """The page's body, narrowed by CSS selectors."""
     body = _narrow(document, include, exclude) if include or exclude else body_of(document)
+    return tidy(body, document)
+
+
+def tidy(body: Element, document: Document) -> Element:
+    """Rewrite a copy of a part of the page, in place, so that the writers of text get it right."""
     body.remove(_NOT_PROSE)
+    headings.tidy(body, document)
     for table in body.select("table"):
         tables.tidy(table)
     for pre in body.select("pre:not(pre pre)"):

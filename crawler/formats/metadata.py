@@ -1,15 +1,18 @@
 """What a page says about itself."""
 
+import copy
 import re
 from typing import Any
 
+from turbohtml import Element
+
 from crawler.content.document import Document
+from crawler.content.headings import HEADINGS, anchor_of
 from crawler.content.json_ld import subjects
 from crawler.content.links import label, rel_of, target
+from crawler.content.readable import tidy
 from crawler.formats.source import PageSource
 
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-_PERMALINK_SIGNS = "¶\u200b "
 _PUBLISHED = (
     "article:published_time", "datepublished", "dcterms.issued", "dc.date.issued", "dcterms.created",
     "dc.date", "dcterms.date", "citation_publication_date", "pubdate", "date",
@@ -73,10 +76,16 @@ def _robots(document: Document) -> dict[str, bool]:
 
 
 def _headings(document: Document) -> list[dict[str, Any]]:
+    """The page's headings, worded as in the text formats. Only they are tidied, to save time."""
+    outline = Element("body")
+    for heading in document.tree.select(f":is({HEADINGS}):not(:is({HEADINGS}) *)"):
+        own = copy.copy(heading)
+        own.attrs["id"] = anchor_of(heading, document) or ""
+        outline.append(own)
     return [
-        {"level": int(heading.tag[1]), "text": text}
-        for heading in document.tree.iter_elements(_HEADINGS)
-        if (text := label(heading).rstrip(_PERMALINK_SIGNS))
+        {"level": int(heading.tag[1]), "text": text, "id": heading.attr("id") or None}
+        for heading in tidy(outline, document).select(HEADINGS)
+        if (text := label(heading))
     ]
 
 

@@ -117,7 +117,7 @@ def test_metadata():
         "twitter": {"card": "summary"},
         "dublin_core": {"rights": "R"},
         "hreflang": {"de": f"{SITE}/de"},
-        "headings": [{"level": 1, "text": "One"}, {"level": 3, "text": "Two"}],
+        "headings": [{"level": 1, "text": "One", "id": None}, {"level": 3, "text": "Two", "id": None}],
         "robots": {"noindex": True}
         | dict.fromkeys(["nofollow", "noarchive", "nosnippet", "noimageindex"], False),
     }

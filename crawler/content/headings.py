@@ -1,0 +1,92 @@
+"""The id that a URL needs to land on a heading, and the permalinks that pages put beside headings."""
+
+import re
+from urllib.parse import unquote
+
+from turbohtml import Element, Node, Text
+
+from crawler.content.document import Document
+
+HEADINGS = "h1, h2, h3, h4, h5, h6"
+_SIGNS = re.compile(r"[\s¶#§🔗⚓◆∞\u200b\ufe0e\ufe0f\ue000-\uf8ff]*")
+"""What a permalink shows. The last range is private, and holds the glyphs of icon fonts."""
+_NAMED_PERMALINK = ".headerlink, .hash-link, .header-anchor, .anchorjs-link, .anchor-link, .anchor"
+_FOR_SCREEN_READERS = ".sr-only, .visually-hidden, .screen-reader-text"
+_MOST_STEPS = 12
+"""How many nodes before and around a heading are searched for its anchor."""
+
+
+def tidy(root: Element, document: Document) -> None:
+    """Put each heading's id on the heading, and remove permalinks."""
+    for heading in root.select(HEADINGS):
+        if anchor := anchor_of(heading, document):
+            heading.attrs["id"] = anchor
+        for link in heading.select("a[href*='#']"):
+            if _fragment(link, document) is None:
+                continue
+            if link.text.strip() == heading.text.strip():  # the heading is a link to itself
+                del link.attrs["href"]
+            elif link.matches(_NAMED_PERMALINK) and len(link.text.split()) < len(heading.text.split()):
+                link.extract()
+    for link in root.select("a[href*='#']"):
+        if _is_permalink(link, document):
+            link.extract()
+
+
+def anchor_of(heading: Element, document: Document) -> str | None:
+    """The heading's own id, or that of its permalink, of an anchor in or before it, or of its section."""
+    if own := heading.attr("id"):
+        return own
+    for link in heading.select("a[href*='#']"):
+        if _is_permalink(link, document) and (fragment := _fragment(link, document)):
+            return fragment
+    return _anchor_in(heading) or _anchor_before(heading)
+
+
+def _fragment(link: Element, document: Document) -> str | None:
+    """The id that a link names, if the link stays on this page."""
+    address, _, fragment = (link.attr("href") or "").partition("#")
+    if address and document.resolve(address) != document.url.partition("#")[0]:
+        return None
+    return unquote(fragment)
+
+
+def _is_permalink(link: Element, document: Document) -> bool:
+    """Whether a link to this page shows only a sign or an icon."""
+    text = link.text
+    if " " in text and (spoken := link.select_one(_FOR_SCREEN_READERS)):
+        text = text.replace(spoken.text, "")
+    if not _SIGNS.fullmatch(text) or _fragment(link, document) is None:
+        return False
+    if link.select_one("code") or link.closest("pre, code"):
+        return False
+    return not link.select_one("img, picture") or link.matches(_NAMED_PERMALINK)
+
+
+def _own_anchor(element: Element) -> str | None:
+    return element.attr("id") or (element.attr("name") if element.tag == "a" else None)
+
+
+def _anchor_in(element: Element) -> str | None:
+    inner = element.select_one("[id]:not([id=''], svg, svg *), a[name]")
+    return _own_anchor(inner) if inner else None
+
+
+def _anchor_before(heading: Element) -> str | None:
+    """The nearest id with no text between it and the heading: an empty anchor, or a section's start."""
+    node: Node = heading
+    for _ in range(_MOST_STEPS):
+        if (before := node.previous_sibling) is None:
+            parent = node.parent
+            if not isinstance(parent, Element) or parent.tag == "body":
+                return None
+            if anchor := _own_anchor(parent):
+                return anchor
+            node = parent
+            continue
+        if isinstance(before, Text | Element) and before.text.strip():
+            return None
+        if isinstance(before, Element) and (anchor := _own_anchor(before) or _anchor_in(before)):
+            return anchor
+        node = before
+    return None
