@@ -18,7 +18,7 @@ from crawler.errors import CrawlerError, printable
 from crawler.fetch.cache_store import CacheFolder, Draft, Head, Stored
 from crawler.fetch.codings import BadCoding, TooLarge, decode_body
 from crawler.fetch.context import EXTENSION
-from crawler.limits import MIB
+from crawler.limits import CACHE_BYTES, MIB
 
 # Entries are keyed by the credentials that fetched them, so each has one user, as in a private cache.
 _OPTIONS = hishel.CacheOptions(shared=False, supported_methods=["GET"])
@@ -27,6 +27,7 @@ _NOT_IN_KEY = frozenset({"user-agent", "cache-control", *_CONDITIONS})
 _FOR_THE_ORIGIN = frozenset({"range", "if-range", "if-match", "if-unmodified-since"})
 _SECRET = frozenset({"set-cookie", "set-cookie2", "authentication-info"})
 _UNPACKED_BYTES = 32 * MIB
+_ROBOTS_SECONDS = 24 * 3600  # whatever the site allows (RFC 9309, section 2.4)
 _ONLY_ENTRY = uuid.UUID(int=0)
 
 Fields = dict[str, list[str]]
@@ -35,9 +36,9 @@ Fields = dict[str, list[str]]
 class DiskCache:
     """A cache in a folder, which the processes of one machine can share."""
 
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, max_bytes: int = CACHE_BYTES) -> None:
         try:
-            self._store = CacheFolder(Path(directory).absolute())
+            self._store = CacheFolder(Path(directory).absolute(), max_bytes)
         except OSError as error:
             raise CrawlerError(
                 f"cannot keep a cache in {printable(directory)} ({error.strerror}): "
@@ -76,6 +77,8 @@ class _Exchange:
         self._name = _url_key(request) + _asker_key(request, fields)
         self._agent = _digest(fields.get("user-agent"))
         plain = {name: values for name, values in fields.items() if name not in _CONDITIONS}
+        if request.url.path.endswith("/robots.txt"):
+            plain.setdefault("cache-control", [f"max-age={_ROBOTS_SECONDS}"])
         self._asked = hishel.Request("GET", self._name, hishel.Headers(plain))
 
     async def run(self) -> httpx.Response:

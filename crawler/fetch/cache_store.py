@@ -16,6 +16,8 @@ import httpx
 import msgpack
 import xxhash
 
+from crawler.fetch.cache_limit import SizeLimit
+
 _PREFIX = struct.Struct("<8sQQQ")  # format, head size, body size, checksum of head and body
 _FORMAT = b"tiptoe\0\1"
 _CHUNK = 256 * 1024
@@ -63,8 +65,8 @@ class Stored(httpx.AsyncByteStream):
 class Draft:
     """An entry being written. If the disk fails, the entry is dropped and the caller is not troubled."""
 
-    def __init__(self, partial: Path, path: Path, head: Head) -> None:
-        self._partial, self._path = partial, path
+    def __init__(self, partial: Path, path: Path, head: Head, limit: SizeLimit) -> None:
+        self._partial, self._path, self._limit = partial, path, limit
         packed = msgpack.packb(head)
         self._head_size, self.size = len(packed), 0
         self._digest = xxhash.xxh3_64(packed)
@@ -93,6 +95,7 @@ class Draft:
                 self._file.close()
                 _in_folder(self._path, lambda: self._partial.replace(self._path))
                 self._file = None
+                self._limit.count(_PREFIX.size + self._head_size + self.size)
         except OSError:
             self.drop()
 
@@ -108,7 +111,8 @@ class Draft:
 class CacheFolder:
     """Entries by name. Names are hexadecimal, and their first two digits choose a folder."""
 
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, max_bytes: int) -> None:
+        self._limit = SizeLimit(directory, max_bytes)
         self._directory, self._partial = directory, directory / "partial"
         self._partial.mkdir(mode=0o700, parents=True, exist_ok=True)
         for path in self._partial.glob("*.tiptoe"):
@@ -125,6 +129,8 @@ class CacheFolder:
             file = path.open("rb")
         except OSError:
             return None
+        with suppress(OSError):
+            os.utime(file.fileno())  # the size limit removes what was used least recently
         try:
             return Stored(path, file)
         except (OSError, ValueError, TypeError, struct.error):
@@ -132,7 +138,7 @@ class CacheFolder:
             return None
 
     def draft(self, name: str, head: Head) -> Draft:
-        return Draft(self._partial / f"{os.urandom(12).hex()}.tiptoe", self._path(name), head)
+        return Draft(self._partial / f"{os.urandom(12).hex()}.tiptoe", self._path(name), head, self._limit)
 
     def remove(self, name: str) -> None:
         _remove(self._path(name))

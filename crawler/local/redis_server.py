@@ -28,18 +28,31 @@ _REPAIR = Path(__file__).with_name("repair-redis")
 log = logging.getLogger("crawler")
 
 
-def _redis_program() -> str:
+def redis_program() -> str:
     if program := shutil.which("redis-server") or shutil.which("valkey-server"):
         return program
     command = "brew install redis" if sys.platform == "darwin" else "sudo apt-get install redis-server"
     raise CrawlerError(f"redis-server is not on PATH: run `{command}`, or name a running one with `redis`")
 
 
-def _url(socket: Path) -> str:
+def server_environment(*more_path: Path) -> dict[str, str]:
+    """For redis-server. From 7.4 on, it refuses to start under a locale that is not installed."""
+    return os.environ | {"LC_ALL": "C", "PATH": os.pathsep.join([*os.get_exec_path(), *map(str, more_path)])}
+
+
+def did_not_start(folder: Path) -> CrawlerError:
+    """The error for a server that ran in `folder`, with the last line of its log."""
+    why = "it left no log"
+    with contextlib.suppress(OSError, IndexError):
+        why = (folder / "redis.log").read_text(errors="replace").splitlines()[-1].partition(" # ")[2]
+    return CrawlerError(f"redis-server did not start in {folder}: {why}")
+
+
+def socket_url(socket: Path) -> str:
     return f"unix://{quote(str(socket))}"
 
 
-async def _is_listening(socket: Path) -> bool:
+async def is_listening(socket: Path) -> bool:
     try:
         _, writer = await asyncio.open_unix_connection(socket)
     except OSError:
@@ -55,17 +68,26 @@ async def _wait_for_rewrite(server: RedisClient) -> None:
 
 async def running_redis(output_dir: Path) -> str | None:
     """The URL of the folder's private Redis, if a run has it up."""
-    with contextlib.suppress(FileNotFoundError):
-        socket = Path((output_dir / STATE_DIR / "socket").read_text())
-        return _url(socket) if await _is_listening(socket) else None
+    data = output_dir / STATE_DIR
+    with contextlib.suppress(*OUTAGE):
+        url = socket_url(Path((data / "socket").read_text()))
+        async with contextlib.aclosing(RedisClient(url)) as server:
+            if data.samefile(await _data_folder(server)):  # a copy of a folder names the original's socket
+                return url
     return None
+
+
+async def _data_folder(server: RedisClient) -> str:
+    async with contextlib.aclosing(await server.channel()) as connection:
+        _, folder = await connection.call("CONFIG", "GET", "dir")
+    return os.fsdecode(folder)
 
 
 class PrivateRedis:
     """A redis-server on a unix socket, restarted if it dies. With no folder it keeps nothing on disk."""
 
     def __init__(self, output_dir: Path | None) -> None:
-        self._program = _redis_program()
+        self._program = redis_program()
         self._output_dir = output_dir
         self._lock: int | None = None
         self._restarter: asyncio.Task[None] | None = None
@@ -77,7 +99,7 @@ class PrivateRedis:
         self._scratch = Path(tempfile.mkdtemp(prefix="tiptoe-", dir=None if short else "/tmp"))
         self._socket = self._scratch / "redis.sock"
         self._data = self._output_dir / STATE_DIR if self._output_dir else self._scratch
-        self.url = _url(self._socket)
+        self.url = socket_url(self._socket)
         try:
             # The repair needs the checker, which is the server under another name and may not be on PATH.
             (self._scratch / "redis-check-aof").symlink_to(Path(self._program).absolute())
@@ -113,6 +135,7 @@ class PrivateRedis:
             "unixsocketperm": "600",
             "save": "",
             "appendonly": "yes" if self._output_dir else "no",
+            "aof-use-rdb-preamble": "no",  # an older Redis can replay commands, but not a newer snapshot
             "auto-aof-rewrite-min-size": "256mb",
             "loglevel": "warning",
             "logfile": "redis.log",
@@ -126,7 +149,7 @@ class PrivateRedis:
         self._process = process = await asyncio.create_subprocess_exec(
             *("/bin/sh", "-c", _WATCHDOG, str(self._scratch)),
             *("/bin/sh", str(_REPAIR), self._program, *arguments),
-            env=os.environ | {"PATH": os.pathsep.join([*os.get_exec_path(), str(self._scratch)])},
+            env=server_environment(self._scratch),
             cwd=self._data,
             stdin=watchdog_input,
             stdout=asyncio.subprocess.DEVNULL,
@@ -136,15 +159,10 @@ class PrivateRedis:
         )
         for descriptor in (watchdog_input, *locks):
             os.close(descriptor)
-        while not await _is_listening(self._socket):
+        while not await is_listening(self._socket):
             if process.returncode is not None:
-                raise CrawlerError(f"redis-server did not start in {self._data}: {self._last_log_line()}")
+                raise did_not_start(self._data)
             await asyncio.sleep(0.005)
-
-    def _last_log_line(self) -> str:
-        with contextlib.suppress(OSError, IndexError):
-            return (self._data / "redis.log").read_text(errors="replace").splitlines()[-1].partition(" # ")[2]
-        return "it left no log"
 
     async def _reap(self) -> None:
         """Wait for the server to exit, and tell its watchdog to do the same."""

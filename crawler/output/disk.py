@@ -1,5 +1,6 @@
 """Writes that survive a power cut, and the folder's lock."""
 
+import contextlib
 import fcntl
 import os
 import sys
@@ -11,11 +12,20 @@ _CHUNK = 1 << 20
 _locks: set[int] = set()
 
 
+def _sync(descriptor: int) -> None:
+    """Get a file's writes onto the disk. On macOS, fsync leaves them in the drive's own cache."""
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        with contextlib.suppress(OSError):  # some file systems lack it, and fsync reports a real failure
+            fcntl.fcntl(descriptor, full_sync)
+            return
+    os.fsync(descriptor)
+
+
 def sync_directory(directory: Path) -> None:
     """Make the creations, renames and removals in `directory` durable."""
     descriptor = os.open(directory, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        _sync(descriptor)
     finally:
         os.close(descriptor)
 
@@ -31,7 +41,7 @@ def append(path: Path, pieces: Iterable[bytes]) -> None:
     with path.open("ab") as file:
         file.writelines(pieces)
         file.flush()
-        os.fsync(file.fileno())
+        _sync(file.fileno())
         if sys.platform == "linux":  # a corpus would push everything else out of the page cache
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
@@ -39,7 +49,7 @@ def append(path: Path, pieces: Iterable[bytes]) -> None:
 def truncate(path: Path, size: int) -> None:
     with path.open("r+b") as file:
         file.truncate(size)
-        os.fsync(file.fileno())
+        _sync(file.fileno())
 
 
 def replace(path: Path, pieces: Iterable[bytes]) -> None:
@@ -60,11 +70,11 @@ def chunks(file: BinaryIO, end: int) -> Iterator[bytes]:
         yield chunk
 
 
-def lock(path: Path) -> int:
+def lock(path: Path, *, shared: bool = False) -> int:
     """Take the lock at `path`, a file or a directory, or raise BlockingIOError. It dies with this process."""
     descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR | os.O_CREAT, 0o666)
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, (fcntl.LOCK_SH if shared else fcntl.LOCK_EX) | fcntl.LOCK_NB)
     except OSError:
         os.close(descriptor)
         raise

@@ -75,6 +75,7 @@ def worker_setup(
     return WorkerSetup(
         concurrency=config.concurrency,
         cache_dir=config.cache,
+        cache_max_bytes=config.cache_max_bytes,
         plugins=plugins,
         only_crawls=only_crawls,
         secrets=secrets or {},

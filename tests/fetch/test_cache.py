@@ -2,6 +2,7 @@ import gzip
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from email.utils import formatdate
 
@@ -60,7 +61,7 @@ class Origin:
         return await self.get(headers, **options)
 
     def files(self):
-        return [path for path in self.folder.rglob("*") if path.is_file()]
+        return [path for path in self.folder.rglob("*") if path.is_file() and path.name != "written"]
 
 
 @pytest.fixture
@@ -233,3 +234,30 @@ async def test_a_lost_or_unwritable_folder_fails_no_request(origin):
     origin.folder.unlink()
     assert await origin.prime(reply(FRESH)) == await origin.get() == b"one"
     assert isinstance(DiskCache(origin.folder), Cache)
+
+
+@pytest.mark.parametrize(
+    ("path", "hours", "body"),
+    [("robots.txt", 23, b"one"), ("robots.txt", 25, b"origin"), ("page", 72, b"one")],
+)
+async def test_robots_txt_is_used_for_a_day_at_most(origin, path, hours, body):
+    url = f"http://a.test/{path}"
+    await origin.prime(reply({"cache-control": "max-age=31536000", "date": ago(hours * 3600)}), url=url)
+    assert await origin.get(url=url) == body
+
+
+async def test_a_full_cache_drops_what_was_used_least_recently_and_nothing_else(origin):
+    origin.transport = DiskCache(origin.folder, 200_000).wrap(httpx.MockTransport(origin.answer))
+    notes = origin.folder / "ab" / "notes.txt"
+    notes.parent.mkdir()
+    notes.write_text("mine")
+    body = bytes(10_000)
+    for number in range(60):
+        await origin.prime(reply(FRESH, body), url=f"{URL}{number}")
+        assert await origin.get(url=f"{URL}0") == body
+        for thread in threading.enumerate():
+            if thread.name == "cache-trim":
+                thread.join()
+        assert sum(path.stat().st_size for path in origin.files()) <= 200_000
+    assert [await origin.get(url=f"{URL}{number}") for number in (1, 59)] == [b"origin", body]
+    assert notes.exists()
