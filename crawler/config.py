@@ -9,6 +9,7 @@ import orjson
 from pydantic import Field, field_validator
 
 from crawler.errors import UsageError
+from crawler.limits import CACHE_BYTES
 from crawler.model.options import Options
 from crawler.model.options.group import Heading
 from crawler.model.options.tags import MAP, SCRAPE, SERVE
@@ -41,6 +42,8 @@ class Config(Options):
     """An earlier output folder to recrawl, asking only for what has changed."""
     cache: Annotated[Path | None, SCRAPE, MAP, SERVE] = None
     """A folder for an HTTP cache (RFC 9111)."""
+    cache_max_bytes: Annotated[int, Field(ge=1), SCRAPE, MAP, SERVE] = CACHE_BYTES
+    """The size of that cache. What was used least recently goes first."""
     compress: Annotated[bool, SERVE] = False
     """Write zstd-compressed, numbered parts."""
     rotate_bytes: Annotated[Annotated[int, Field(ge=1)] | None, SERVE] = None

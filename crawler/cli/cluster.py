@@ -65,7 +65,7 @@ async def enqueue_command(*url: str, crawl: str = "default", **given: Any) -> No
     display.show(crawl)
 
 
-@with_flags("redis", "concurrency", "cache", "plugins")
+@with_flags("redis", "concurrency", "cache", "cache_max_bytes", "plugins")
 async def worker_command(
     *,
     processes: Annotated[int | None, Parameter(validator=validators.Number(gte=1, lte=1024))] = None,

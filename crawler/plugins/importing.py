@@ -24,6 +24,6 @@ def import_plugin(name: str) -> Any:
         found = getattr(importlib.import_module(module), attribute)
         if isinstance(found, type) and not issubclass(found, Frontier):
             return found()
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # a module may exit as it is imported
         raise UsageError(f"the plug-in {name} cannot be loaded: {type(error).__name__}: {error}") from None
     return found

@@ -34,7 +34,7 @@ async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Even
     """
     admin, frontier = Admin(server), RedisFrontier(server, setup.worker_id)
     outbox, alarm, known_links = Outbox(frontier), Alarm(), KnownLinks()
-    transports = Transports(setup.plugins, setup.cache_dir)
+    transports = Transports(setup.plugins, setup.cache_dir, setup.cache_max_bytes)
     queues = _job_queues(setup, frontier.worker_id)
 
     def report_now(report: Report) -> None:

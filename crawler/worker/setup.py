@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from crawler.limits import CACHE_BYTES
 from crawler.plugins.collection import Plugins
 
 
@@ -12,6 +13,7 @@ from crawler.plugins.collection import Plugins
 class WorkerSetup:
     concurrency: int
     cache_dir: Path | None
+    cache_max_bytes: int = CACHE_BYTES
     plugins: Plugins
     """They serve for each kind of plug-in that a crawl does not name itself."""
     only_crawls: Collection[str] | None = None
@@ -29,6 +31,7 @@ class WorkerSetup:
         return {
             "concurrency": self.concurrency,
             "cache_dir": self.cache_dir and str(self.cache_dir),
+            "cache_max_bytes": self.cache_max_bytes,
             "plugins": self.plugins.names,
             "only_crawls": self.only_crawls,
             "secrets": self.secrets,
@@ -40,6 +43,7 @@ class WorkerSetup:
         return cls(
             concurrency=values["concurrency"],
             cache_dir=values["cache_dir"] and Path(values["cache_dir"]),
+            cache_max_bytes=values["cache_max_bytes"],
             plugins=Plugins.load(values["plugins"]),
             only_crawls=values["only_crawls"],
             secrets=values["secrets"],

@@ -12,8 +12,9 @@ from crawler.plugins.collection import Plugins
 class Transports:
     """Crawls share one stack, unless they name plug-ins that change it. All share the connections."""
 
-    def __init__(self, own_plugins: Plugins, cache_dir: Path | None) -> None:
+    def __init__(self, own_plugins: Plugins, cache_dir: Path | None, cache_max_bytes: int) -> None:
         self._own_plugins, self._cache_dir = own_plugins, cache_dir
+        self._cache_max_bytes = cache_max_bytes
         self._network = NetworkTransport()
         self._usual = self._stack(own_plugins)
         self._by_plugin_names: dict[tuple[str, ...], httpx.AsyncBaseTransport] = {}
@@ -32,7 +33,7 @@ class Transports:
         if self._cache_dir:
             from crawler.fetch.cache import DiskCache
 
-            transport = DiskCache(self._cache_dir).wrap(transport)
+            transport = DiskCache(self._cache_dir, self._cache_max_bytes).wrap(transport)
         for cache in reversed(plugins.caches):
             transport = cache.wrap(transport)
         return transport
