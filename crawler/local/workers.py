@@ -36,6 +36,9 @@ class WorkerProcesses:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.kill()
+
+    async def kill(self) -> None:
         for child in self._children:
             send(child, signal.SIGKILL)
             await child.wait()

@@ -31,7 +31,8 @@ class _Stderr(logging.Handler):
 
     def emit(self, record: logging.LogRecord) -> None:
         with contextlib.suppress(OSError):
-            print(self.format(record), file=sys.stderr, flush=True)
+            sys.stderr.write(self.format(record) + "\n")  # one write, or processes' lines would mix
+            sys.stderr.flush()
 
 
 def _keep_freed_memory() -> None:

@@ -59,6 +59,8 @@ async def open_backend(
             private_redis = await stack.enter_async_context(PrivateRedis(directory))
             redis_url = private_redis.url
         server = await stack.enter_async_context(RedisClient(redis_url))
+        if children:
+            stack.push_async_callback(children.kill)  # before Redis goes, or they would report an outage
         if private_redis and directory:
             await Admin(server).take_over()
         yield Backend(server, private_redis, children)
