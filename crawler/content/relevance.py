@@ -1,16 +1,13 @@
 """Relevance to a topic: the BM25 content filter and the best-first strategy."""
 
 import re
-import unicodedata
 from collections import Counter
-from collections.abc import Iterable
 from urllib.parse import unquote
-
-import Stemmer  # type: ignore[import-not-found, unused-ignore]
 
 from crawler.content.boilerplate import subtract
 from crawler.content.document import Document
 from crawler.content.readable import readable
+from crawler.content.words import pairs, split, stems
 from crawler.errors import UsageError
 from crawler.limits import MAX_RANK
 
@@ -21,57 +18,28 @@ _K1, _B, _TYPICAL_WORDS = 1.2, 0.75, 1000
 _TITLE_WEIGHT, _URL_WEIGHT = 3, 1
 _MOST_CHARACTERS = 1_000_000
 
-# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul, where spaces do not mark where a word ends.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af"
-_RUN = re.compile(f"[{_UNSPACED}]+")
-# \w leaves out the vowel signs of Indic scripts. The ending is for C++ and C#.
-_WORD = re.compile(r"[\w\u0900-\u0963\u0966-\u0dff]+(?:\+\+|(?<=\b[cf])#)?")
-_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u0652]")
 _STOP_WORDS = re.compile(
     "a|about|an|and|are|as|at|by|do|for|from|how|in|is|of|on|or|the|to|what|with"
     "|da|das|de|del|der|des|di|die|du|el|en|et|la|le|les|und|y"
 )
 
 
-def _fold(text: str) -> str:
-    if not text.isascii():
-        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
-    return text.casefold().replace("_", " ")
-
-
-def _stems(words: Iterable[str]) -> list[str]:
-    """Each word's English Snowball stem. A stemmer is cheap to make, and must not be shared by threads."""
-    stems: list[str] = Stemmer.Stemmer("english", 0).stemWords(words)
-    return stems
-
-
-def _split(text: str) -> tuple[list[str], list[str]]:
-    """The words of a text, and its runs of unspaced script."""
-    text = _fold(text)
-    runs = [] if text.isascii() else _RUN.findall(text)
-    return _WORD.findall(_RUN.sub(" ", text) if runs else text), runs
-
-
-def _pairs(run: str) -> list[str]:
-    return [run[start : start + 2] for start in range(len(run) - 1)]
-
-
 def _count(text: str) -> tuple[Counter[str], float]:
     """How often each term occurs in a text, and its length in words."""
-    words, runs = _split(text[:_MOST_CHARACTERS])
+    words, runs = split(text[:_MOST_CHARACTERS])
     counts = Counter("".join(runs))
     for run in runs:
-        counts.update(_pairs(run))
+        counts.update(pairs(run))
     distinct = Counter(words)
-    for stem, count in zip(_stems(distinct), distinct.values(), strict=True):
+    for stem, count in zip(stems(distinct), distinct.values(), strict=True):
         counts[stem] += count
     return counts, len(words) + sum(map(len, runs)) / 2
 
 
 def _terms(topic: str) -> list[str]:
-    words, runs = _split(topic)
+    words, runs = split(topic)
     telling = [word for word in words if not _STOP_WORDS.fullmatch(word)] or words
-    terms = [*_stems(telling), *(term for run in runs for term in _pairs(run) or [run])]
+    terms = [*stems(telling), *(term for run in runs for term in pairs(run) or [run])]
     if not terms:
         raise UsageError("`topic` has no words in it: describe what you are after, such as 'solar panels'")
     return list(dict.fromkeys(terms))

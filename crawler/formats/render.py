@@ -39,6 +39,8 @@ def nearest_markdown(record: Mapping[str, Any], convert: Callable[[Mapping[str, 
     for key, stored in FORMATS_BY_KEY.items():
         if stored.is_text and isinstance(text := record.get(key), str):
             return convert(record) if key == "html" else text
+    if isinstance(chunks := record.get("chunks"), list):
+        return "\n\n".join(chunk["text"] for chunk in chunks)
     return None
 
 

@@ -72,6 +72,14 @@ _ENTRIES = (
         options=_SELECTORS,
     ),
     Format(
+        name="chunks",
+        key="chunks",
+        api_name="chunks",
+        function="crawler.formats.chunks:chunks",
+        value_type=_OBJECTS,
+        options=(*_SELECTORS, "chunk_size"),
+    ),
+    Format(
         name="metadata",
         key="metadata",
         api_name="metadata",

@@ -3,7 +3,7 @@
 import re
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from crawler.model.formats import FORMATS, Format
 from crawler.model.options.group import Heading, OptionGroup
@@ -81,6 +81,8 @@ class ContentOptions(OptionGroup):
     """NAME=CSS or NAME=CSS@ATTRIBUTE: store the first match's text or attribute, under fields."""
     rows: Annotated[Selector | None, SCRAPE, Api(), Added(before=None)] = None
     """A CSS selector: the fields are taken from each match, and stored as a list."""
+    chunk_size: Annotated[int, Field(ge=100), SCRAPE, Api(), Added(before=2000)] = 2000
+    """The most characters in a chunk."""
     no_store: Annotated[bool, SHAPES_CONTENT, Api()] = False
     """Keep the link graph and the page inventory, and no content."""
 
