@@ -36,16 +36,18 @@ def _print_page(page: Page, formats: list[Format], as_json: bool) -> None:
 
 
 def _scrape_config(given: dict[str, Any], urls: tuple[str, ...], as_json: bool) -> Config:
-    """Markdown is the default, unless a format is named, or turned on by one of its options."""
+    """The main content is the default, unless a format is named, or turned on by one of its options."""
     config = configure(given, urls, formats=[])
     if config.wanted_formats():
         return config
-    return config.model_copy(update={"formats": ("html", "markdown") if as_json else ("markdown",)})
+    return config.model_copy(update={"formats": ("html", "markdown") if as_json else ("fit-markdown",)})
 
 
 @with_flags(*Config.tagged(SCRAPE), config_file=True)
 async def scrape_command(*url: str, json: bool = False, **given: Any) -> int:
-    """Print single pages: as Markdown, or in the formats named. Formats that are not text come as JSON.
+    """Print pages or documents: their main content as Markdown, or the formats named.
+
+    Formats that are not text come as JSON.
 
     Parameters
     ----------

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
+from types import MappingProxyType
 from typing import Any, Self
 from urllib.parse import quote
 
@@ -89,6 +90,8 @@ class Document:
 
     converted_from: str | None = None
     """The media type of a PDF or the like. It has no scripts to run and no boilerplate to remove."""
+    verbatim: Mapping[str, str] = MappingProxyType({})
+    """For a file that is "text" or "markdown" already, its own text under that name."""
 
     def __init__(self, html: str, url: str, encoding: str = "UTF-8", *, xhtml: bool = False) -> None:
         self.html = html

@@ -4,9 +4,11 @@ Each kind of job has a queue of its own, so that only some workers need the mean
 """
 
 import asyncio
+import contextlib
 import math
 import time
-from collections.abc import Mapping
+import uuid
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import msgpack
@@ -20,10 +22,11 @@ from crawler.frontier.cluster import HEARTBEAT_SECONDS, processes
 from crawler.frontier.connection import RedisClient
 from crawler.model.leases import Lease
 
-JOBS_AT_ONCE = {"render": 4, "model": 16}
+JOBS_AT_ONCE = {"render": 4, "model": 16, "document": 4}
 """For each kind of job, how many one worker runs at once."""
 QUEUE_SECONDS = 60
 """How long a job may wait for a worker, and its result for the one who asked."""
+_EXPIRY_SECONDS = 600
 
 
 def pack_job(value: dict[str, Any]) -> bytes:
@@ -36,11 +39,40 @@ def unpack_job(packed: bytes) -> dict[str, Any]:
     return value
 
 
+class OnDemandQueue:
+    """A worker's own queue for one kind of job. It is served only while in use, so it costs nothing idle."""
+
+    def __init__(self, kind: str) -> None:
+        self.name = keys.jobs(f"{kind}:{uuid.uuid4().hex}")
+        self.needed = asyncio.Event()
+        self._waiting = 0
+        self._used_at = 0.0
+
+    @contextlib.contextmanager
+    def in_use(self) -> Iterator[None]:
+        self._waiting += 1
+        self.needed.set()
+        try:
+            yield
+        finally:
+            self._waiting -= 1
+            self._used_at = time.monotonic()
+
+    async def wait_until_unused(self, seconds: float) -> None:
+        while self._waiting or time.monotonic() - self._used_at < seconds:
+            await asyncio.sleep(seconds / 4)
+        self.needed.clear()
+
+
 class JobClient:
-    """`own_queues` gives the queue of each kind of job that this process runs itself."""
+    """`own_queues` gives the queue of each kind of job that this process runs itself.
+
+    Every worker can read documents, and reads those that it fetched: then no other's death holds it up.
+    """
 
     def __init__(self, server: RedisClient, own_queues: Mapping[str, str]) -> None:
         self._server, self._own_queues = server, own_queues
+        self.document_queue = OnDemandQueue("document")
         self._arq = ArqRedis(
             server.redis.connection_pool, job_serializer=pack_job, job_deserializer=unpack_job
         )
@@ -66,14 +98,19 @@ class JobClient:
         seconds_left = lease.deadline - time.monotonic()
         lease.deadline = math.inf  # waiting for a job does not count against the lease
         async with self._places[kind]:
-            result = await self._run(kind, seconds, arguments)
+            if kind == "document":
+                with self.document_queue.in_use():
+                    result = await self._run(self.document_queue.name, kind, seconds, arguments)
+            else:
+                queue = self._own_queues.get(kind) or keys.jobs(kind)
+                result = await self._run(queue, kind, seconds, arguments)
         lease.deadline = time.monotonic() + seconds_left
         return result
 
-    async def _run(self, kind: str, seconds: float, arguments: tuple[Any, ...]) -> dict[str, Any]:
-        queue = self._own_queues.get(kind) or keys.jobs(kind)
-        job = await self._arq.enqueue_job(kind, *arguments, _queue_name=queue, _expires=600)
+    async def _run(self, queue: str, kind: str, seconds: float, arguments: tuple[Any, ...]) -> dict[str, Any]:
+        job = await self._arq.enqueue_job(kind, *arguments, _queue_name=queue, _expires=_EXPIRY_SECONDS)
         assert job, "a new job's id is random, so it cannot be taken"
+        await self._arq.expire(queue, _EXPIRY_SECONDS)  # or a killed worker's own queue would stay for ever
         try:
             result: dict[str, Any] = await job.result(seconds + QUEUE_SECONDS, poll_delay=0.05)
         except (TimeoutError, ResultNotFound):

@@ -1,4 +1,4 @@
-"""Running arq jobs: rendering, model extraction and housekeeping.
+"""Running arq jobs: rendering, model extraction, reading documents and housekeeping.
 
 A job is tried once, and returns its errors as values. visit/job_client.py is the side that asks.
 """
@@ -22,12 +22,14 @@ from crawler.frontier import keys
 from crawler.frontier.admin import Admin
 from crawler.frontier.cluster import processes
 from crawler.frontier.connection import RedisClient
-from crawler.tasks import task_group
-from crawler.visit.job_client import JOBS_AT_ONCE, QUEUE_SECONDS, pack_job, unpack_job
+from crawler.tasks import background, task_group
+from crawler.visit.job_client import JOBS_AT_ONCE, QUEUE_SECONDS, OnDemandQueue, pack_job, unpack_job
+from crawler.worker.converters import Converters
 from crawler.worker.crawls import ServedCrawls
 
 _LONGEST_JOB_SECONDS = 2 * 3600
 _RESTART_SECONDS = 1
+_CONVERTERS_IDLE_SECONDS = 30
 _COMMON_SETTINGS: dict[str, Any] = {
     "retry_jobs": False,
     "keep_result": QUEUE_SECONDS,
@@ -90,6 +92,29 @@ async def _close(worker: ArqWorker) -> None:
             await asyncio.gather(worker.close(), return_exceptions=True)
 
 
+async def serve_documents(redis_url: str, queue: OnDemandQueue) -> None:
+    """Read the documents in `queue` until cancelled. Its processes end when none has come lately."""
+    converters = Converters()
+
+    async def convert(ctx: dict[Any, Any], request: dict[str, Any]) -> dict[str, Any]:
+        return await converters.convert(request)
+
+    settings = _queue_settings(queue.name, "document", convert) | {"poll_delay": 0.05}
+    while await queue.needed.wait():
+        async with contextlib.aclosing(converters), background(serve_queue(redis_url, settings)):
+            await queue.wait_until_unused(_CONVERTERS_IDLE_SECONDS)
+
+
+def _queue_settings(queue: str, kind: str, function: Any) -> dict[str, Any]:
+    return _COMMON_SETTINGS | {
+        "queue_name": queue,
+        "functions": [func(function, name=kind, max_tries=1)],
+        "max_jobs": JOBS_AT_ONCE[kind],
+        "job_timeout": _LONGEST_JOB_SECONDS,
+        "poll_delay": 0.1,
+    }
+
+
 class JobServer:
     """Runs the jobs in `queues`, which gives a queue's name for each kind."""
 
@@ -108,13 +133,7 @@ class JobServer:
 
     def _settings(self, kind: str) -> dict[str, Any]:
         functions: dict[str, Any] = {"render": self._render, "model": _ask_model}
-        return _COMMON_SETTINGS | {
-            "queue_name": self._queues[kind],
-            "functions": [func(functions[kind], name=kind, max_tries=1)],
-            "max_jobs": JOBS_AT_ONCE[kind],
-            "job_timeout": _LONGEST_JOB_SECONDS,
-            "poll_delay": 0.1,
-        }
+        return _queue_settings(self._queues[kind], kind, functions[kind])
 
     async def _render(
         self, ctx: dict[Any, Any], crawl_name: str, sends_credentials: bool, page: dict[str, Any]

@@ -1,0 +1,62 @@
+"""The reader of EPUB. Its chapters are XHTML already, so they are joined in their reading order."""
+
+import zipfile
+from urllib.parse import unquote, urljoin
+
+from turbohtml import Text
+
+from crawler.content import web_page
+from crawler.content.document import Document
+from crawler.content.documents import package
+from crawler.content.documents.assembly import assemble
+from crawler.content.readers import Unreadable
+
+_ON_THE_WEB = ("http://", "https://", "mailto:")
+
+
+def read(body: bytes, content_type: str, url: str) -> Document:
+    with package.opened(body) as archive:
+        root_file = package.parse(archive.read("META-INF/container.xml")).find(".//{*}rootfile")
+        contents_name = "" if root_file is None else root_file.get("full-path", "")
+        contents = package.parse(archive.read(contents_name))
+        names = _chapter_names(contents, contents_name)
+        if not _encrypted_names(archive).isdisjoint(names):
+            raise Unreadable("it is encrypted, with DRM")
+        html = "".join(_chapter_html(archive.read(name), url) for name in names)
+    document = assemble(html, package.properties_in(contents), url, "application/epub+zip")
+    if not any(section.text.strip() for section in document.tree.select("body > section")):
+        raise Unreadable("it has no text: its pages are pictures or blank")
+    return document
+
+
+def _chapter_names(contents: package.XmlElement, contents_name: str) -> list[str]:
+    hrefs = {
+        item.get("id"): item.get("href", "")
+        for item in contents.iter("{*}item")
+        if "html" in item.get("media-type", "")
+    }
+    spine = dict.fromkeys(reference.get("idref") for reference in contents.iter("{*}itemref"))
+    return [unquote(urljoin(contents_name, hrefs[each])) for each in spine if each in hrefs]
+
+
+def _encrypted_names(archive: zipfile.ZipFile) -> set[str]:
+    """Books without DRM list their fonts here too."""
+    if "META-INF/encryption.xml" not in archive.namelist():
+        return set()
+    listing = package.parse(archive.read("META-INF/encryption.xml"))
+    return {unquote(each.get("URI", "")) for each in listing.iter("{*}CipherReference")}
+
+
+def _chapter_html(xhtml: bytes, url: str) -> str:
+    """A chapter's body. What points at the book's other parts is unlinked, since they have no URL."""
+    body = web_page.read(xhtml, "application/xhtml+xml", url).tree.select_one("body")
+    if body is None:
+        return ""
+    body.remove("script, style, iframe, area, base, meta")
+    for image in body.select("img"):
+        if not (image.attr("src") or "").startswith(_ON_THE_WEB):
+            image.replace_with(Text(image.attr("alt") or ""))
+    for link in body.select("a[href]"):
+        if not (link.attr("href") or "").startswith(_ON_THE_WEB):
+            del link.attrs["href"]
+    return f"<section>{body.inner_html}</section>"

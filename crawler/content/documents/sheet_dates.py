@@ -1,0 +1,100 @@
+"""Writing the dates and times of an .xlsx file as its cells show them, where anydoc would write ISO 8601.
+
+Each date format in the file is swapped for a number format that names it. anydoc then writes the day's
+serial number between noncharacters, and that is formatted here. A format that depends on the reader's
+locale, or names a language other than English, is left to anydoc.
+"""
+
+import re
+import zipfile
+from datetime import datetime, timedelta
+from html import escape
+
+from lxml import etree
+
+from crawler.content.documents.package import XmlElement, parse
+
+_STYLES = "xl/styles.xml"
+# ECMA-376 part 1, section 18.8.30. Formats 14 and 22 follow the locale.
+_BUILT_IN = {
+    "15": "d-mmm-yy",
+    "16": "d-mmm",
+    "17": "mmm-yy",
+    "18": "h:mm AM/PM",
+    "19": "h:mm:ss AM/PM",
+    "20": "h:mm",
+    "21": "h:mm:ss",
+}
+_FIRST_FREE_ID = 10_000
+_ENGLISH = re.compile(r"^\[\$-(?:[0-9a-f]{1,2}09|en(?:-\w+)?)\]", re.IGNORECASE)
+_PIECE = re.compile(r'"[^"]*"|\\.|am/pm|y+|m+|d+|h+|s+|[-/:.,() ]|[^\x00-\x7f]', re.IGNORECASE)
+_MARKED = re.compile(r"(-?)\ufdd4(\d+):([\d.]+)\ufdd5")
+
+
+class SheetDates:
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._formats: list[list[str]] = []
+        self._is_from_1904 = False
+        self.marked_parts: dict[str, XmlElement] = {}
+        if {_STYLES, "xl/workbook.xml"} <= set(archive.namelist()):
+            self._is_from_1904 = bool(re.search(rb'date1904="(?:1|true)"', archive.read("xl/workbook.xml")))
+            self._mark(parse(archive.read(_STYLES)))
+
+    def _mark(self, styles: XmlElement) -> None:
+        namespace = str(styles.tag).removesuffix("styleSheet")
+        listing = styles.find("{*}numFmts")
+        if listing is None:
+            listing = etree.SubElement(styles, f"{namespace}numFmts")
+        codes = _BUILT_IN | {each.get("numFmtId", ""): each.get("formatCode", "") for each in listing}
+        for style in styles.iterfind("{*}cellXfs/{*}xf"):
+            if pieces := _date_pieces(codes.get(style.get("numFmtId", ""), "")):
+                index = len(self._formats)
+                self._formats.append(pieces)
+                format_id, code = str(_FIRST_FREE_ID + index), f'"\ufdd4{index}:"0.00000000"\ufdd5"'
+                etree.SubElement(listing, f"{namespace}numFmt", numFmtId=format_id, formatCode=code)
+                style.set("numFmtId", format_id)
+                self.marked_parts[_STYLES] = styles
+
+    def restore(self, html: str) -> str:
+        return _MARKED.sub(self._shown, html) if self._formats else html
+
+    def _shown(self, mark: re.Match[str]) -> str:
+        serial = float(mark[1] + mark[3])
+        if not 0 <= serial < 2_957_000:  # no date, and a spreadsheet shows only ####
+            return f"{serial:.15g}"
+        if self._is_from_1904:
+            day_zero = datetime(1904, 1, 1)
+        else:  # day 60 is 29 February 1900, which never was
+            day_zero = datetime(1899, 12, 31 if serial < 60 else 30)
+        moment = day_zero + timedelta(seconds=round(serial * 86_400))
+        return escape(_formatted(moment, self._formats[int(mark[2])]))
+
+
+def _date_pieces(code: str) -> list[str] | None:
+    """A format's fields and literal text, or None unless it is a date's and all of it is understood."""
+    code = _ENGLISH.sub("", code).removesuffix(";@")
+    pieces = _PIECE.findall(code)
+    if "".join(pieces) != code or not any(piece[0] in "ymdhsYMDHS" for piece in pieces):
+        return None
+    return pieces
+
+
+def _formatted(moment: datetime, pieces: list[str]) -> str:
+    fields = [piece.lower() for piece in pieces if piece[0] in "ymdhsaYMDHSA"]
+    hour = (moment.hour % 12 or 12) if "am/pm" in fields else moment.hour
+    values = []
+    for before, field, after in zip([" ", *fields], fields, [*fields[1:], " "], strict=False):
+        month_or_minute = moment.minute if before[0] == "h" or after[0] == "s" else moment.month
+        values.append(_field(moment, field, hour, month_or_minute))
+    shown = iter(values)
+    return "".join(next(shown) if piece[0] in "ymdhsaYMDHSA" else piece.strip('"\\') for piece in pieces)
+
+
+def _field(moment: datetime, field: str, hour: int, month_or_minute: int) -> str:
+    named = {"y": "%y", "yy": "%y", "mmm": "%b", "mmmm": "%B", "ddd": "%a", "dddd": "%A", "am/pm": "%p"}
+    if field in named:
+        return moment.strftime(named[field])
+    if field == "mmmmm":
+        return moment.strftime("%B")[0]
+    numbers = {"y": moment.year, "m": month_or_minute, "d": moment.day, "h": hour, "s": moment.second}
+    return str(numbers[field[0]]).zfill(min(len(field), 2))

@@ -1,0 +1,161 @@
+"""What each reader makes of a file."""
+
+import pytest
+
+from crawler.content import readers
+from crawler.content.document import Document
+from crawler.formats.render import render
+from crawler.formats.source import PageSource
+from crawler.model.options import Options
+from crawler.urls.documents import is_source_of
+from tests.support.documents import docx, encrypted, epub, odt, pdf, pptx, xlsx, zipped
+
+WORDS = "High water comes twice a day"
+EVERY_TEXT = Options(formats=["markdown", "fit-markdown", "citations", "text", "metadata"])
+
+
+def read(body, name="file", content_type="application/octet-stream"):
+    url = f"https://site.test/{name}"
+    return readers.choose(body, content_type, url, documents=True).read(body, content_type, url)
+
+
+@pytest.mark.parametrize("make", [pdf, docx, pptx, xlsx, odt, epub])
+def test_each_kind_gives_every_text_format_and_its_properties(make):
+    made = render(read(make(WORDS)), EVERY_TEXT)
+    metadata = made.pop("metadata")
+    assert (metadata["title"], metadata["author"]) == ("Tide tables", "Harbour Office")
+    assert [WORDS in text for text in made.values()] == [True] * 4
+
+
+@pytest.mark.parametrize("make", [docx, pptx, odt, epub])
+def test_an_exponent_stays_one(make):
+    assert "2<sup>32</sup>" in read(make(WORDS)).html
+
+
+@pytest.mark.parametrize("make", [docx, pptx, xlsx, odt, epub])
+def test_text_that_looks_like_markup_stays_text(make):
+    assert "a <b> *c* &amp;" in read(make("a &lt;b&gt; *c* &amp;amp;")).tree.text
+
+
+@pytest.mark.parametrize("text", ["Run install <package> &amp; see 2*3*4", "<script>x"])
+def test_a_pdfs_text_stays_text(text):
+    assert read(pdf(text)).tree.select_one("body").text.strip() == text
+
+
+def test_a_pdf_marks_its_pages_for_every_format():
+    document = read(pdf("Flood", "", "Ebb", link="https://site.test/more?a=1&b=2"))
+    assert document.outlinks == ["https://site.test/more?a=1&b=2"]
+    source = PageSource(Document.converted(document.html, document.url, "application/pdf"), EVERY_TEXT)
+    for tree in (source.body, source.linked_body, source.main_content):
+        marks = tree.select("[data-page]")
+        assert [(mark.attr("id"), mark.text) for mark in marks] == [(f"page={n}", "") for n in (1, 2, 3)]
+    made = render(document, EVERY_TEXT)
+    assert made["markdown"].strip() == "Flood\n\nEbb"
+    assert (made["metadata"]["published"], made["metadata"]["language"]) == (
+        "2024-03-05T12:00:00+00:00",
+        "en-GB",
+    )
+
+
+def test_a_long_pdf_is_read_to_its_end():
+    assert "The end" in read(pdf(*[""] * 1000, "The end")).html
+
+
+@pytest.mark.parametrize("info", [b"", b"/Title (Microsoft Word - draft 3.doc)"])
+def test_a_pdf_without_a_real_title_gets_its_first_line(info):
+    assert read(pdf(WORDS, info=info)).title == WORDS
+
+
+def test_a_pdf_that_opens_without_a_password_is_read():
+    assert WORDS in read(encrypted(pdf(WORDS), "")).html
+
+
+def test_an_epub_is_read_in_order_and_its_inner_links_lead_nowhere():
+    document = read(epub(WORDS))
+    assert document.tree.select_one("body").text == f"{WORDS}232"
+    assert (document.outlinks, document.tree.select("img")) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("number", "code", "shown"),
+    [
+        (0.256, "0.0%", "25.6%"),
+        (1234.5, '"$"#,##0.00', "$1,234.50"),
+        (501, "00000", "00501"),
+        (0.1 + 0.2, "General", "0.3"),
+        (45356, "d mmm yyyy", "5 Mar 2024"),
+        (45356, "dd/mm/yy", "05/03/24"),
+        (45356, r"[$-409]dddd\,\ mmmm\ d;@", "Tuesday, March 5"),
+        (45356, 'yyyy"年"m"月"', "2024年3月"),
+        (45356.545139, "m/d hh:mm:ss", "3/5 13:05:00"),
+        (0.545139, "h:mm AM/PM", "1:05 PM"),
+        (45356, 17, "Mar-24"),
+        (45356, 14, "2024-03-05"),  # as the reader's locale has it
+        (45356, "[$-407]d mmmm yyyy", "2024-03-05"),
+        (1.5, "[h]:mm:ss", "36:00:00"),
+    ],
+)
+def test_a_spreadsheets_numbers_and_dates_are_as_it_shows_them(number, code, shown):
+    assert read(xlsx("When", number, code)).tree.select_one("td").text == shown
+
+
+def test_a_spreadsheet_may_count_its_days_from_1904():
+    assert read(xlsx("When", 1, "d mmm yyyy", from_1904=True)).tree.select_one("td").text == "2 Jan 1904"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_text_file_keeps_its_lines(encoding):
+    text = "\n  Café  2*3*4 <b>\n\n```\n\tSee (https://site.test/a_(b)?x=1&y=2), or https://site.test/c.\n"
+    document = read(text.encode(encoding), "notes.txt", "text/plain")
+    made = render(document, EVERY_TEXT)
+    assert (document.title, made["text"]) == ("notes.txt", text)
+    assert made["markdown"].startswith("````") and text.strip("\n") in made["markdown"]
+    assert document.outlinks == ["https://site.test/a_(b)?x=1&y=2", "https://site.test/c"]
+
+
+def test_markdown_comes_back_as_it_was():
+    text = '---\ntitle: "Tides"\n---\nFlood\n=====\n\n* [Ebb](ebb.md) $a_1 * b$\n* https://site.test/x\n'
+    document = read(text.encode(), "docs/README.md")
+    made = render(document, EVERY_TEXT)
+    assert made["markdown"] == made["fit_markdown"] == text
+    assert (document.title, made["text"].split()[0]) == ("Tides", "Flood")
+    assert document.outlinks == ["https://site.test/docs/ebb.md", "https://site.test/x"]
+    narrowed = render(document, Options(formats=["markdown"], include_tags=["h1"]))
+    assert narrowed["markdown"].strip() == "# Flood"
+
+
+DRM = {"META-INF/encryption.xml": '<encryption><CipherReference URI="book/b.xhtml"/></encryption>'}
+UNREADABLE = {
+    "scanned": (pdf("", ""), "no text"),
+    "locked pdf": (encrypted(pdf(WORDS), "secret"), "encrypted"),
+    "cut pdf": (pdf(WORDS)[:60], "damaged"),
+    "cut docx": (docx(WORDS)[:400], "damaged"),
+    "cut epub": (epub(WORDS)[:400], "damaged"),
+    "bad xml": (docx("<"), "damaged"),
+    "other zip": (zipped({"[Content_Types].xml": "<Types/>"}), "no Word"),
+    "locked odt": (odt(WORDS, "<manifest><encryption-data/></manifest>"), "encrypted"),
+    "drm": (epub(WORDS, DRM), "encrypted"),
+}
+
+
+@pytest.mark.parametrize("name", UNREADABLE)
+def test_a_file_that_cannot_be_read_says_why(name):
+    body, reason = UNREADABLE[name]
+    with pytest.raises(readers.Unreadable, match=reason):
+        read(body)
+
+
+@pytest.mark.parametrize(
+    ("page", "link", "expected"),
+    [
+        ("/guide/", "/guide.md", True),
+        ("/guide/", "/guide/index.html.md", True),
+        ("/guide.html?v=2", "/guide.rst.txt", True),
+        ("/", "/index.md", True),
+        ("/guide/", "/guide/README.md", False),
+        ("/data.html", "/data.txt", False),
+        ("/report", "/report.pdf", False),
+    ],
+)
+def test_a_pages_own_source_is_told_by_its_name(page, link, expected):
+    assert is_source_of(f"https://site.test{link}", f"https://site.test{page}") == expected
