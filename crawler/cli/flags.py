@@ -44,7 +44,14 @@ def _help(name: str) -> str:
 def _parameter(name: str) -> inspect.Parameter:
     field, group = Config.model_fields[name], _GROUPS[Config.heading_of(name)]
     names = [flag(name), "-o"] if name == "output_dir" else [flag(name)]
-    about = Parameter(name=names, help=_help(name), group=group, allow_leading_hyphen=name == "seeds_file")
+    can_be_turned_off = _plain(field.annotation) is bool and field.default is not False
+    about = Parameter(
+        name=names,
+        negative=flag(name).replace("--", "--no-") if can_be_turned_off else (),
+        help=_help(name),
+        group=group,
+        allow_leading_hyphen=name == "seeds_file",
+    )
     annotation = Annotated[_plain(field.annotation) | None, about]  # type: ignore[valid-type]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
 

@@ -20,12 +20,20 @@ from crawler.model.records import Outcome
 from crawler.urls.normalise import resolve
 
 
+class Preview(NamedTuple):
+    """A look at the first `size` bytes of a longer body, which decides whether the rest is downloaded."""
+
+    size: int
+    is_wanted: Callable[[bytes], bool]
+
+
 class Allowance(NamedTuple):
     """How much of a body to take."""
 
     max_bytes: int
     whole: bool
     """Whether the body is only of use whole. If not, a longer one is cut at `max_bytes`."""
+    preview: Preview | None = None
 
 
 UNWANTED_BODY = Allowance(128 * 1024, whole=False)
@@ -126,18 +134,38 @@ def _too_large(limit: int) -> FetchError:
     return FetchError("too_large", f"the body is over the limit of {limit} bytes")
 
 
+def _start_of(raw: bytes, coding: str, size: int) -> bytes:
+    """The first `size` bytes of a body that has begun with `raw`. Empty if they cannot be decoded yet."""
+    try:
+        return codings.decode_body(raw, coding, size)
+    except codings.TooLarge as error:
+        return error.head
+    except codings.BadCoding:
+        return b""
+
+
 async def _read(fetched: Fetched, allowance: Allowance) -> None:
     """Fill in the body, as far as the allowance goes."""
-    limit, whole = allowance
+    limit, whole, preview = allowance
     length = fetched.headers.get("content-length", "")
     coding = fetched.headers.get("content-encoding", "")
-    if whole and length.isascii() and length.isdigit() and float(length) > limit and not coding:
+    is_too_long = whole and length.isascii() and length.isdigit() and float(length) > limit and not coding
+    if is_too_long and not preview:
         raise _too_large(limit)
     chunks, size = [], 0
     raw_limit = limit + 1024 if coding else limit  # compressing can add a little
     async for chunk in fetched.response.stream:  # type: ignore[union-attr]
         chunks.append(chunk)
-        if (size := size + len(chunk)) > raw_limit:
+        size += len(chunk)
+        if preview and size >= preview.size:
+            start = _start_of(b"".join(chunks), coding, preview.size)
+            if start and not preview.is_wanted(start):
+                fetched.body = start
+                return
+            if is_too_long:
+                raise _too_large(limit)
+            preview = None
+        if size > raw_limit:
             if whole:
                 raise _too_large(limit)
             break

@@ -5,4 +5,4 @@ from crawler.formats.source import PageSource
 
 
 def fit_markdown(source: PageSource) -> str:
-    return write(source.main_content)
+    return source.verbatim("markdown") or write(source.main_content)

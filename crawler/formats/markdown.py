@@ -5,4 +5,4 @@ from crawler.formats.source import PageSource
 
 
 def markdown(source: PageSource) -> str:
-    return write(source.linked_body)
+    return source.verbatim("markdown") or write(source.linked_body)

@@ -39,6 +39,12 @@ class PageSource:
             return self.linked_body
         return main_content(self.linked_body, self.document)
 
+    def verbatim(self, kind: str) -> str | None:
+        """The file's own text, if it is "text" or "markdown" as `kind` asks, and no selector narrows it."""
+        if self.options.include_tags or self.options.exclude_tags:
+            return None
+        return self.document.verbatim.get(kind)
+
     def _read_body(self) -> Element:
         from crawler.content.readable import readable
 

@@ -4,4 +4,4 @@ from crawler.formats.source import PageSource
 
 
 def text(source: PageSource) -> str:
-    return source.body.to_text()
+    return source.verbatim("text") or source.body.to_text()

@@ -21,6 +21,12 @@ from crawler.tasks import background
 log = logging.getLogger("crawler")
 
 
+def child_environment() -> dict[str, str]:
+    """The environment in which a child Python imports the same Tiptoe as this process."""
+    paths = filter(None, (os.environ.get("PYTHONPATH"), str(Path(__file__).parents[2])))
+    return os.environ | {"PYTHONPATH": os.pathsep.join(paths)}
+
+
 class WorkerProcesses:
     """Worker processes, each replaced if it dies.
 
@@ -45,10 +51,9 @@ class WorkerProcesses:
 
     @staticmethod
     async def _spawn() -> asyncio.subprocess.Process:
-        paths = filter(None, (os.environ.get("PYTHONPATH"), str(Path(__file__).parents[2])))
         return await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "workers.child"),
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(paths)},
+            env=child_environment(),
             stdin=asyncio.subprocess.PIPE,
             stdout=sys.__stderr__,  # standard output is for data
             start_new_session=True,

@@ -26,6 +26,11 @@ class Format:
     turned_on_by: str | None = None
     """An option that it needs, and that asks for it without its being named."""
 
+    @property
+    def is_made_of_text(self) -> bool:
+        """Whether it is one of the text formats, which are made from what a reader sees of the page."""
+        return "include_tags" in self.options
+
 
 _SELECTORS = ("include_tags", "exclude_tags")
 _OBJECTS = list[dict[str, Any]]

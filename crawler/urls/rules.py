@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from crawler import limits
 from crawler.model.expressions import finder
 from crawler.model.options import Options
+from crawler.urls.documents import DOCUMENT_EXTENSIONS, is_copy_of_pages
 from crawler.urls.parts import path_of
 
 SKIP_RULES = {
@@ -14,6 +15,7 @@ SKIP_RULES = {
     "depth": "more link hops from a seed than `max_depth` allows",
     "path": "left out by a filter: `include_paths`, `exclude_paths`, `include_urls` or `exclude_urls`",
     "binary": "not HTML by its file extension (`follow_binary` fetches these)",
+    "source_copy": "a copy of pages that the site also serves as HTML, such as a page's Markdown source",
     "nofollow": "linked only from pages marked nofollow",
     "domain_limit": "its domain had queued all that `max_pages_per_domain` allows",
     "link_filter": "rejected by a LinkFilter plug-in",
@@ -89,6 +91,8 @@ class Rules:
         self._include = _Filter(options.include_paths, options.include_path_patterns, options.include_urls)
         self._exclude = _Filter(options.exclude_paths, options.exclude_path_patterns, options.exclude_urls)
         self._follow_binary = options.follow_binary
+        self._binary = _BINARY - DOCUMENT_EXTENSIONS if options.reads_documents() else _BINARY
+        self.skips_copies = options.reads_documents() and not options.follow_binary
 
     def skip(self, url: str) -> str | None:
         """The name of the rule in SKIP_RULES that keeps this request URL out, if one does."""
@@ -98,8 +102,10 @@ class Rules:
             return "path"
         if self._include.is_given and not self._include.matches(url):
             return "path"
+        if self.skips_copies and is_copy_of_pages(url):
+            return "source_copy"
         name = unquote(path_of(url)).rpartition("/")[2]
         # A colon marks a wiki's page about a file, such as /wiki/File:Map.png.
-        if not self._follow_binary and ":" not in name and name.rpartition(".")[2].lower() in _BINARY:
+        if not self._follow_binary and ":" not in name and name.rpartition(".")[2].lower() in self._binary:
             return "binary" if "." in name else None
         return None

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from crawler import limits
 from crawler.model.leases import SITEMAP_RANK, Link
 from crawler.model.options import Options
+from crawler.urls.documents import is_source_of
 from crawler.urls.normalise import key, request_url
 from crawler.urls.parts import site_of
 from crawler.urls.rules import Rules
@@ -40,6 +41,10 @@ class LinkRules:
         if nofollow:
             return "nofollow"
         return "depth" if depth > self._options.max_depth else None
+
+    def rule_by_page(self, url: str, page_url: str) -> str | None:
+        """The rule that keeps out a link because of what it is to the web page that has it."""
+        return "source_copy" if self._url_rules.skips_copies and is_source_of(url, page_url) else None
 
     def page_link(
         self, url: str, *, depth: int, in_scope: str | None = None, rule: str | None = None

@@ -60,6 +60,7 @@ class LinkQueuer:
             url = request_url(written, self.options.query)
             if known.get(url, UNKNOWN) > offered_at:
                 rule = self.rules.rule_by_place(depth=depth, nofollow=nofollow, position=position)
+                rule = rule or self.rules.rule_by_page(url, document.url)
                 link = self.rules.page_link(url, depth=depth, in_scope=in_scope, rule=rule)
                 links.append(self._ranked(link, texts.get(written, "")))
         _offer(visit, links)

@@ -11,16 +11,17 @@ makes the lease's one request and ends in one of four ways, which the loop then 
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import partial
 from types import MappingProxyType
 from typing import Any
 
 import xxhash
 
 from crawler import limits
-from crawler.content import readers, web_page
+from crawler.content import web_page
 from crawler.content.document import Document, refresh_target
 from crawler.content.shell import is_challenge
-from crawler.fetch.client import UNWANTED_BODY, Allowance, Fetched
+from crawler.fetch.client import Fetched
 from crawler.model.records import Record
 from crawler.model.reports import Discarded, PageFetched
 from crawler.plugins.protocols import ContentFilter, Enricher
@@ -32,6 +33,7 @@ from crawler.visit.extract import Extractor
 from crawler.visit.failure import Failure, status_failure
 from crawler.visit.links import LinkQueuer
 from crawler.visit.page_robots import is_nofollow
+from crawler.visit.reading import BodyReader
 from crawler.visit.render import Navigation, Renderer
 from crawler.visit.request import Requester
 from crawler.visit.robots_rules import RobotsRules
@@ -45,6 +47,7 @@ class PageVisitor(Visitor):
     """The names by which a page may address this crawler."""
     robots: RobotsRules
     requester: Requester
+    reader: BodyReader
     renderer: Renderer
     links: LinkQueuer
     content_filters: Sequence[ContentFilter]
@@ -56,7 +59,7 @@ class PageVisitor(Visitor):
         await self._note_sitemaps(visit)
         await self.robots.obey(visit)
         conditions = records.conditions(visit.lease, visit.url)
-        fetched = await self.requester.request(visit, self._allowance, conditions)
+        fetched = await self.requester.request(visit, partial(self.reader.allowance, visit), conditions)
 
         content_type = fetched.headers.get("content-type", "")
         if fetched.location is not None:
@@ -68,8 +71,8 @@ class PageVisitor(Visitor):
             await self._render(visit, fetched, challenge, challenged=True)
         elif not 200 <= fetched.status < 300:
             raise status_failure(fetched)
-        elif (document := self._read(visit, fetched, content_type)) is None:
-            self._keep_file(visit, fetched)
+        elif isinstance(document := await self.reader.read(visit, fetched), Failure):
+            self._keep_file(visit, fetched, document)
         elif self.renderer.is_needed(visit, document):
             await self._render(visit, fetched, document, challenged=False)
         else:
@@ -107,13 +110,6 @@ class PageVisitor(Visitor):
             usual = site_of(visit.url).origin + "/sitemap.xml"
             visit.sitemaps = list(dict.fromkeys([*visit.lease.notes.get("sitemaps", []), *named, usual]))
 
-    def _allowance(self, head: Fetched) -> Allowance:
-        """A body that will not be kept is not downloaded."""
-        is_wanted = self.options.follow_binary or readers.might_read(head.headers.get("content-type", ""))
-        if is_wanted and 200 <= head.status < 300:
-            return Allowance(self.options.max_body_bytes, whole=True)
-        return UNWANTED_BODY
-
     # From the response to a document
 
     async def _follow_redirect(
@@ -132,13 +128,6 @@ class PageVisitor(Visitor):
             more_notes=notes,
             url_hash=key(visit.lease.url, self.options.query),
         )
-
-    @staticmethod
-    def _read(visit: Visit, fetched: Fetched, content_type: str) -> Document | None:
-        try:
-            return readers.read(fetched.body, content_type, visit.url)
-        except readers.Unreadable as error:
-            raise Failure("unreadable", str(error), status=visit.status) from None
 
     async def _render(self, visit: Visit, fetched: Fetched, document: Document, *, challenged: bool) -> None:
         result = await self.renderer.render(visit, fetched, document, challenged=challenged)
@@ -188,13 +177,13 @@ class PageVisitor(Visitor):
         assert visit.lease.previous
         self._end_as_page(visit, records.carried(visit.lease), visit.lease.previous["body_hash"], [])
 
-    def _keep_file(self, visit: Visit, fetched: Fetched) -> None:
+    def _keep_file(self, visit: Visit, fetched: Fetched, unread: Failure) -> None:
         if not self.options.follow_binary:
-            kind = fetched.headers.get("content-type", "of no stated type")[:100]
-            raise Failure("not_html", f"it is {kind} (`follow_binary` keeps such files)", status=visit.status)
+            raise unread
+        extras = {"unreadable": unread.reason} if unread.outcome == "unreadable" else {}
         body_hash = xxhash.xxh3_128_hexdigest(fetched.body)
         record, marks = records.file_record(
-            self.options, visit.lease, fetched, body_hash=body_hash, recrawl=self.is_recrawl
+            self.options, visit.lease, fetched, extras, body_hash=body_hash, recrawl=self.is_recrawl
         )
         self._end_as_page(visit, record, body_hash, marks)
 

@@ -23,6 +23,7 @@ RESERVED_FIELDS = {
     "extracted",
     "file",
     "nofollow",
+    "unreadable",
 }
 """Fields that only some pages have. An Enricher may not set them on the others."""
 Made = tuple[Record, list[str]]
@@ -70,6 +71,8 @@ def record_of(
     graph = {"url": lease.url, "final_url": fetched.url, "outlinks": outlinks}
     parts = {"pages": line(fields), "link_graph": line(graph)}
     marks = [mark for mark in _MARKED if mark in fields]
+    if "file" in fields:
+        parts["file"] = fetched.body
     if "warc" in options.formats and not options.no_store:
         parts["warc"] = _archive(fetched, fields["fetched_at"])
     if recrawl and (change := _change(lease.previous, fields)):
@@ -119,19 +122,25 @@ def page_fields(
         fields["content_hash"] = fingerprint(document)
     if document.converted_from:
         fields["converted_from"] = document.converted_from
+        fields |= _file_field(options, fetched)
     return fields | extras | render(document, options)
 
 
-def file_record(options: Options, lease: Lease, fetched: Fetched, *, body_hash: str, recrawl: bool) -> Made:
-    """A body that is not HTML. Nothing but a short, plain extension of its name comes from the site."""
-    fields = _fields(lease, fetched, body_hash) | {"content_hash": body_hash}
-    if options.no_store:
-        return record_of(options, lease, fetched, fields, [], recrawl=recrawl)
+def file_record(
+    options: Options, lease: Lease, fetched: Fetched, extras: dict[str, Any], *, body_hash: str, recrawl: bool
+) -> Made:
+    """A body that is not read."""
+    fields = _fields(lease, fetched, body_hash) | {"content_hash": body_hash} | extras
+    return record_of(options, lease, fetched, fields | _file_field(options, fetched), [], recrawl=recrawl)
+
+
+def _file_field(options: Options, fetched: Fetched) -> dict[str, str]:
+    """Where the body is saved, if it is. Nothing but a short, plain extension comes from the site."""
+    if options.no_store or not options.follow_binary:
+        return {}
     digest = hashlib.sha256(fetched.body).hexdigest()
-    fields["file"] = f"files/{digest[:2]}/{digest}{_extension(fields['content_type'], fetched.url)}"
-    record, marks = record_of(options, lease, fetched, fields, [], recrawl=recrawl)
-    record.parts["file"] = fetched.body
-    return record, marks
+    extension = _extension(fetched.headers.get("content-type", ""), fetched.url)
+    return {"file": f"files/{digest[:2]}/{digest}{extension}"}
 
 
 def _extension(content_type: str, url: str) -> str:

@@ -17,6 +17,7 @@ from crawler.visit.known_links import KnownLinks
 from crawler.visit.links import LinkQueuer
 from crawler.visit.origin import ProbeVisitor, RobotsVisitor
 from crawler.visit.page import PageVisitor
+from crawler.visit.reading import BodyReader
 from crawler.visit.render import Renderer
 from crawler.visit.request import Requester
 from crawler.visit.robots_rules import RobotsCache, RobotsRules, new_robots_cache
@@ -66,6 +67,7 @@ class CrawlAssembler:
             robot_names={token for agent in options.user_agents if (token := product_token(agent))},
             robots=robots,
             requester=requester,
+            reader=BodyReader(options=options, jobs=self.jobs),
             renderer=renderer,
             links=links,
             content_filters=_content_filters(options, plugins),

@@ -17,7 +17,13 @@ from crawler.worker.alarm import Alarm
 from crawler.worker.assembly import CrawlAssembler
 from crawler.worker.claim_loop import LINGER_SECONDS, ClaimLoop
 from crawler.worker.crawls import ServedCrawls
-from crawler.worker.jobs import JobServer, housekeeping_settings, local_job_kinds, serve_queue
+from crawler.worker.jobs import (
+    JobServer,
+    housekeeping_settings,
+    local_job_kinds,
+    serve_documents,
+    serve_queue,
+)
 from crawler.worker.outbox import Outbox
 from crawler.worker.renewal import LeaseRenewer
 from crawler.worker.setup import WorkerSetup
@@ -36,6 +42,7 @@ async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Even
     outbox, alarm, known_links = Outbox(frontier), Alarm(), KnownLinks()
     transports = Transports(setup.plugins, setup.cache_dir, setup.cache_max_bytes)
     queues = _job_queues(setup, frontier.worker_id)
+    jobs = JobClient(server, queues)
 
     def report_now(report: Report) -> None:
         outbox.commit(report.lease, [report])
@@ -45,7 +52,7 @@ async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Even
         admin=admin,
         outbox=outbox,
         transports=transports,
-        jobs=JobClient(server, queues),
+        jobs=jobs,
         known_links=known_links,
         report_now=report_now,
     )
@@ -63,6 +70,7 @@ async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Even
     duties = [
         LeaseRenewer(server, frontier, claims, about, ends_stuck_process=setup.owns_process).run(),
         JobServer(server.url, queues, crawls).run(),
+        serve_documents(server.url, jobs.document_queue),
         _ring_on_new_work(server, alarm),
     ]
     if setup.does_housekeeping:

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from crawler.content.decode import decode
-from crawler.content.readers import read
+from crawler.content.readers import choose
 
 SUITE = Path(__file__).parents[3] / "shared/suites/encoding/cases.jsonl"
 XHTML = "application/xhtml+xml"
@@ -118,4 +118,4 @@ def test_any_input_gives_text_that_can_be_stored(start, body, content_type):
     ],
 )
 def test_is_html(content_type, body, expected):
-    assert (read(body, content_type, "https://site.test/") is not None) is expected
+    assert (choose(body, content_type, "https://site.test/", documents=False) is not None) is expected

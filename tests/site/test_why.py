@@ -59,7 +59,7 @@ async def test_every_outcome_and_skip_rule_is_explained(site, named, crawl, redi
         "link_limit": (site.url("/41st"), "/crowded"),
     }
     assert {*discarded, "unreadable"} == set(get_args(Outcome))
-    assert {*skipped, "domain_limit", "link_filter"} == set(SKIP_RULES)
+    assert {*skipped, "domain_limit", "link_filter", "source_copy"} == set(SKIP_RULES)
     site.routes = {f"/{outcome}": route for outcome, route in routes.items()} | {
         "/robots.txt": plain("User-agent: *\nDisallow: /robots_d"),
         (address(0), "/robots.txt"): status(500),

@@ -48,6 +48,8 @@ class ScopeOptions(OptionGroup):
     """Never follow URLs in whose path one of these regular expressions is found."""
     query: Annotated[QueryMode, SCRAPE, MAP, Api()] = "normalise"
     """normalise drops tracking and session parameters, strip drops the query, keep leaves it."""
+    documents: Annotated[bool | None, SCRAPE, MAP, Api(), Added(before=False)] = None
+    """Read PDF, Office, EPUB, text and Markdown files as pages. On by default with a text format."""
     follow_binary: Annotated[bool, SHAPES_CONTENT, Api()] = False
     """Also fetch PDFs, images and other non-HTML, saved under files/."""
     sitemaps: Annotated[bool, Api()] = False

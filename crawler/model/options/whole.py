@@ -69,6 +69,12 @@ class Options(
         """Every crawl option that may be shown."""
         return self.model_dump(mode="json", include=set(Options.model_fields) - tagged(SECRET))
 
+    def reads_documents(self) -> bool:
+        """Whether links to documents are followed. By default they are with a text format."""
+        if self.documents is not None:
+            return self.documents
+        return bool(self.extract_model) or any(each.is_made_of_text for each in self.wanted_formats())
+
     def shapes_content_like(self, other: "Options") -> bool:
         """Whether a record made under `other` can stand in for one made under these options."""
         shaping = tagged(SHAPES_CONTENT).union(*(each.options for each in FORMATS.values()))
