@@ -19,6 +19,7 @@ from crawler.runs.crawl import CrawlRun
 from crawler.runs.process import cores, stop_on_signals
 
 _PLAIN_LINE_SECONDS = 5
+_INCOMPLETE = 3
 
 
 async def _show_progress(run: CrawlRun) -> None:
@@ -55,7 +56,8 @@ async def crawl_command(*url: str, **given: Any) -> int:
     finally:
         progress.cancel()
         await asyncio.gather(progress, return_exceptions=True)
-    if status.ended and not status.pages and status.status not in ("cancelled", "failed"):
+    has_other_cause = status.incomplete or status.status in ("cancelled", "failed")
+    if status.ended and not status.pages and not has_other_cause:
         retry = "; once that is mended, add --retry-failed" if status.retriable else ""
         raise CrawlerError(f"no seed gave a page: {status.why_no_pages}{retry}")
     lines = display.summary(status, run.directory, time.monotonic() - started)
@@ -66,4 +68,6 @@ async def crawl_command(*url: str, **given: Any) -> int:
     display.say(*lines)
     if status.status == "failed":
         return 1
+    if status.incomplete:
+        return _INCOMPLETE
     return 130 if signals and (not status.ended or status.unwritten) else 0

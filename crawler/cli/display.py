@@ -85,6 +85,8 @@ def waits(status: CrawlStatus, most: int) -> list[str]:
 def _why_stopped(status: CrawlStatus) -> str:
     if status.status == "failed":
         return f"it failed: {status.error}; once that is mended, --resume goes on"
+    if status.incomplete:
+        return f"it is incomplete: {status.incomplete_reason}; run it again to go on"
     if status.stop_reason:
         return _STOPS[status.stop_reason]
     return "it was interrupted; run it again to go on"
@@ -111,7 +113,7 @@ def summary(status: CrawlStatus, folder: Path | None, seconds: float) -> list[st
         for m, text in _MARKS.items()
         if m in status.marks
     ]
-    if status.retriable:
+    if status.retriable and not status.incomplete:
         lines.append(
             f"  {counted(status.retriable, 'URL')} failed for a cause that may pass: try --retry-failed"
         )
@@ -124,6 +126,8 @@ def crawl_report(status: CrawlStatus) -> list[str]:
     state = status.status
     if status.status == "failed":
         state += f" at {status.ended_at}: {for_command_line(status.error)}"
+    elif status.incomplete:
+        state = f"incomplete at {status.ended_at}: {for_command_line(status.incomplete_reason)}"
     elif status.stop_reason:
         state += f" at {status.ended_at} ({status.stop_reason})"
     lines = [f"{status.id}: {state}", f"  {counters(status)}", *_left_out(status)]

@@ -55,7 +55,10 @@ class Connector:
                 await _tunnel(connection, route.proxy, tls_name, port)
             return connection
         except OSError as error:
-            raise faults.connect_failure(host, port, error) from None
+            failure = faults.connect_failure(host, port, error)
+        if isinstance(failure, faults.NoRoute) and await self._resolver.works():
+            raise httpx.ConnectError(str(failure))
+        raise failure
 
     async def aclose(self) -> None:
         await self._resolver.aclose()
@@ -63,7 +66,12 @@ class Connector:
     async def _permitted_addresses(self, host: str, route: Route, context: RequestContext) -> list[str]:
         """These very addresses are connected to, so a DNS answer cannot change after the check."""
         context.waiting_for = "the resolver"
-        addresses = await self._resolver.addresses(host)
+        try:
+            addresses = await self._resolver.addresses(host)
+        except asyncio.CancelledError:
+            if self._resolver.worked_when_checked:
+                context.waiting_for, context.waits_for_site = f"the name servers of {host}", True
+            raise
         context.waiting_for = None
         permitted = addresses if route.allow_private else list(filter(is_public, addresses))
         if not permitted:

@@ -18,3 +18,5 @@ class RequestContext:
     """Called just before the request leaves. It raises if the request must not be sent."""
     waiting_for: str | None = None
     """Set by the transport while it waits for a service on our own side, so that a time-out can name it."""
+    waits_for_site: bool = False
+    """What `waiting_for` names has turned out to be the site's, and not ours."""

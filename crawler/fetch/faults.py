@@ -16,6 +16,10 @@ class LocalFault(httpx.ConnectError):
     """A failure that may lie with this machine, its network, its resolver or its proxy, and not the site."""
 
 
+class NoRoute(LocalFault):
+    """It is the site's fault instead if the rest of the network can be reached."""
+
+
 def lookup_failure(host: str, error: aiodns.error.DNSError) -> httpx.ConnectError:
     code, words = error.args
     if code in _NO_SUCH_NAME:
@@ -26,7 +30,11 @@ def lookup_failure(host: str, error: aiodns.error.DNSError) -> httpx.ConnectErro
 def connect_failure(host: str, port: int, error: OSError) -> httpx.ConnectError:
     if isinstance(error, ssl.SSLCertVerificationError):
         return httpx.ConnectError(f"the TLS certificate of {host} is not trusted: {error.verify_message}")
-    kind = LocalFault if _is_local(error) else httpx.ConnectError
+    kind = httpx.ConnectError
+    if not isinstance(error, ssl.SSLError) and error.errno in _NO_ROUTE:
+        kind = NoRoute
+    elif not isinstance(error, ssl.SSLError) and error.errno in _EXHAUSTED:
+        kind = LocalFault
     return kind(f"cannot connect to {host}:{port}: {_words(error)}")
 
 
@@ -46,10 +54,6 @@ def socks_refusal(words: str, reply_code: int | None) -> httpx.TransportError:
     """Without a reply code (RFC 1928, section 6), it was the greeting or our credentials that failed."""
     kind = LocalFault if reply_code is None else httpx.ProxyError
     return kind(f"the SOCKS proxy refused: {words}")
-
-
-def _is_local(error: OSError) -> bool:
-    return not isinstance(error, ssl.SSLError) and (error.errno in _NO_ROUTE or error.errno in _EXHAUSTED)
 
 
 def _words(error: OSError) -> str:

@@ -1,7 +1,10 @@
 """Turns host names into addresses with c-ares, which has no pool of threads for slow names to fill."""
 
 import asyncio
+import contextlib
+import secrets
 import socket
+import time
 
 import aiodns
 import httpx
@@ -15,18 +18,28 @@ _KEPT_NAMES = 50_000
 _KEPT_SECONDS = 300
 _OPTIONAL_WAIT_SECONDS = 1.0
 _OPTIONAL_WAIT_SECONDS_WHEN_SILENT = 0.1
+_SLOW_SECONDS = 0.5
+_CHECK_SECONDS = 2
+_CHECK_HOLDS_SECONDS = 0.25
 
 Lookup = asyncio.Task[list[str] | httpx.ConnectError]
 
 
 class Resolver:
-    """Remembers addresses for five minutes. Requests for one name share one lookup."""
+    """Remembers addresses for five minutes. Requests for one name share one lookup.
+
+    A lookup that fails or is slow may be the fault of our resolver, or of that domain's own name servers.
+    A check with another name tells which.
+    """
 
     def __init__(self) -> None:
         self._dns: aiodns.DNSResolver | None = None
         self._known: TTLCache[str, list[str]] = TTLCache(_KEPT_NAMES, _KEPT_SECONDS)
         self._lookups: dict[str, Lookup] = {}
         self._silent = False
+        self._check: asyncio.Task[None] | None = None
+        self._checked_at = 0.0
+        self.worked_when_checked = False
 
     async def addresses(self, host: str) -> list[str]:
         """The host's IP addresses, best first. Raises httpx.ConnectError if it has none."""
@@ -54,26 +67,54 @@ class Resolver:
             pass
         return []
 
+    async def works(self) -> bool:
+        """Whether the resolver can reach the rest of the network now."""
+        await asyncio.shield(self._start_check())
+        return self.worked_when_checked
+
+    def _start_check(self) -> asyncio.Task[None]:
+        is_old = time.monotonic() - self._checked_at > _CHECK_HOLDS_SECONDS
+        if self._check is None or (self._check.done() and is_old):
+            self.worked_when_checked = False
+            self._check = asyncio.create_task(self._run_check())
+        return self._check
+
+    async def _run_check(self) -> None:
+        """No cache has this name, so even "no such name" has to come from outside."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_CHECK_SECONDS):
+                answer = await self._ask(f"{secrets.token_hex(8)}.example.com.")
+            self.worked_when_checked = not isinstance(answer, LocalFault)
+        self._checked_at = time.monotonic()
+
     async def _look_up(self, host: str) -> list[str] | httpx.ConnectError:
         """A failure is returned, because everyone who asked may have stopped waiting."""
+        check_if_slow = asyncio.get_running_loop().call_later(_SLOW_SECONDS, self._start_check)
+        try:
+            answer = await self._ask(host)
+            if isinstance(answer, LocalFault) and await self.works():
+                return httpx.ConnectError(f"cannot resolve {host}: its name servers failed")
+        finally:
+            check_if_slow.cancel()
+            del self._lookups[host]
+        if not isinstance(answer, LocalFault):
+            self._silent = False
+        if isinstance(answer, list):
+            self._known[host] = answer
+        return answer
+
+    async def _ask(self, host: str) -> list[str] | httpx.ConnectError:
         try:
             self._dns = self._dns or aiodns.DNSResolver()
             answer = await self._dns.getaddrinfo(host, type=socket.SOCK_STREAM, flags=socket.AI_ADDRCONFIG)
         except aiodns.error.DNSError as error:
-            failure = lookup_failure(host, error)
-            if not isinstance(failure, LocalFault):
-                self._silent = False
-            return failure
+            return lookup_failure(host, error)
         except pycares.AresError as error:
             return LocalFault(f"cannot resolve {host}: the resolver did not start ({error.args[-1]})")
-        finally:
-            del self._lookups[host]
-        self._silent = False
-        self._known[host] = addresses = [node.addr[0].decode() for node in answer.nodes]
-        return addresses
+        return [node.addr[0].decode() for node in answer.nodes]
 
     async def aclose(self) -> None:
-        lookups = list(self._lookups.values())
+        lookups = [*self._lookups.values(), *filter(None, [self._check])]
         for lookup in lookups:
             lookup.cancel()
         await asyncio.gather(*lookups, return_exceptions=True)

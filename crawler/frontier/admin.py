@@ -76,10 +76,15 @@ class Admin(Lookups):
     async def control(
         self, name: str, action: Literal["seeded", "pause", "resume", "cancel", "credited"]
     ) -> str:
-        """Returns the crawl's status afterwards, which is unchanged if the action does not apply."""
+        """Returns the crawl's status afterwards, which is unchanged if the action does not apply.
+
+        For a crawl that ended as incomplete, `seeded` and `resume` also queue again what failed.
+        """
         reply = await self._client.run("control", crawl=name, action=action)
         if action == "resume" and reply.needs_repair:
             await self._repair(name)
+            reply = await self._client.run("control", crawl=name, action=action)
+        if action in ("seeded", "resume") and reply.was_incomplete and await self.retry_failed(name):
             reply = await self._client.run("control", crawl=name, action=action)
         return str(reply.status)
 
@@ -92,6 +97,12 @@ class Admin(Lookups):
     async def fail(self, name: str, cause: str) -> None:
         """End the crawl as `failed`. It keeps its frontier, so `resume` lets it go on."""
         await self._client.run("fail", crawl=name, cause=printable(cause).encode(errors="replace"))
+
+    async def end_incomplete(self, name: str, reason: str) -> None:
+        """End a running crawl as incomplete. It keeps its frontier, so the same command again goes on."""
+        await self._client.run(
+            "end_incomplete", crawl=name, reason=printable(reason).encode(errors="replace")
+        )
 
     async def decline(self, name: str, reason: str) -> None:
         """Say why a worker leaves the crawl alone. Its status shows that while no other serves it."""

@@ -45,6 +45,8 @@ def _lease(grant: Any, valid_until: float) -> Lease:
         holds_token=grant.lease_delay > 0,
         failing=grant.failing,
         pace=Pace(grant.pace_limiter_delay / 1000, grant.pace_limiter_concurrency),
+        drainer=grant.drainer,
+        last_page=grant.last_page or None,
         valid_until=valid_until,
     )
 

@@ -47,4 +47,5 @@ class Lookups:
         """The body of an origin's shared robots.txt, or None if it is no longer the one with this digest."""
         row: bytes | None
         (row,) = await self._redis.mget(keys.robots(identity, origin))  # which takes a key of any type
-        return row.partition(b"\n")[2] if row and row.startswith(digest.encode()) else None
+        head, _, body = (row or b"").partition(b"\n")
+        return body if digest.encode() in head.split() else None

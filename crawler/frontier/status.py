@@ -58,6 +58,9 @@ class CrawlStatus:
     """Examples for the summary: first_discard, seed_redirect."""
     error: str | None = None
     """Why the crawl failed, while its status is `failed`."""
+    incomplete: bool = False
+    """It ended without much of what it should have fetched. Running or resuming it again goes on."""
+    incomplete_reason: str | None = None
 
     @property
     def ended(self) -> bool:
@@ -72,6 +75,8 @@ class CrawlStatus:
     def why_no_pages(self) -> str:
         if self.error:
             return f"the crawl failed: {self.error}"
+        if self.incomplete_reason:
+            return self.incomplete_reason
         url, _, rest = self.remarks.get("first_discard", "").partition(" ")
         outcome, _, reason = rest.partition(" ")
         return f"{url}: {reason} ({outcome})" if url else f"the crawl is {self.status}"
@@ -125,6 +130,7 @@ async def crawl_status(
         look = await client.run("inspect", crawl=name, domains=domains)
     stats = look.stats
     live = stats["status"] in _LIVE
+    incomplete = stats["stop_reason"] == "incomplete"
     return CrawlStatus(
         id=name,
         status=stats["status"],
@@ -149,4 +155,6 @@ async def crawl_status(
         seed_redirects=_number(stats, "seed_redirects"),
         remarks=look.examples,
         error=stats.get("error") if stats["status"] == "failed" else None,
+        incomplete=incomplete,
+        incomplete_reason=stats["incomplete_reason"] if incomplete else None,
     )

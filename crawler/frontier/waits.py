@@ -45,6 +45,8 @@ def limited_by(look: Any, cluster: Cluster | None) -> str | None:
         return "no worker is running"
     if cluster and 0 < cluster.redis_max_memory * 0.99 <= cluster.redis_memory:
         return "Redis is full (maxmemory)"
+    if look.obstacle == "local_fault":
+        return f"a fault on our side: {look.stats['local_fault']}"
     if look.obstacle:
         return _CRAWL_WAITS[look.obstacle]
     if look.overdue_ms > _OVERDUE_MS:

@@ -18,6 +18,7 @@ class Failure(Exception):
         status: int | None = None,
         retryable: bool = False,
         unreached: bool = False,
+        local: bool = False,
     ) -> None:
         super().__init__(reason)
         self.outcome: Outcome = outcome
@@ -26,6 +27,8 @@ class Failure(Exception):
         self.retryable = retryable
         self.unreached = unreached
         """No connection to the site could be made at all."""
+        self.local = local
+        """The fault is on our side, and says nothing about the site."""
 
 
 class LeaseLapsed(Exception):
@@ -34,6 +37,11 @@ class LeaseLapsed(Exception):
 
 def is_retryable(status: int) -> bool:
     return status in (408, 429) or 500 <= status < 600
+
+
+def may_mean_outage(status: int) -> bool:
+    """Whether a site that is down, or that has banned us, might give this status for every page."""
+    return status == 403 or is_retryable(status)
 
 
 def status_failure(fetched: Fetched) -> Failure:

@@ -4,6 +4,7 @@ import logging
 from dataclasses import dataclass
 
 from crawler import limits
+from crawler.content.shell import is_challenge
 from crawler.fetch.client import UNWANTED_BODY, Allowance, Fetched
 from crawler.model.leases import Lease, Verdict
 from crawler.model.reports import OriginChecked, OriginGivenUp
@@ -12,7 +13,7 @@ from crawler.urls.parts import site_of
 from crawler.visit import redirects
 from crawler.visit.failure import OUTAGE_STATUSES, Failure, is_retryable, status_failure
 from crawler.visit.request import Requester
-from crawler.visit.visitor import Visit, Visitor
+from crawler.visit.visitor import CLUSTER_PATIENCE, Visit, Visitor
 
 _EXTRA_PROBES = 4
 _NO_RULES = b""
@@ -28,8 +29,11 @@ def _release_urls(visit: Visit, robots_txt: bytes | None = None, crawl_delay: fl
 
 
 def _discard_urls(visit: Visit, verdict: Verdict) -> None:
-    """End the lease, and have the URLs that waited for it discarded."""
-    visit.reports.append(OriginGivenUp(visit.lease, origin=visit.lease.url, verdict=verdict))
+    """End the lease, and have the URLs that waited for it discarded, unless an earlier robots.txt serves."""
+    lease = visit.lease
+    visit.reports.append(
+        OriginGivenUp(lease, origin=lease.url, verdict=verdict, unless_robots_kept=lease.kind == "robots")
+    )
     _release_urls(visit)
 
 
@@ -87,23 +91,38 @@ class RobotsVisitor(Visitor):
 
 @dataclass(frozen=True, kw_only=True)
 class ProbeVisitor(Visitor):
-    """After several failures in a row, finds out whether the site is there without spending its URLs."""
+    """After several failures in a row, finds out whether the site is there without spending its URLs.
+
+    It asks for the site's last good page if there is one, since robots.txt may outlive the pages.
+    """
 
     requester: Requester
 
-    @property
-    def max_retries(self) -> int:
-        return self.options.max_retries + _EXTRA_PROBES
+    def most_retries(self, visit: Visit, failure: Failure) -> int:
+        went_down = visit.lease.last_page and failure.outcome != "blocked"
+        is_patient = went_down and visit.lease.drainer == "sink"
+        return self.options.max_retries + _EXTRA_PROBES + (CLUSTER_PATIENCE if is_patient else 0)
 
     def first_url(self, lease: Lease) -> str:
-        return lease.url + ("/" if self.options.ignore_robots else "/robots.txt")
+        return lease.last_page or lease.url + ("/" if self.options.ignore_robots else "/robots.txt")
 
     async def take_step(self, visit: Visit) -> None:
         past_caches = {"cache-control": "no-store, no-cache"}
         fetched = await self.requester.request(visit, lambda head: UNWANTED_BODY, past_caches)
-        if fetched.status in OUTAGE_STATUSES:
+        if visit.lease.last_page:
+            self._check_still_a_page(fetched)
+        elif fetched.status in OUTAGE_STATUSES:
             raise status_failure(fetched)
         _release_urls(visit)
+
+    @staticmethod
+    def _check_still_a_page(fetched: Fetched) -> None:
+        if is_challenge(fetched.status, fetched.headers, fetched.body):
+            raise Failure("blocked", "a challenge page", retryable=True)
+        if fetched.status == 403:
+            raise Failure("blocked", "HTTP 403", retryable=True)
+        if is_retryable(fetched.status):
+            raise status_failure(fetched)
 
     def give_up(self, visit: Visit, failure: Failure) -> None:
         reason = f"the site stopped answering and failed {visit.attempts} probes: {failure.reason}"

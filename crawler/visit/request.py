@@ -1,6 +1,7 @@
 """A lease's one request, and what its answer says about the domain."""
 
 import itertools
+import logging
 import time
 from collections.abc import Callable, Mapping
 
@@ -15,11 +16,14 @@ from crawler.model.options import Options
 from crawler.model.reports import DomainHealth, OriginGivenUp, Report, RequestSent
 from crawler.plugins.protocols import Answer, RateLimiter
 from crawler.urls.parts import site_of
-from crawler.visit.failure import OUTAGE_STATUSES, Failure, LeaseLapsed, is_retryable
+from crawler.visit.failure import OUTAGE_STATUSES, Failure, LeaseLapsed, is_retryable, may_mean_outage
 from crawler.visit.visitor import Visit
 
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 _LONGEST_PAUSE_SECONDS = 86_400
+_WARNING_SECONDS = 60
+_NOT_PAGES = {204: "has no content", 205: "has no content", 206: "is only a part of the page"}
+log = logging.getLogger("crawler")
 
 
 def _check_still_held(lease: Lease) -> None:
@@ -42,6 +46,7 @@ class Requester:
         contact = f" (+{options.contact})" if options.contact else ""
         self._user_agents = itertools.cycle([agent + contact for agent in options.user_agents])
         self._credentials = options.secret_headers()
+        self._next_warning_at = 0.0
 
     def next_user_agent(self) -> str:
         return next(self._user_agents)
@@ -62,15 +67,29 @@ class Requester:
             unreached = error.unreached or (error.outcome == "timeout" and not lease.sent)
             if retryable:
                 lease.sent = True  # attempts to connect keep the delay too
+            if error.local:
+                self._warn_of_local_fault(error.reason)
+            elif retryable:
                 self._report_health(visit, time.monotonic() - started, pause_seconds=0)
-            raise Failure(error.outcome, error.reason, retryable=retryable, unreached=unreached) from None
+            raise Failure(
+                error.outcome, error.reason, retryable=retryable, unreached=unreached, local=error.local
+            ) from None
         visit.status = fetched.status
-        pause_seconds = fetched.retry_after if is_retryable(fetched.status) else 0
+        may_ask_for_pause = is_retryable(fetched.status) or fetched.location is not None
+        pause_seconds = fetched.retry_after if may_ask_for_pause else 0
         if lease.sent:  # not an answer from the cache
             self._report_health(visit, time.monotonic() - started, pause_seconds)
         if pause_seconds > limits.RETRY_AFTER_SECONDS:
             raise self._give_up_origin(visit, pause_seconds)
+        if fetched.status in _NOT_PAGES and lease.kind == "page":
+            reason = f"HTTP {fetched.status}, which {_NOT_PAGES[fetched.status]}"
+            raise Failure("http_error", reason, status=fetched.status)
         return fetched
+
+    def _warn_of_local_fault(self, reason: str) -> None:
+        if time.monotonic() >= self._next_warning_at:
+            self._next_warning_at = time.monotonic() + _WARNING_SECONDS
+            log.warning("a fault on our side, so requests will be tried again: %s", reason)
 
     async def _fetch(
         self, visit: Visit, allowance: Callable[[Fetched], Allowance], extra_headers: Mapping[str, str]
@@ -112,7 +131,7 @@ class Requester:
         pace = self._rate_limiter.pace(
             lease.domain, lease.pace, Answer(visit.status, seconds, visit.attempts)
         )
-        failed = visit.status is None or visit.status in OUTAGE_STATUSES
+        failed = visit.status is None or may_mean_outage(visit.status)
         if not (failed or pause_seconds or lease.failing or pace != lease.pace):
             return
         pace = Pace(min(max(pace.delay_seconds, 0), _LONGEST_PAUSE_SECONDS), max(int(pace.concurrency), 0))
@@ -122,6 +141,7 @@ class Requester:
             DomainHealth(
                 lease,
                 failed_origin=site_of(visit.url).origin if failed else "",
+                may_be_one_url=visit.status is not None and visit.status not in OUTAGE_STATUSES,
                 pause_seconds=min(pause_seconds, _LONGEST_PAUSE_SECONDS),
                 pace=pace if pace != lease.pace else None,
             )

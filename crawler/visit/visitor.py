@@ -6,8 +6,14 @@ from dataclasses import dataclass, field
 
 from crawler.model.leases import Lease
 from crawler.model.options import Options
-from crawler.model.reports import Postponed, Report
+from crawler.model.reports import FailedLocally, Postponed, Report
 from crawler.visit.failure import Failure
+
+CLUSTER_PATIENCE = 180
+"""How long a cluster waits for an outage to end, in multiples of `backoff_max_seconds`: three hours."""
+_OWN_PATIENCE = 2
+"""The same for a fault on our side, in a crawl that somebody is waiting for."""
+_LEAST_PATIENCE_SECONDS = 1
 
 
 @dataclass(slots=True)
@@ -41,8 +47,7 @@ class Visitor(ABC):
     def give_up(self, visit: Visit, failure: Failure) -> None:
         """Add the `Ending` of an entry that will not be tried again."""
 
-    @property
-    def max_retries(self) -> int:
+    def most_retries(self, visit: Visit, failure: Failure) -> int:
         return self.options.max_retries
 
     def first_url(self, lease: Lease) -> str:
@@ -61,13 +66,29 @@ class Visitor(ABC):
         try:
             await self.take_step(visit)
         except Failure as failure:
-            if failure.retryable and visit.attempts <= self.max_retries:
+            if failure.local and not self._is_scrape(lease):
+                visit.reports.append(self._pause(lease, failure))
+            elif failure.retryable and visit.attempts <= self.most_retries(visit, failure):
                 notes = lease.notes | {"attempts": visit.attempts}
                 visit.reports.append(
                     Postponed(lease, notes=notes, wait_seconds=self._backoff(visit.attempts))
                 )
             else:
                 self.give_up(visit, failure)
+
+    def _is_scrape(self, lease: Lease) -> bool:
+        """Its caller wants an answer soon, so a fault on our side gets only the usual retries."""
+        return lease.drainer == "transient" and self.options.max_depth == 0
+
+    def _pause(self, lease: Lease, failure: Failure) -> FailedLocally:
+        longest_backoff = self.options.backoff_max_seconds
+        patience = CLUSTER_PATIENCE if lease.drainer == "sink" else _OWN_PATIENCE
+        return FailedLocally(
+            lease,
+            reason=failure.reason,
+            longest_pause_seconds=longest_backoff / 4,
+            patience_seconds=max(patience * longest_backoff, _LEAST_PATIENCE_SECONDS),
+        )
 
     def _backoff(self, attempts: int) -> float:
         """The pause after this many failed attempts. Jitter only adds to it, up to the maximum."""

@@ -55,4 +55,8 @@ async def _check_crawl(redis, name, leases):
         "skipped": await redis.hlen(keys.of(name, "skipped")),
         "unwritten_bytes": sum(len(fields[b"record"]) for _, fields in records),
     }
+    origins = [rows.COVERAGE.parse(row) for row in await redis.hvals(keys.of(name, "coverage"))]
+    failed = [rows.FAILED.parse(row) for row in await redis.hvals(keys.of(name, "failed"))]
+    assert sum(origin.missed for origin in origins) == int(stats.get("missed", 0))
+    assert sum(origin.lost for origin in origins) == sum(bool(each.lost) for each in failed)
     assert {key: int(stats[key]) for key in expected} == expected

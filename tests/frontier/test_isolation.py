@@ -21,7 +21,7 @@ A = "http://a.test"
 PAGES = {f"{A}/{path}" for path in ("", "1", "2", "slow", "moved")}
 READ_BY_WORKERS = {
     "frontier", "seen", "results", "stats", "settings", "due", "delayed", "domains", "backlog", "entries",
-    "origins", "owners", "trusted", "skipped", "failed", "site_files", "examples", "scope",
+    "origins", "owners", "trusted", "skipped", "failed", "site_files", "examples", "scope", "coverage",
 }  # fmt: skip
 
 

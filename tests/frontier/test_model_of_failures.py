@@ -32,6 +32,10 @@ def outcome(chance, lease):
     event = chance.random()
     if lease.verdict:
         return failure
+    if event < 0.05:
+        return [
+            reports.FailedLocally(lease, reason="no route", longest_pause_seconds=0, patience_seconds=999)
+        ]
     if event < 0.45:
         return down + retry(lease, chance.choice([0, 0.002]))
     if event < 0.48:
@@ -67,8 +71,10 @@ async def test_counters_equal_their_sets_and_both_crawls_end(frontier, seed):
     pages = 0
     for name in "cd":
         status = await frontier.status(name)
-        urls = [record.url for record in await frontier.records(name) if record.kind != "sitemap"]
+        records = [record for record in await frontier.records(name) if record.kind != "sitemap"]
+        stored = [record.url for record in records if record.kind == "page"]
         assert (status.status, status.error, status.queued) == ("completed", None, 0)
-        assert len(urls) == len(set(urls)) == status.discovered
+        assert len(stored) == len(set(stored)) == status.pages
+        assert len({record.url for record in records}) == status.discovered  # a discard may have been retried
         pages += status.pages
     assert int(await frontier.redis.hget(keys.account("k1"), "credits")) == 1000 - pages

@@ -58,9 +58,9 @@ async def test_https_with_a_private_ca_and_an_international_name(
 )
 async def test_an_unverified_site_is_sent_nothing(secure, crawl, monkeypatch, bundle, reason):
     monkeypatch.setenv("SSL_CERT_FILE", bundle)
-    discard = (await crawl(secure.url(), max_retries=0)).discards["/"]
-    assert (discard["outcome"], secure.hits) == ("connection_error", [])
-    assert reason in discard["reason"]
+    ended = (await crawl(secure.url(), max_retries=0)).status
+    assert (ended.discards, secure.hits) == ({} if bundle else {"connection_error": 1}, [])
+    assert reason in ended.why_no_pages
 
 
 async def test_ipv6(site, crawl):
@@ -142,7 +142,7 @@ async def test_a_proxy_carries_http_and_tunnels_https(site, secure, tmp_path, mo
         wrong = await crawl_into(
             tmp_path / "wrong", seeds[1], proxy=url.replace("p%40", "secret"), max_retries=0
         )
-        assert wrong.discards["/"]["reason"] == "the proxy answered 407"
+        assert "(the proxy answered 407)" in wrong.status.incomplete_reason
 
         proxy.hits.clear()
         for name, value in {"HTTPS_PROXY": url, "http_proxy": url, "no_proxy": "127.0.0.1"}.items():
@@ -155,7 +155,7 @@ async def test_a_proxy_carries_http_and_tunnels_https(site, secure, tmp_path, mo
 
         monkeypatch.setenv("HTTPS_PROXY", url.replace("http", "ftp"))
         other = await crawl_into(tmp_path / "other", seeds[1], max_retries=0)
-        assert "not an http, https or socks5 URL" in other.discards["/"]["reason"]
+        assert "not an http, https or socks5 URL" in other.status.why_no_pages
 
 
 async def test_user_agents_take_turns_and_carry_the_contact(site, tmp_path):

@@ -87,15 +87,12 @@ async def test_a_delayed_domain_holds_up_no_other(site, crawl):
 
 async def test_a_dead_domain_is_probed_and_its_urls_are_not_burnt(site, crawl):
     dead, back = address(0), address(1)
-    site[dead, "/"], site[back, "/"] = (
-        html(*(f"/{n}" for n in range(5000))),
-        html(*(f"/{n}" for n in range(20))),
-    )
-    site[dead, "/robots.txt"] = in_turn(status(404), hang_up)
-    site[back, "/robots.txt"] = in_turn(status(404), hang_up, status(503), status(404))
+    site[dead, "/"] = in_turn(html(*(f"/{n}" for n in range(5000))), hang_up)
+    site[back, "/"] = in_turn(html(*(f"/{n}" for n in range(20))), hang_up, status(503), html())
+    site["/robots.txt"] = status(404)
 
     async def outage(hit):
-        probes = sum(each.path == "/robots.txt" for each in site.by_address()[back])
+        probes = site.paths(back).count("/")
         return html() if hit.address == back and probes >= 4 else await hang_up(hit)
 
     site.fallback = outage
@@ -103,7 +100,7 @@ async def test_a_dead_domain_is_probed_and_its_urls_are_not_burnt(site, crawl):
         site.url("/", dead), site.url("/", back), backoff_base_seconds=0.01, backoff_max_seconds=5
     )
     assert (crawled.status.pages, crawled.status.discards) == (22, {"connection_error": 5000})
-    assert len(site.paths(dead)) < 10
+    assert sum(path != "/" for path in site.paths(dead)) < 10
     assert site.gaps(dead)[-1] >= 0.01 * 2**6 * NOISE
 
 

@@ -6,6 +6,7 @@
 -- Results:
 --   status: text         What it is afterwards.
 --   needs_repair: flag   It cannot resume until repair.lua has been run.
+--   was_incomplete: flag   It last ended as incomplete.
 -- Flags: allow-oom
 
 local base = require('lib.base')
@@ -17,6 +18,7 @@ local actions = {}
 function actions.seeded(crawl)
   crawls.set(crawl, 'seeded', 1)
   crawls.set(crawl, 'seeding_until', 0)
+  crawls.set(crawl, 'ended_at_local_fault', -1) -- a new run has new patience
 end
 
 function actions.pause(crawl)
@@ -24,7 +26,8 @@ function actions.pause(crawl)
 end
 
 function actions.resume(crawl, status)
-  if not crawls.is_live(crawl) and status ~= 'completed' and crawl.stats.needs_repair ~= 1 then crawls.reopen(crawl) end
+  local is_done = status == 'completed' and crawl.stats.stop_reason ~= 'incomplete'
+  if not crawls.is_live(crawl) and not is_done and crawl.stats.needs_repair ~= 1 then crawls.reopen(crawl) end
 end
 
 function actions.credited(crawl, status)
@@ -41,5 +44,6 @@ return function(args)
     return crawl.stats
   end)
   base.wake_workers()
-  return { status = stats.status, needs_repair = stats.needs_repair == 1 }
+  local was_incomplete = (stats.incomplete_reason or '') ~= ''
+  return { status = stats.status, needs_repair = stats.needs_repair == 1, was_incomplete = was_incomplete }
 end

@@ -7,6 +7,7 @@
 --   queued: integer
 
 local base = require('lib.base')
+local coverage = require('lib.coverage')
 local crawls = require('lib.crawls')
 local domains = require('lib.domains')
 local failed_row = require('rows.failed')
@@ -23,6 +24,11 @@ local function retry(crawl, url)
   call('HDEL', crawl.keys.failed, url)
   crawls.count(crawl, 'discarded', -1)
   crawls.count(crawl, 'discarded:' .. failed.outcome, -1)
+  if failed.origin ~= '' then
+    local counts = coverage.of(crawl, failed.origin)
+    counts.down = false
+    if failed.lost then counts.lost = counts.lost - 1 end
+  end
   return true
 end
 
@@ -35,6 +41,7 @@ return function(args)
     if queued > 0 then
       crawls.set(crawl, 'retried_at', base.now) -- origins that were given up on get a new try
       crawls.reopen_if_completed(crawl)
+      call('DEL', crawl.keys.challenging)
       call('HDEL', crawl.keys.examples, 'first_discard')
     end
     return { queued = queued }

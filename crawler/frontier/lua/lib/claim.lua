@@ -18,11 +18,14 @@
 --   pace.limiter_concurrency: integer
 --   lease.delay: integer         Above 0 if it holds the domain's token.
 --   failing: flag                The domain's last request failed.
+--   drainer: text
+--   last_page: text?             For a probe, the URL that last gave a page on its origin.
 --   previous: json?              What a recrawl's previous folder knows of the URL.
 --   verdict: Verdict?            How it is to end without a request.
 
 local base = require('lib.base')
 local constants = require('constants')
+local coverage = require('lib.coverage')
 local crawls = require('lib.crawls')
 local demands = require('lib.demand')
 local domains = require('lib.domains')
@@ -44,9 +47,11 @@ local function grant(claim, domain, rank, entry, state, origin, verdict)
   local previous = crawl.settings.recrawl == 1 and call('HGET', crawl.keys.previous, entry)
   local id = claim.id_prefix .. base.integer(#claim.grants)
   local lease = leases.open(id, domain, rank, entry, not verdict and pace or nil)
+  local counts = rank == ORIGIN_RANK and coverage.find(crawl, origins.name_of(entry))
   claim.grants[#claim.grants + 1] = {
     lease = lease, version = crawl.settings.version, epoch = crawl.stats.epoch, state = state, origin = origin,
     pace = pace, failing = domain.failures > 0, previous = previous, verdict = verdict,
+    drainer = crawl.settings.drainer, last_page = counts and counts.last_page,
   }
   if lease.has_slot then paces.leave_line(pace, crawl) end
   if crawl.stats.status == 'pending' then crawls.set(crawl, 'status', 'running') end

@@ -27,6 +27,7 @@ local function load(name)
     changed = {}, -- the stats to write back
     domains = {}, -- see domains.lua
     origins = {}, -- see origins.lua
+    coverage = {}, -- see coverage.lua
     unqueued = {}, -- hashes that are marked as seen and not yet queued, which a failure must unmark
     wakes = {}, -- see schedule.lua
   }
@@ -74,6 +75,7 @@ end
 local function reopen(crawl)
   set(crawl, 'status', 'running')
   set(crawl, 'stop_reason', '')
+  set(crawl, 'ended_at_local_fault', -1) -- see reports/failed_locally.lua
 end
 
 local function reopen_if_completed(crawl)
@@ -86,12 +88,20 @@ local function stop(crawl, status)
   set(crawl, 'ended_at', now)
 end
 
+local function end_incomplete(crawl, reason)
+  if not is_live(crawl) then return end
+  stop(crawl, 'completed')
+  set(crawl, 'stop_reason', 'incomplete')
+  set(crawl, 'incomplete_reason', reason) -- it stays until the crawl next ends
+end
+
 -- Why the crawl as a whole may not take another lease, or nil if it may.
 -- A page in flight reserves its place under the page limit and its credit, so both are exact.
 local function obstacle(crawl)
   local settings, stats, account = crawl.settings, crawl.stats, crawl.account
   if not is_live(crawl) then return 'stopped' end
   if stats.seeded == 0 and stats.seeding_until > now then return 'seeding' end
+  if (stats.held_until or 0) > now then return 'local_fault' end
   if stats.unwritten_bytes >= settings.undrained_bytes then return 'sink' end
   if stats.pages + stats.in_flight >= settings.max_pages then return 'max_pages' end
   if stats.leases >= settings.max_requests then return 'max_concurrent_requests' end
@@ -119,5 +129,5 @@ return {
   loaded = loaded, load = load, save = save, emit = emit,
   set = set, count = count, transfer = transfer, fill_in_stats = fill_in_stats,
   expect_more_seeds = expect_more_seeds, is_live = is_live, obstacle = obstacle,
-  reopen = reopen, reopen_if_completed = reopen_if_completed, stop = stop,
+  reopen = reopen, reopen_if_completed = reopen_if_completed, stop = stop, end_incomplete = end_incomplete,
 }

@@ -4,11 +4,13 @@
 local accounts = require('lib.accounts')
 local base = require('lib.base')
 local constants = require('constants')
+local coverage = require('lib.coverage')
 local crawls = require('lib.crawls')
 local domains = require('lib.domains')
 local faults = require('lib.faults')
 local keys = require('keys')
 local lease_row = require('rows.lease')
+local origins = require('lib.origins')
 local paces = require('lib.paces')
 local queue = require('lib.queue')
 local schedule = require('lib.schedule')
@@ -107,9 +109,16 @@ end
 
 -- The entry has reached its end. A page's is counted under `stat`.
 local function finish(lease, sent, stat)
+  local crawl, url = lease.crawl, lease.entry
   close(lease, sent)
-  if stat then crawls.count(lease.crawl, stat, 1) end
-  call('HDEL', lease.crawl.keys.entries, lease.entry)
+  if stat then crawls.count(crawl, stat, 1) end
+  local row = call('HGET', crawl.keys.entries, lease.entry)
+  if row then
+    local target = require('rows.entry').parse(row).target
+    if target ~= '' then url = target end
+    call('HDEL', crawl.keys.entries, lease.entry)
+  end
+  if stat == 'pages' then coverage.note_page(crawl, origins.name_of(url), url) end
 end
 
 -- Put a leased entry back, first in its rank. `how` may give another `domain`, a `wait`, or `last`.

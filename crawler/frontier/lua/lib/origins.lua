@@ -8,7 +8,9 @@ local queue = require('lib.queue')
 local call, match, now = redis.call, string.match, base.now
 local ASKING = 'asking'
 local VERDICT_MS = 600000
-local ROBOTS_KEPT_MS = '86400000'
+local ROBOTS_FRESH_MS = 86400000
+local ROBOTS_KEPT_MS = '259200000' -- a stale copy serves if its refresh fails
+local ROBOTS_REPRIEVE_MS = 3600000 -- and for this long, before the next try
 local NO_RULES = '-' -- in place of a digest
 
 local function name_of(entry)
@@ -20,10 +22,11 @@ local function host_of(name)
 end
 
 local function read_robots(crawl, name, origin)
-  local head = redis.pcall('GETRANGE', keys.robots(crawl.settings.identity, name), '0', '63')
+  local head = redis.pcall('GETRANGE', keys.robots(crawl.settings.identity, name), '0', '127')
   if head == '' then return end
   local readable, robots = pcall(require('rows.robots').parse, head)
   if not readable then return end -- so it is fetched again
+  if robots.stale_at > 0 and robots.stale_at <= now then return end
   origin.has_robots, origin.crawl_delay = true, robots.crawl_delay
   origin.robots_digest = robots.digest ~= NO_RULES and robots.digest
 end
@@ -60,6 +63,12 @@ local function ask(domain, name, kind)
   store(domain.crawl, name, ASKING)
 end
 
+-- Find out whether a failing origin is there, unless that is known or being asked.
+local function probe(domain, name)
+  local origin = load(domain.crawl, name)
+  if not origin.asking and not origin.verdict then ask(domain, name, 'probe') end
+end
+
 local function stop_asking(crawl, name)
   if call('HGET', crawl.keys.origins, name) == ASKING then store(crawl, name, nil) end
 end
@@ -73,15 +82,29 @@ local function forget_verdict(crawl, name)
   if call('HGET', crawl.keys.origins, name) ~= ASKING then store(crawl, name, nil) end
 end
 
--- Share an origin's robots.txt with every crawl that looks the same to it.
-local function share_robots(crawl, name, body, crawl_delay)
-  local digest = body == '' and NO_RULES or redis.sha1hex(body)
-  local head = require('rows.robots').format({ digest = digest, crawl_delay = crawl_delay })
-  call('SET', keys.robots(crawl.settings.identity, name), head .. '\n' .. body, 'PX', ROBOTS_KEPT_MS)
+local function store_robots(crawl, name, robots, body)
+  local row = require('rows.robots').format(robots) .. '\n' .. body
+  call('SET', keys.robots(crawl.settings.identity, name), row, 'PX', ROBOTS_KEPT_MS)
   crawl.origins[name] = nil
 end
 
+-- Let the last good robots.txt serve a while longer (RFC 9309, section 2.4). Returns whether there is one.
+local function keep_robots(crawl, name)
+  local row = redis.pcall('GET', keys.robots(crawl.settings.identity, name))
+  local readable, robots, head_end = pcall(require('rows.robots').parse, row)
+  if not readable then return false end
+  robots.stale_at = now + ROBOTS_REPRIEVE_MS
+  store_robots(crawl, name, robots, string.sub(row, head_end + 1))
+  return true
+end
+
+-- Share an origin's robots.txt with every crawl that looks the same to it.
+local function share_robots(crawl, name, body, crawl_delay)
+  local digest = body == '' and NO_RULES or redis.sha1hex(body)
+  store_robots(crawl, name, { digest = digest, crawl_delay = crawl_delay, stale_at = now + ROBOTS_FRESH_MS }, body)
+end
+
 return {
-  name_of = name_of, load = load, ask = ask, stop_asking = stop_asking,
-  give_up = give_up, forget_verdict = forget_verdict, share_robots = share_robots,
+  name_of = name_of, load = load, ask = ask, probe = probe, stop_asking = stop_asking,
+  give_up = give_up, forget_verdict = forget_verdict, share_robots = share_robots, keep_robots = keep_robots,
 }

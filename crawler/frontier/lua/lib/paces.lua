@@ -60,7 +60,7 @@ local function delay_of(domain, pace)
 end
 
 local function concurrency_of(domain, pace)
-  if domain.failures > 0 then return 1 end
+  if domain.failures > 1 then return 1 end -- a single failure may be one slow URL's
   local limit = domain.crawl.settings.concurrency
   return pace.limiter_concurrency > 0 and min(limit, pace.limiter_concurrency) or limit
 end

@@ -1,6 +1,7 @@
 -- When a claim should next look at each domain of a crawl and at the crawl itself, and when it ends.
 
 local base = require('lib.base')
+local coverage = require('lib.coverage')
 local crawls = require('lib.crawls')
 local keys = require('keys')
 
@@ -75,7 +76,13 @@ end
 
 local function list_as_ready(crawl, at)
   local obstacle = crawls.obstacle(crawl)
-  if obstacle then at = obstacle == 'credits' and now + CREDIT_POLL_MS or math.huge end
+  if obstacle == 'credits' then
+    at = now + CREDIT_POLL_MS
+  elseif obstacle == 'local_fault' then
+    at = crawl.stats.held_until
+  elseif obstacle then
+    at = math.huge
+  end
   if crawl.stats.seeding_until > now and crawls.is_live(crawl) then at = math.min(at, crawl.stats.seeding_until) end
   if at == math.huge then
     call('ZREM', ready_key(crawl), crawl.name) -- whatever lifts the obstacle loads the crawl, and so comes here
@@ -84,6 +91,15 @@ local function list_as_ready(crawl, at)
   else
     call('ZADD', ready_key(crawl), 'LT', integer(math.max(at, now)), crawl.name)
   end
+end
+
+local function end_crawl(crawl, reason)
+  local is_cut_by_limit = reason == 'max_pages' or reason == 'out_of_credits'
+  local shortfall = not is_cut_by_limit and coverage.shortfall(crawl)
+  crawls.set(crawl, 'status', reason == 'out_of_credits' and reason or 'completed')
+  crawls.set(crawl, 'stop_reason', shortfall and 'incomplete' or reason)
+  crawls.set(crawl, 'incomplete_reason', shortfall or '')
+  if crawl.stats.active_at > crawl.stats.ended_at then crawls.set(crawl, 'ended_at', now) end
 end
 
 -- End the crawl if nothing is left, and note when a claim should next look at it.
@@ -95,11 +111,7 @@ local function settle(crawl)
   write_wakes(crawl)
   local next_work = math.min(base.first_score(crawl.keys.due), base.first_score(crawl.keys.delayed))
   local reason = crawls.is_live(crawl) and stop_reason(crawl, next_work)
-  if reason then
-    crawls.set(crawl, 'status', reason == 'out_of_credits' and reason or 'completed')
-    crawls.set(crawl, 'stop_reason', reason)
-    if crawl.stats.active_at > crawl.stats.ended_at then crawls.set(crawl, 'ended_at', now) end
-  end
+  if reason then end_crawl(crawl, reason) end
   list_as_ready(crawl, next_work)
   if crawl.settings.drainer == 'sink' and (crawl.changed.status or crawl.changed.leases) then
     call('SADD', keys.UNDRAINED, crawl.name)

@@ -2,6 +2,7 @@
 -- memory, and written back here, whether or not the script's work got to its end.
 
 local accounts = require('lib.accounts')
+local coverage = require('lib.coverage')
 local crawls = require('lib.crawls')
 local domains = require('lib.domains')
 local faults = require('lib.faults')
@@ -14,6 +15,7 @@ local function save()
   paces.save()
   for name, crawl in pairs(crawls.loaded) do
     faults.attempt(name, function() domains.save(crawl) end)
+    faults.attempt(name, function() coverage.save(crawl) end)
     faults.attempt(name, function() schedule.settle(crawl) end)
     faults.attempt(name, function() crawls.save(crawl) end)
   end

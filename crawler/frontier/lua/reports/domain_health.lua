@@ -2,6 +2,7 @@
 --
 -- Arguments:
 --   failed_origin: text     Empty if the origin answered.
+--   may_be_one_url: flag    The failure counts only if a probe can ask for a known page.
 --   pause_seconds: number   For the whole domain, and every crawl.
 --   pace: Pace?             What the rate limiter now asks for.
 -- Pace:
@@ -10,6 +11,7 @@
 
 local base = require('lib.base')
 local constants = require('constants')
+local coverage = require('lib.coverage')
 local domains = require('lib.domains')
 local origins = require('lib.origins')
 local paces = require('lib.paces')
@@ -23,10 +25,11 @@ return function(lease, report)
     pace.limiter_concurrency, pace.changed = report.pace.concurrency, true
   end
   paces.hold_until(pace, base.now + base.milliseconds(report.pause_seconds))
-  domain.failures, domain.changed = report.failed_origin == '' and 0 or domain.failures + 1, true
+  lease.pause = base.milliseconds(report.pause_seconds) -- for a redirect that follows
+  local counts = report.failed_origin ~= '' and coverage.find(lease.crawl, report.failed_origin)
+  local has_known_page = counts and counts.last_page ~= ''
+  local failed = report.failed_origin ~= '' and (has_known_page or not report.may_be_one_url)
+  domain.failures, domain.changed = failed and domain.failures + 1 or 0, true
   if domain.failures < FAILURES_BEFORE_PROBE or lease.rank == constants.ORIGIN_RANK then return end
-  local origin = origins.load(lease.crawl, report.failed_origin)
-  if domains.unfinished(domain) > 1 and not origin.asking and not origin.verdict then
-    origins.ask(domain, report.failed_origin, 'probe')
-  end
+  if has_known_page or domains.unfinished(domain) > 1 then origins.probe(domain, report.failed_origin) end
 end

@@ -16,6 +16,7 @@ return function(lease, report)
   if is_page then owners.vacate(crawl, report.url_hash) end
   local state = queue.read_state(crawl, lease.entry, lease.rank)
   local how = { domain = domains.load(crawl, report.domain), last = is_page and owners.waits_alongside(lease, report.target) }
+  if how.domain ~= lease.domain then how.wait = lease.pause end -- its own domain is paused as a whole
   leases.requeue(lease, report.lease_sent, how)
   state.target, state.notes = report.target, report.notes
   queue.write_state(crawl, lease.entry, state)
