@@ -56,6 +56,10 @@ class CrawlView:
         return "running" if waits else self.state.status
 
     @property
+    def incomplete(self) -> bool:
+        return self.status == "completed" and self.state.incomplete
+
+    @property
     def note(self) -> dict[str, Any]:
         note: dict[str, Any] = orjson.loads(self.state.remarks.get(NOTE, "{}"))
         return note
@@ -64,6 +68,8 @@ class CrawlView:
     def error(self) -> str | None:
         if self.status == "out_of_credits":
             return "the key ran out of credits: the results so far are kept, and a top-up lets it go on"
+        if self.incomplete:
+            return for_api(f"the crawl is incomplete: {self.state.incomplete_reason}; resuming it goes on")
         failed = self.status == "failed" or (self.status == "completed" and not self.state.pages)
         return for_api(self.state.why_no_pages) if failed else None
 

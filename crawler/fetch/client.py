@@ -219,7 +219,7 @@ async def fetch(
     except (TimeoutError, httpx.TimeoutException):
         if context.waiting_for:
             reason = f"{context.waiting_for} did not answer within {timeout:g} s"
-            raise FetchError("timeout", reason, unreached=True, local=True) from None
+            raise FetchError("timeout", reason, unreached=True, local=not context.waits_for_site) from None
         raise FetchError("timeout", f"no complete response within {timeout:g} s") from None
     except PrivateAddress as error:
         raise FetchError("private_address", str(error)) from None

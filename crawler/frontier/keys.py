@@ -24,7 +24,7 @@ WAKE = PREFIX + "_wake"
 _PLAIN_KEYS = (
     "frontier", "seen", "results", "stats", "settings", "options", "due", "delayed", "domains", "backlog",
     "capped", "entries", "origins", "owners", "scope", "trusted", "seeds", "sitemaps", "skipped", "overflow",
-    "failed", "challenging", "stranded", "checkpoint", "sink",
+    "failed", "challenging", "stranded", "checkpoint", "sink", "coverage", "address_turns",
 )  # fmt: skip
 CRAWL_KEYS = {key: key for key in _PLAIN_KEYS} | {
     "site_files": "chores",
@@ -52,6 +52,14 @@ def robots(identity: str, origin: str) -> str:
     return f"{PREFIX}_robots:{identity}:{origin}"
 
 
+def address(host: str) -> str:
+    return f"{PREFIX}_address:{host}"
+
+
+def address_requests(ip_address: str) -> str:
+    return f"{PREFIX}_address_requests:{ip_address}"
+
+
 def idle(group: str) -> str:
     """`group` is empty, or starts with a colon."""
     return f"{PREFIX}_idle{group}"
@@ -69,7 +77,7 @@ def jobs(queue: str) -> str:
     return f"{PREFIX}_jobs:{queue}"
 
 
-FAMILIES = (token, pace, robots, idle, account, owned)
+FAMILIES = (token, pace, robots, address, address_requests, idle, account, owned)
 """The functions that the scripts have too."""
 
 

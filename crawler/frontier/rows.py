@@ -65,7 +65,8 @@ LEASE = Row(
         "delay": INTEGER,  # the gap that must follow its request
         "claimed_at": INTEGER,
         "entry": TEXT,
-    }
+    },
+    added={"address": WORD},  # the IP address whose limit its request counts against
 )
 PACE = Row(
     {
@@ -88,7 +89,11 @@ DOMAIN = Row(
         "failures": INTEGER,  # in a row
         "crawl_delay": INTEGER,
         "level_rows": TEXT,  # a LEVEL for each rank in use
-    }
+    },
+    added={
+        "address_turn": INTEGER,  # when its turn at a busy IP address comes
+        "stalled_at": INTEGER,  # since when its next depth has waited for the last one
+    },
 )
 LEVEL = Row(
     {
@@ -108,9 +113,21 @@ ENTRY = Row(
 )
 DELAYED = Row({"rank": INTEGER, "domain_name": WORD, "entry": TEXT})
 VERDICT = Row({"given_at": INTEGER, "outcome": WORD, "reason": TEXT})
-FAILED = Row({"outcome": WORD, "rank": INTEGER, "depth": INTEGER, "domain": WORD})
+FAILED = Row(
+    {"outcome": WORD, "rank": INTEGER, "depth": INTEGER, "domain": WORD},
+    added={"origin": WORD, "lost": FLAG},  # its origin if that had answered, and whether it counts as lost
+)
+COVERAGE = Row(
+    {
+        "pages": INTEGER,
+        "lost": INTEGER,
+        "missed": INTEGER,  # its part of the crawl's `missed`
+        "down": FLAG,  # it was given up
+        "last_page": TEXT,  # what a probe asks for
+    }
+)
 OVERFLOW = Row({"rank": INTEGER, "depth": INTEGER, "domain": WORD, "url": TEXT})
 """It follows the 16 bytes of the URL's hash."""
-ROBOTS = Row({"digest": WORD, "crawl_delay": INTEGER})
+ROBOTS = Row({"digest": WORD, "crawl_delay": INTEGER}, added={"stale_at": INTEGER})
 """It is followed by a line break and the file."""
 PROCESS = Row({"heard_at": INTEGER, "about": TEXT})

@@ -96,6 +96,14 @@ class Lease:
     """The domain's last request failed."""
     pace: Pace
     """What the rate limiter last asked for."""
+    drainer: str = "owner"
+    """Who reads the crawl's results: sink, owner or transient."""
+    last_page: str | None = None
+    """For a probe, the URL that last gave a page on its origin."""
+    needs_address: bool = False
+    """The frontier must be told the host's IP address before the request may be sent."""
+    is_early: bool = False
+    """A slow URL of an earlier depth has not ended, and this lease's commit must wait for it."""
     valid_until: float
     """On this process's monotonic clock, a little before the lease lapses in Redis."""
     deadline: float = math.inf
@@ -114,6 +122,8 @@ class Demand(NamedTuple):
     """The names of the crawls that a caller's own worker serves. None is every crawl but the reserved."""
     declined_versions: tuple[str, ...] = ()
     """The crawls that this worker cannot serve, by `Lease.version`."""
+    early: int = 0
+    """How many of the leases may be early ones."""
 
 
 class Receipt(NamedTuple):

@@ -36,6 +36,8 @@ class DomainHealth(Report):
 
     failed_origin: str = ""
     """The origin that gave no answer, or one that means an outage. Empty if it answered."""
+    may_be_one_url: bool = False
+    """The failure may be this URL's alone, so it counts only where a probe can ask for a known page."""
     pause_seconds: float = 0
     """How long to leave the whole domain alone."""
     pace: Pace | None = None
@@ -55,6 +57,8 @@ class OriginGivenUp(Report):
 
     origin: str
     verdict: Verdict
+    unless_robots_kept: bool = False
+    """Only its robots.txt failed, so the last good copy serves if there is one."""
 
 
 @dataclass(slots=True)
@@ -94,6 +98,24 @@ class Postponed(Ending):
 
     notes: dict[str, Any]
     wait_seconds: float
+
+
+@dataclass(slots=True, kw_only=True)
+class FailedLocally(Ending):
+    """The fault was on our side. Put the entry back as it was, and pause."""
+
+    reason: str
+    longest_pause_seconds: float
+    patience_seconds: float
+    """If such faults keep every URL from ending for this long, the crawl ends as incomplete."""
+
+
+@dataclass(slots=True, kw_only=True)
+class AddressFound(Ending):
+    """Put the entry back unsent, so that it waits for room at its host's IP address."""
+
+    host: str
+    address: str
 
 
 @dataclass(slots=True, kw_only=True)

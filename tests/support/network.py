@@ -18,10 +18,14 @@ from tests.support.site import status
 
 
 class NameServer:
-    """Knows the IPv4 addresses in `names`. It never answers for a name that starts with "slow"."""
+    """Knows the IPv4 addresses in `names`.
+
+    It never answers for a name that starts with "slow", and fails for one that starts with "failing".
+    Set `outage` to "silent" or "failing" to have it do so for every name.
+    """
 
     def __init__(self):
-        self.names, self.asked = {}, []
+        self.names, self.asked, self.outage = {}, [], None
         self._socket = socket.socket(type=socket.SOCK_DGRAM)
         self._socket.bind(("127.0.0.1", 0))
         self.address = "{}:{}".format(*self._socket.getsockname())
@@ -45,7 +49,10 @@ class NameServer:
                 at += length + 1
             name, question = ".".join(labels), query[12 : at + 5]
             self.asked.append(name)
-            if name.startswith("slow"):
+            if name.startswith("slow") or self.outage == "silent":
+                continue
+            if name.startswith("failing") or self.outage == "failing":
+                self._socket.sendto(query[:2] + struct.pack("!5H", 0x8182, 1, 0, 0, 0) + question, client)
                 continue
             answer = b""
             if name in self.names and question[-4:-2] == b"\0\1":

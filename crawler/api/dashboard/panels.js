@@ -12,7 +12,10 @@ const STOPS = {
 
 export const isLive = (crawl) => ["pending", "running"].includes(crawl.status);
 const nameOf = (crawl) => crawl.url?.replace(/^https?:\/\/|\/$/g, "") ?? crawl.id;
-const statusOf = (crawl) => (crawl.error && crawl.status === "completed" ? "failed" : crawl.status);
+function statusOf(crawl) {
+  if (crawl.incomplete) return "incomplete";
+  return crawl.error && crawl.status === "completed" ? "failed" : crawl.status;
+}
 const when = (time) => new Date(time).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
 const meter = (value, max) => element("meter", { max, value });
 
@@ -76,7 +79,7 @@ export function showCrawl(crawl) {
   setText("summary", `Started ${when(crawl.createdAt)}. ${limit ?? (crawl.error ? "" : STOPS[crawl.stopReason] ?? "")}`);
   notice("problem", [crawl.error, crawl.warning].filter(Boolean).join("; "));
   $("pause").hidden = !isLive(crawl);
-  $("resume").hidden = !["paused", "cancelled", "failed"].includes(crawl.status);
+  $("resume").hidden = !crawl.incomplete && !["paused", "cancelled", "failed"].includes(crawl.status);
   $("cancel").hidden = ["completed", "cancelled", "failed"].includes(crawl.status);
   showCounters(crawl);
   showDomains(crawl);

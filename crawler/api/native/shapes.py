@@ -45,6 +45,7 @@ class Status(TypedDict):
     counters: Counters
     creditsSpent: int
     stopReason: str | None
+    incomplete: bool
     error: str | None
     warning: str | None
     discards: dict[str, int]

@@ -45,6 +45,7 @@ def status(crawl: CrawlView) -> shapes.Status:
         },
         "creditsSpent": state.credits_spent,
         "stopReason": None if writing else state.stop_reason,
+        "incomplete": crawl.incomplete,
         "error": crawl.error,
         "warning": crawl.warning,
         "discards": state.discards,
