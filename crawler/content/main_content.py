@@ -1,100 +1,74 @@
-"""Finding a page's main content.
-
-No one method suits every page. An article is prose among teasers and promotions, and takes a text
-classifier. A manual, a thread or a listing is mostly what such a classifier throws away (code, links,
-short lines), so there only the known boilerplate goes.
-"""
+"""Cutting a page down to its main content. docs/main-content.md explains the method."""
 
 import copy
-import re
-from collections import Counter
 
-from turbohtml import Element
+import numpy as np
+from turbohtml import Element, Node
 
-from crawler.content.article import article_of
-from crawler.content.boilerplate import MAIN, size, subtract
+from crawler.content.boilerplate import lineage
+from crawler.content.classifier.boxes import Numbers
+from crawler.content.classifier.features import PageFeatures
+from crawler.content.classifier.model import Model, trained_model
+from crawler.content.classifier.outline import Outline
+from crawler.content.classifier.verdict import kept_blocks
 from crawler.content.document import Document
-from crawler.content.json_ld import subjects
-
-_THREAD = re.compile(r"DiscussionForumPosting|QAPage|FAQPage|Question\b")
-_LISTING = re.compile(r"CollectionPage|SearchResultsPage|Product\b")
-_ARTICLE = re.compile(r"Article|BlogPosting")
-_COMMENTS = "#comments, .comments, .comments-area, #disqus_thread, #respond"
-_CONTROLS = "button:not(h1 *, h2 *, h3 *, h4 *, dt *), dialog, [role=dialog], [role=alertdialog]"
-_PERMALINK_SIGNS = frozenset({"¶", "#", "§", "🔗", "\u200b"})
-_CLEAN = 0.75
-_PARAGRAPH, _PROSE = 80, 600
-"""The fewest characters in a paragraph of prose, and in an article that does not say it is one."""
 
 
-def main_content(body: Element, document: Document) -> Element:
-    """A copy of the part of a readable body that the page is there for, or failing that all of it."""
+def main_content(body: Element, document: Document, model: Model | None = None) -> Element:
+    """A copy of the part of a readable body that the page is there for. It has text if the body has."""
     if document.converted_from:
         return body
-    page = subtract(copy.copy(body)).remove(_CONTROLS)
-    for link in page.select("a[href*='#']"):
-        if link.text.strip() in _PERMALINK_SIGNS and not link.closest("pre"):
-            link.extract()
-    content = _choose(page, document)
-    return content if size(content) else body
+    root = copy.copy(body)
+    outline = Outline(root, document.url)
+    if len(outline.blocks) < 2:
+        return body
+    page = PageFeatures(outline, document)
+    is_kept = kept_blocks(page, (model or trained_model()).chances(page))
+    nodes = [node for index in np.flatnonzero(is_kept) for node in outline.blocks[index].nodes]
+    _prune(root, {*nodes, *_kept_pictures(outline, page, is_kept)})
+    return root
 
 
-def _choose(page: Element, document: Document) -> Element:
-    region, types = _landmark(page), _types(document)
-    if _THREAD.search(types):
-        return region
-    typed = bool(_ARTICLE.search(types))
-    declared = typed or "article" in map(str.lower, document.meta("property", "og:type"))
-    if _is_technical(region):
-        return _post(region) if declared else region
-    if not typed and (_LISTING.search(types) or _is_teasers(region)):
-        return region
-    if not (declared or _is_prose(region) or len(region.select("article")) == 1):
-        return region
-    article = article_of(page, document.title or "")
-    if article is None:
-        return _post(region)
-    # With little else in the region, the rest is more often content than clutter.
-    return region if not declared and _CLEAN * size(region) < size(article) <= size(region) else article
+def _kept_pictures(outline: Outline, page: PageFeatures, is_kept: Numbers) -> list[Node]:
+    """A picture stays if most of the text in its box does. A figure goes by the box around it."""
+    boxes = page.boxes
+    size = boxes.total(page.sizes)
+    is_content = boxes.total(page.sizes * is_kept) > size * 0.7
+    is_figure = (boxes.ends - boxes.starts <= 2) & (boxes.total(page.columns["link share"]) < 0.5)
+    is_content |= is_figure & is_content[boxes.parents]
+    box_of: dict[Node, int] = dict(outline.box_of.items())
+    kept: list[Node] = []
+    for nodes, next_block, holder in outline.pictures:
+        if (
+            is_content[_nearest_box(holder, box_of)]
+            and is_kept[max(next_block - 2, 0) : next_block + 2].any()
+        ):
+            kept += nodes
+    return kept
 
 
-def _landmark(page: Element) -> Element:
-    """The main element, unless the page's text is plainly somewhere else."""
-    mains = page.select(f":is({MAIN}):not(:is({MAIN}) *, [hidden])")
-    return mains[0] if len(mains) == 1 and size(mains[0]) * 10 > size(page) else page
+def _nearest_box(element: Node, box_of: dict[Node, int]) -> int:
+    """The box of an element, or of its nearest ancestor that has one. `box_of` remembers the answer."""
+    path = []
+    while element not in box_of and element.parent:
+        path.append(element)
+        element = element.parent
+    box_of.update(dict.fromkeys(path, box_of[element]))
+    return box_of[element]
 
 
-def _types(document: Document) -> str:
-    """The schema.org types that the page gives itself."""
-    types = [str(thing.get("@type")) for thing in subjects(document)]
-    types += [item.attr("itemtype") or "" for item in document.tree.select("[itemtype]:not([itemprop])")]
-    return " ".join(types)
-
-
-def _is_technical(region: Element) -> bool:
-    return bool(region.select_one("pre")) or len(region.select("code, kbd, tt")) >= 3
-
-
-def _post(region: Element) -> Element:
-    """An article by its markup alone, without the comments and teasers around it."""
-    whole = copy.copy(region)
-    posts = region.remove(_COMMENTS).select("article:not(article *)")
-    post = max(posts, key=size, default=region)
-    post = post if size(post) * 2 > size(region) else region
-    return post if size(post) > _PARAGRAPH else whole
-
-
-def _is_teasers(region: Element) -> bool:
-    """Whether the region is mostly a row of <article> elements, none of which stands out."""
-    sizes = [size(article) for article in region.select("article:not(article *)")]
-    return sum(sizes) * 2 > size(region) and max(sizes) * 2 < sum(sizes)
-
-
-def _is_prose(region: Element) -> bool:
-    """Whether one run of paragraphs dominates. The posts of a thread each have a parent of their own."""
-    runs: Counter[object] = Counter()
-    for paragraph in region.select("p:not(p *)"):
-        if (length := size(paragraph)) >= _PARAGRAPH:
-            runs[paragraph.parent] += length
-    longest = max(runs.values(), default=0)
-    return longest >= _PROSE and longest * 2 > runs.total() and longest * 4 > size(region)
+def _prune(root: Element, kept: set[Node]) -> None:
+    """Remove all but these nodes and their ancestors."""
+    wanted = lineage(kept)
+    for holder in wanted - kept:
+        previous = None
+        for child in list(holder.children):
+            if child in wanted:
+                previous = child
+            elif isinstance(child, Element) and previous and child.tag == "hr":
+                previous = None
+            elif isinstance(child, Element) and previous and not previous.matches("p, li, dt, dd"):
+                child.replace_with(Element("p"))  # or the text on its two sides might run together
+                previous = None
+            else:
+                child.extract()
