@@ -1,8 +1,6 @@
 """The public face: Engine, crawl, scrape and map_site."""
 
-import asyncio
 import contextlib
-import logging
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
@@ -10,22 +8,21 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 from crawler.config import Config
 from crawler.errors import UsageError
 from crawler.frontier.status import CrawlStatus
-from crawler.model.records import Page, Record
+from crawler.model.records import Page
 from crawler.plugins import protocols
 from crawler.plugins.collection import KINDS, Plugins
 from crawler.runs.crawl import CrawlRun
+from crawler.runs.iterate import stored_pages
 from crawler.runs.map import map_urls
 from crawler.runs.requirements import check_machine
 from crawler.runs.scrape import scrape_page
-from crawler.runs.transient import caller_with_worker, raise_if_failed
-from crawler.sink.crawl import NullStore
+from crawler.runs.transient import caller_with_worker
 
 if TYPE_CHECKING:
     import httpx
 
 T = TypeVar("T")
 OneOrMore: TypeAlias = T | Sequence[T] | None
-log = logging.getLogger("crawler")
 
 
 def _load_plugins(config: Config, objects: Mapping[str, Any]) -> Plugins:
@@ -97,49 +94,17 @@ class Engine:
             self._run.stop.set()
 
 
-class _Relay:
-    """Passes durable records to the caller of `crawl`. A slow caller holds the sink back."""
-
-    def __init__(self) -> None:
-        self.batches: asyncio.Queue[Sequence[Record]] = asyncio.Queue(1)
-
-    async def emit(self, crawl: str, records: Sequence[Record]) -> None:
-        await self.batches.put(records)
-
-
 async def crawl(seeds: str | Iterable[str] = (), *more: str, **options: Any) -> AsyncGenerator[Page]:
     """Crawl, and yield each page as it is stored. Takes the fields of Config and the plug-ins of Engine.
 
     Nothing is written to disk unless `output_dir` is given. Leaving the loop stops the crawl.
+    Raises Incomplete, after the last page, if much of a site was missed.
     """
     first_seeds = [seeds] if isinstance(seeds, str) else seeds
     config, objects = _parse_keywords(options | {"seeds": [*first_seeds, *more]})
-    relay = _Relay()
-    plugins = _load_plugins(config, objects).with_object("emitter", relay)
-    if not (plugins.store or config.output_dir):
-        plugins = plugins.with_object("store", NullStore())
-    running = asyncio.create_task(CrawlRun(config, plugins, linger_seconds=0.05).run())
-    next_batch: asyncio.Task[Sequence[Record]] | None = None
-    try:
-        while not (running.done() and relay.batches.empty()):
-            next_batch = asyncio.create_task(relay.batches.get())
-            await asyncio.wait([running, next_batch], return_when=asyncio.FIRST_COMPLETED)
-            if not next_batch.done():
-                next_batch.cancel()
-                continue
-            for record in next_batch.result():
-                if record.kind == "page":
-                    yield Page.of(record)
-        status = running.result()
-        raise_if_failed(status)
-        if not status.pages:
-            log.warning("no seed gave a page: %s", status.why_no_pages)
-    finally:
-        if next_batch:
-            next_batch.cancel()
-        running.cancel()
-        with contextlib.suppress(asyncio.CancelledError):
-            await running
+    async with contextlib.aclosing(stored_pages(config, _load_plugins(config, objects))) as records:
+        async for record in records:
+            yield Page.of(record)
 
 
 async def scrape(url: str, **options: Any) -> Page:

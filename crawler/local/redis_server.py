@@ -23,7 +23,7 @@ _LOCK_SECONDS = 3  # for the server of a killed run to go
 # A shell script that runs its arguments, beside a watchdog that reads a pipe from the parent. If the pipe
 # closes without a line, the parent was killed. The watchdog then removes the scratch folder ($0) and kills
 # the whole process group, because a child of the server that is rewriting its file holds the lock as well.
-_WATCHDOG = 'exec 3<&0; (read -r _ <&3 || { rm -rf "$0"; kill -s KILL -- -$$; }) & exec "$@" </dev/null 3<&-'
+WATCHDOG = 'exec 3<&0; (read -r _ <&3 || { rm -rf "$0"; kill -s KILL -- -$$; }) & exec "$@" </dev/null 3<&-'
 _REPAIR = Path(__file__).with_name("repair-redis")
 log = logging.getLogger("crawler")
 
@@ -33,11 +33,6 @@ def redis_program() -> str:
         return program
     command = "brew install redis" if sys.platform == "darwin" else "sudo apt-get install redis-server"
     raise CrawlerError(f"redis-server is not on PATH: run `{command}`, or name a running one with `redis`")
-
-
-def server_environment(*more_path: Path) -> dict[str, str]:
-    """For redis-server. From 7.4 on, it refuses to start under a locale that is not installed."""
-    return os.environ | {"LC_ALL": "C", "PATH": os.pathsep.join([*os.get_exec_path(), *map(str, more_path)])}
 
 
 def did_not_start(folder: Path) -> CrawlerError:
@@ -144,12 +139,14 @@ class PrivateRedis:
         for name, value in settings.items():
             arguments += [f"--{name}", value]
         (self._data / "redis.log").unlink(missing_ok=True)
+        path = os.pathsep.join([*os.get_exec_path(), str(self._scratch)])
         watchdog_input, self._watchdog_pipe = os.pipe()
         locks = [] if self._lock is None else [os.dup(self._lock)]  # a forked child closes the original
         self._process = process = await asyncio.create_subprocess_exec(
-            *("/bin/sh", "-c", _WATCHDOG, str(self._scratch)),
+            *("/bin/sh", "-c", WATCHDOG, str(self._scratch)),
             *("/bin/sh", str(_REPAIR), self._program, *arguments),
-            env=server_environment(self._scratch),
+            env=os.environ
+            | {"PATH": path, "LC_ALL": "C"},  # from 7.4 on, it refuses a locale that is missing
             cwd=self._data,
             stdin=watchdog_input,
             stdout=asyncio.subprocess.DEVNULL,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from crawler.config import Config
+from crawler.frontier.status import CrawlStatus
 from crawler.model.records import Record
 from crawler.runs.transient import Caller, NoPage, with_changes
 from crawler.urls.normalise import key, request_url
@@ -38,11 +39,11 @@ async def map_urls(
     search: str | None = None,
     limit: int | None = None,
     seconds: float = math.inf,
-    on_cut: Callable[[str], None] = log.info,
+    on_cut: Callable[[str], None] | None = None,
 ) -> AsyncGenerator[MappedUrl]:
     """A site's URLs as they are found, each once. `search` keeps those with all its words in URL or title.
 
-    `on_cut` is told why, if `seconds` or the page limit ends it before the whole site has been read.
+    `on_cut` is told why, if `seconds`, the page limit or an outage ends it before the whole site is read.
     """
     until = time.monotonic() + seconds
     config = with_changes(
@@ -52,8 +53,13 @@ async def map_urls(
     words = (search or "").casefold().split()
     listed: set[bytes] = set()
     unlimited = with_changes(config, max_pages=None)  # a crawl near its page limit leaves its sitemaps unread
-    async with contextlib.aclosing(caller.records(unlimited, until=until)) as records:
-        async for found in survey.read(records, until, on_cut):
+
+    def on_end(status: CrawlStatus) -> None:
+        if status.stop_reason == "incomplete":
+            (on_cut or log.warning)(f"the map is incomplete: {status.stop_reason}")
+
+    async with contextlib.aclosing(caller.records(unlimited, until=until, on_end=on_end)) as records:
+        async for found in survey.read(records, until, on_cut or log.info):
             text, url_hash = f"{unquote(found.url)} {found.title}".casefold(), key(found.url, config.query)
             if url_hash not in listed and all(word in text for word in words):
                 listed.add(url_hash)

@@ -2,18 +2,27 @@
 
 import asyncio
 import contextlib
+import logging
 from collections.abc import AsyncIterator, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from crawler.config import Config
+from crawler.errors import CrawlerError
+from crawler.frontier import transients
 from crawler.frontier.admin import Admin
-from crawler.frontier.connection import RedisClient
+from crawler.frontier.cluster import processes as live_processes
+from crawler.frontier.connection import OUTAGE, RedisClient
 from crawler.local.redis_server import PrivateRedis
+from crawler.local.user_redis import UnusableFolder, UserRedis
 from crawler.local.workers import WorkerProcesses
 from crawler.plugins.collection import Plugins
+from crawler.tasks import background
 from crawler.worker.setup import WorkerSetup
+
+_UPKEEP_SECONDS = 0.5
+log = logging.getLogger("crawler")
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,11 +31,18 @@ class Backend:
 
     server: RedisClient
     private_redis: PrivateRedis | None
+    user_redis: UserRedis | None
     children: WorkerProcesses | None
     """None if the worker is to run on this event loop."""
 
+    def transient_name(self) -> str:
+        """A name for a crawl that is deleted when its caller is done, or has been killed."""
+        return transients.transient_name(self.user_redis.caller_id if self.user_redis else "")
+
     async def run_workers(self, setup: WorkerSetup, stop: asyncio.Event) -> None:
         """Run the workers until `stop`, and then until they have drained."""
+        if self.user_redis:  # there a crawl lives while its caller does, even one that is suspended
+            setup = replace(setup, does_housekeeping=False)
         if self.children is None:
             from crawler.worker.main import run_worker
 
@@ -48,13 +64,19 @@ class Backend:
 async def open_backend(
     redis_url: str | None, *, directory: Path | None = None, processes: int | None = None
 ) -> AsyncIterator[Backend]:
-    """Connect to `redis_url`, or else to a private Redis that keeps its data in `directory`, if anywhere.
+    """Connect to `redis_url`, or else to a private Redis in `directory`, or else to the user's Redis.
 
     `processes` worker processes are started first, so that they import while Redis loads.
     """
     async with contextlib.AsyncExitStack() as stack:
         children = await stack.enter_async_context(WorkerProcesses(processes)) if processes else None
-        private_redis = None
+        private_redis = user_redis = None
+        if not redis_url and not directory:
+            try:
+                user_redis = await stack.enter_async_context(UserRedis())
+                redis_url = user_redis.url
+            except UnusableFolder as error:
+                log.warning("%s, so this call keeps its own pace: set CRAWLER_RUNTIME_DIR to another", error)
         if not redis_url:
             private_redis = await stack.enter_async_context(PrivateRedis(directory))
             redis_url = private_redis.url
@@ -63,7 +85,20 @@ async def open_backend(
             stack.push_async_callback(children.kill)  # before Redis goes, or they would report an outage
         if private_redis and directory:
             await Admin(server).take_over()
-        yield Backend(server, private_redis, children)
+        if user_redis:
+            await stack.enter_async_context(background(_keep_up(user_redis, server)))
+        yield Backend(server, private_redis, user_redis, children)
+
+
+async def _keep_up(user_redis: UserRedis, server: RedisClient) -> None:
+    """Clear away what killed callers left in the user's Redis, and start it again if it dies."""
+    while True:
+        with contextlib.suppress(CrawlerError, *OUTAGE):  # a call that needs the server reports its absence
+            await user_redis.ensure_running()
+            for caller_id in user_redis.callers_gone():
+                await transients.delete_all_of(server, caller_id)
+                await live_processes(server, forget_silent=True)
+        await asyncio.sleep(_UPKEEP_SECONDS)
 
 
 def worker_setup(

@@ -1,0 +1,130 @@
+"""`async for page in crawler.crawl(...)`: leaving the loop, coming back, and reading slowly."""
+
+import asyncio
+import contextlib
+import subprocess
+import sys
+
+import pytest
+
+import crawler
+from crawler.frontier import keys
+from crawler.frontier.admin import Admin
+from crawler.frontier.connection import RedisClient
+from crawler.frontier.results import ResultStream
+from tests.support.crawling import QUICK
+from tests.support.processes import lines, wait_until
+from tests.support.site import hang_up, tree
+
+PAGES = 120
+KILLED_CONSUMER = """
+import asyncio, os, sys, crawler
+
+async def main():
+    had = 0
+    async for page in crawler.crawl(sys.argv[1], output_dir="out", min_delay_seconds=0, render="http"):
+        print(page.title, flush=True)
+        had += 1
+        if had == 10:
+            await asyncio.sleep(0.3)
+            os.kill(os.getpid(), 9)
+
+asyncio.run(main())
+"""
+
+
+@pytest.fixture
+def pages(site, tmp_path):
+    site.fallback = tree(PAGES)
+    return lambda **options: crawler.crawl(site.url("/0"), output_dir=tmp_path / "out", **QUICK | options)
+
+
+async def take(iterator, count=None):
+    """The numbers of the pages. It dawdles before a break, so that the sink gets ahead."""
+    numbers = []
+    async for page in iterator:
+        numbers.append(int(page.title))
+        assert page.outlinks and page.html
+        if len(numbers) == count:
+            await asyncio.sleep(0.3)
+            break
+    return numbers
+
+
+def check_only_the_page_in_hand_came_again(first, second):
+    assert second[0] == first[-1]
+    assert sorted(first + second[1:]) == list(range(PAGES))
+
+
+@pytest.mark.parametrize("leaving", ["closed", "dropped", "kept"])
+async def test_a_break_and_a_resume_yield_every_page(pages, tmp_path, leaving):
+    iterator = pages()
+    first = await take(iterator, 10)
+    if leaving == "closed":
+        await iterator.aclose()
+    elif leaving == "dropped":
+        del iterator
+    check_only_the_page_in_hand_came_again(first, await take(pages()))
+    assert await take(pages()) == []
+    assert len(lines(tmp_path / "out" / "pages.jsonl")) == PAGES
+    if leaving == "kept":
+        with pytest.raises(crawler.CrawlerError, match="taken over"):
+            await anext(iterator)
+
+
+async def test_a_resume_reads_compressed_parts_and_a_shared_redis(pages, redis_server):
+    options = {"compress": True, "rotate_bytes": 2000, "redis": redis_server.url}
+    first = await take(pages(**options), 10)
+    check_only_the_page_in_hand_came_again(first, await take(pages(**options)))
+
+
+async def test_a_killed_consumer_misses_no_page(pages, site, cli):
+    command = [sys.executable, "-c", KILLED_CONSUMER, site.url("/0")]
+    killed = subprocess.run(command, cwd=cli.folder, env=cli.env, capture_output=True)
+    first = list(map(int, killed.stdout.split()))
+    assert (killed.returncode, len(first)) == (-9, 10)
+    check_only_the_page_in_hand_came_again(first, await take(pages()))
+
+
+async def test_pages_that_no_iterator_crawled_are_not_yielded(pages, site, crawl):
+    await crawl(site.url("/0"), max_pages=20)
+    assert len(await take(pages(max_pages=PAGES))) == PAGES - 20
+
+
+async def test_a_batch_whose_checkpoint_got_no_reply_is_still_yielded(pages, monkeypatch):
+    commit, lost = ResultStream.commit, []
+
+    async def losing_one_reply(self, checkpoint, last_id=b"", size=0):
+        await commit(self, checkpoint, last_id, size)
+        if last_id and not lost:
+            lost.append(last_id)
+            raise ConnectionResetError
+
+    monkeypatch.setattr(ResultStream, "commit", losing_one_reply)
+    assert sorted(await take(pages())) == list(range(PAGES)) and lost
+
+
+@pytest.mark.parametrize("workers", [None, 1])
+async def test_housekeeping_spares_a_slow_consumers_crawl(site, redis_server, workers):
+    site.fallback = tree(PAGES)
+    options = QUICK | {"redis": redis_server.url, "workers": workers, "checkpoint_every": 1}
+    async with contextlib.aclosing(crawler.crawl(site.url("/0"), **options)) as iterator:
+        first = await take(iterator, 1)
+        (name,) = redis_server.client.zrange(keys.TRANSIENT, 0, -1)
+        redis_server.client.zadd(keys.TRANSIENT, {name: 0})  # as if the consumer had paused for years
+        await asyncio.to_thread(wait_until, lambda: redis_server.client.zscore(keys.TRANSIENT, name))
+        async with RedisClient(redis_server.url) as server:
+            await Admin(server).delete_forgotten()
+        assert sorted(first + await take(iterator)) == list(range(PAGES))
+
+
+@pytest.mark.parametrize("has_folder", [False, True])
+async def test_the_caller_hears_that_a_crawl_is_incomplete(site, tmp_path, has_folder):
+    async def going_down(hit):
+        return await (hang_up if len(site.hits) > 12 else tree(400, fanout=100))(hit)
+
+    site.fallback, had = going_down, []
+    with pytest.raises(crawler.Incomplete, match="incomplete") as raised:
+        async for page in crawler.crawl(site.url("/0"), output_dir=tmp_path if has_folder else None, **QUICK):
+            had.append(page)
+    assert len(had) == raised.value.status.pages > 0
