@@ -27,13 +27,13 @@ if TYPE_CHECKING:
         Store,
         Strategy,
     )
-    from crawler.runs.transient import NoPage
+    from crawler.runs.transient import Incomplete, NoPage
 
 __all__ = [
     "Answer", "Cache", "Config", "ContentFilter", "CrawlIdentity", "CrawlStatus", "CrawlerError",
-    "DepthFirst", "Engine", "Enricher", "EventEmitter", "Frontier", "FrontierWrapper", "Lease", "Link",
-    "LinkFilter", "NoPage", "Options", "Pace", "Page", "RateLimiter", "Record", "Refusal", "Seed", "Store",
-    "Strategy", "UsageError", "__version__", "crawl", "map_site", "reports", "scrape",
+    "DepthFirst", "Engine", "Enricher", "EventEmitter", "Frontier", "FrontierWrapper", "Incomplete",
+    "Lease", "Link", "LinkFilter", "NoPage", "Options", "Pace", "Page", "RateLimiter", "Record", "Refusal",
+    "Seed", "Store", "Strategy", "UsageError", "__version__", "crawl", "map_site", "reports", "scrape",
 ]  # fmt: skip
 
 # Where those names are. They are imported on first use, cheapest first, so that `crawler --help` is quick.

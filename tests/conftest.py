@@ -6,6 +6,7 @@ import pytest
 from tests.support.crawling import crawl_into
 from tests.support.processes import Commands, RedisServer
 from tests.support.site import Site
+from tests.support.user_redis import OwnUserRedis
 
 
 @pytest.fixture(autouse=True)
@@ -16,6 +17,14 @@ def _own_settings_only(monkeypatch):
             "_proxy"
         ):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def user_redis(monkeypatch):
+    """Each test has a user's Redis of its own, if it starts one, which ends with the test."""
+    with OwnUserRedis() as own:
+        monkeypatch.setenv("CRAWLER_RUNTIME_DIR", str(own.parent))
+        yield own
 
 
 @pytest.fixture

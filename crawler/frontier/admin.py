@@ -42,6 +42,7 @@ class Admin(Lookups):
         withhold_secrets: bool = False,
         plugins: tuple[str, ...] | None = None,
         reserved: bool | None = None,
+        shares_robots: bool = True,
     ) -> tuple[StoredCrawl, bool]:
         """Create the crawl, or apply the options that this call names. Says whether it was created.
 
@@ -55,6 +56,8 @@ class Admin(Lookups):
             stored, settings = whole.stored(), settings_of(whole)
             left_out = tagged(SECRET) if withhold_secrets else set()
             settings["withheld"] = " ".join(field for field in sorted(left_out) if stored.get(field))
+            if not shares_robots:  # a plug-in answers its requests, and may not speak for the real site
+                settings["identity"] = f"{settings['identity']!s}-{name}"
             if not before:
                 settings |= first_settings(whole, drainer, account, since)
             if plugins is not None:
@@ -113,6 +116,10 @@ class Admin(Lookups):
         """Serve the crawl by its links' ranks alone, as under dfs, without waiting for a depth to end."""
         with contextlib.suppress(NoSuchCrawl):
             await self._client.run("follow_ranks", crawl=name)
+
+    async def robots_turn(self, name: str, origin: str, failed: bool) -> str:
+        """Whether the crawl is to fetch a robots.txt that others want too. See lua/robots_turn.lua."""
+        return str((await self._client.run("robots_turn", crawl=name, origin=origin, failed=failed)).turn)
 
     async def mark_challenging(self, name: str, domain: str) -> None:
         await self._redis.sadd(keys.of(name, "challenging"), domain)

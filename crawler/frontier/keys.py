@@ -52,6 +52,10 @@ def robots(identity: str, origin: str) -> str:
     return f"{PREFIX}_robots:{identity}:{origin}"
 
 
+def robots_turn(identity: str, origin: str) -> str:
+    return f"{PREFIX}_robots_turn:{identity}:{origin}"
+
+
 def address(host: str) -> str:
     return f"{PREFIX}_address:{host}"
 
@@ -77,7 +81,7 @@ def jobs(queue: str) -> str:
     return f"{PREFIX}_jobs:{queue}"
 
 
-FAMILIES = (token, pace, robots, address, address_requests, idle, account, owned)
+FAMILIES = (token, pace, robots, robots_turn, address, address_requests, idle, account, owned)
 """The functions that the scripts have too."""
 
 

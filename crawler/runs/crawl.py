@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import xxhash
@@ -13,12 +14,12 @@ from crawler.errors import CrawlerError, NoSuchCrawl, Refusal, UsageError
 from crawler.frontier.admin import Admin, StoredCrawl
 from crawler.frontier.connection import RedisClient
 from crawler.frontier.status import CrawlStatus, crawl_status
+from crawler.frontier.transients import delete_if_there
 from crawler.local.folder import STATE_DIR, holding
 from crawler.output.write.folder import FolderInfo, FolderStore, describe
 from crawler.plugins.collection import Plugins
 from crawler.runs.requirements import check_machine
 from crawler.runs.seeding import Seeding
-from crawler.runs.transient import transient_name
 from crawler.runs.wiring import Backend, open_backend, worker_setup
 from crawler.sink.crawl import Sink
 from crawler.tasks import background, task_group
@@ -38,7 +39,16 @@ def crawl_name(directory: Path, *, private: bool) -> str:
 class CrawlRun:
     """One run of one crawl. `server` and `name` are set while it is under way."""
 
-    def __init__(self, config: Config, plugins: Plugins, *, linger_seconds: float = 0.5) -> None:
+    def __init__(
+        self,
+        config: Config,
+        plugins: Plugins,
+        *,
+        linger_seconds: float = 0.5,
+        on_open: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`on_open` is called once the store is open, before anything is fetched."""
+        self._on_open = on_open
         self._config, self._plugins, self._linger_seconds = config, plugins, linger_seconds
         self.directory = config.output_dir or (None if plugins.store else DEFAULT_OUTPUT_DIR)
         self.server: RedisClient | None = None
@@ -61,9 +71,9 @@ class CrawlRun:
                 stack.enter_context(holding(directory))
             if directory and config.redis:
                 backend.server.warn_if_volatile()
-            crawl = await self._configure(backend.server, seeding, folder)
-            if config.redis and not directory:
-                stack.push_async_callback(Admin(backend.server).delete, crawl.name, force=True)
+            crawl = await self._configure(backend, seeding, folder)
+            if not directory:
+                stack.push_async_callback(delete_if_there, backend.server, crawl.name)
             status = await self._crawl(backend, crawl, seeding)
             if directory and self.had_work:
                 await backend.compact()
@@ -92,12 +102,10 @@ class CrawlRun:
             )
         seeding.require_seeds()
 
-    async def _configure(
-        self, server: RedisClient, seeding: Seeding, folder: FolderInfo | None
-    ) -> StoredCrawl:
+    async def _configure(self, backend: Backend, seeding: Seeding, folder: FolderInfo | None) -> StoredCrawl:
         """Create the crawl, or check that this run may go on with the one that is there."""
-        config, directory = self._config, self.directory
-        name = crawl_name(directory, private=not config.redis) if directory else transient_name()
+        config, directory, server = self._config, self.directory, backend.server
+        name = crawl_name(directory, private=not config.redis) if directory else backend.transient_name()
         existing = await Admin(server).find(name)
         if folder and folder.records and (not existing or existing.id != folder.id):
             raise Refusal(
@@ -116,7 +124,7 @@ class CrawlRun:
         crawl, _ = await seeding.configure(
             server,
             name,
-            drainer="transient" if config.redis and not directory else "owner",
+            drainer="owner" if directory else "transient",
             withhold_secrets=not config.redis,
         )
         self._plugins.check_against(crawl.options)
@@ -126,6 +134,7 @@ class CrawlRun:
         server = backend.server
         async with self._sink(server, crawl) as sink:
             await sink.open()
+            self._on_open()
             self.server, self.name = server, crawl.name
             try:
                 await seeding.add(server, crawl, self.stop)

@@ -106,6 +106,7 @@ class Seeding:
             since=str(since.resolve()) if since else None,
             withhold_secrets=withhold_secrets,
             plugins=self.plugins.names or None,
+            shares_robots=not (self.plugins.transport or self.plugins.caches),
             reserved=None if drainer == "sink" else bool(self.plugins.worker_objects),
         )
 

@@ -21,6 +21,7 @@ from crawler.visit.reading import BodyReader
 from crawler.visit.render import Renderer
 from crawler.visit.request import Requester
 from crawler.visit.robots_rules import RobotsCache, RobotsRules, new_robots_cache
+from crawler.visit.robots_turns import TurnTakingRobotsVisitor
 from crawler.visit.sitemap import SitemapVisitor
 from crawler.worker.crawls import ServedCrawl
 from crawler.worker.outbox import Outbox
@@ -74,6 +75,11 @@ class CrawlAssembler:
             extractor=Extractor(options=options, jobs=self.jobs, report_now=self.report_now),
             enrichers=plugins.enrichers,
         )
+        robots_visitor = RobotsVisitor(options=options, requester=requester)
+        if stored.drainer == "transient":
+            robots_visitor = TurnTakingRobotsVisitor(
+                options=options, requester=requester, ask_turn=partial(admin.robots_turn, name)
+            )
         return ServedCrawl(
             options=options,
             transport=transport,
@@ -81,7 +87,7 @@ class CrawlAssembler:
             pages=pages,
             visitors={
                 "page": pages,
-                "robots": RobotsVisitor(options=options, requester=requester),
+                "robots": robots_visitor,
                 "probe": ProbeVisitor(options=options, requester=requester),
                 "sitemap": SitemapVisitor(options=options, requester=requester, robots=robots, links=links),
             },

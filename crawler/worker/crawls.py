@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import httpx
 from cachetools import LRUCache, TTLCache
@@ -18,6 +17,7 @@ from crawler.plugins.collection import Plugins
 from crawler.plugins.protocols import Frontier
 from crawler.visit.page import PageVisitor
 from crawler.visit.visitor import Visitor
+from crawler.worker.setup import CallersOwn
 
 _CRAWLS_KEPT = 256
 _DECLINED_SECONDS = 600
@@ -43,17 +43,16 @@ class ServedCrawl:
 class ServedCrawls:
     """The most recently served crawls.
 
-    `secrets` are the options that were handed to this process rather than stored in Redis.
+    `given_for` has the plug-ins and secret options that were handed to this process for a crawl.
     """
 
     def __init__(
         self,
         admin: Admin,
-        own_plugins: Plugins,
-        secrets: Mapping[str, Any],
+        given_for: Callable[[str], CallersOwn],
         assemble: Callable[[StoredCrawl, Options, Plugins], ServedCrawl],
     ) -> None:
-        self._admin, self._own_plugins, self._secrets = admin, own_plugins, secrets
+        self._admin, self._given_for = admin, given_for
         self._assemble = assemble
         self._by_version = LRUCache[str, ServedCrawl](_CRAWLS_KEPT)
         self._declined: TTLCache[str, str] = TTLCache(10_000, _DECLINED_SECONDS)
@@ -91,8 +90,9 @@ class ServedCrawls:
             raise CrawlDeclined from error
 
     async def _load(self, stored: StoredCrawl) -> ServedCrawl:
-        options = stored.options_with(self._secrets)
-        plugins = self._own_plugins.for_crawl(stored.plugins)
+        given = self._given_for(stored.name)
+        options = stored.options_with(given.secrets)
+        plugins = given.plugins.for_crawl(stored.plugins)
         plugins.check_against(options)
         crawl = self._assemble(stored, options, plugins)
         if plugins.strategy and options.strategy == "bfs":

@@ -56,7 +56,7 @@ async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Even
         known_links=known_links,
         report_now=report_now,
     )
-    crawls = ServedCrawls(admin, setup.plugins, setup.secrets, assembler.assemble)
+    crawls = ServedCrawls(admin, setup.given_for, assembler.assemble)
     claims = ClaimLoop(
         frontier=frontier,
         outbox=outbox,
@@ -68,7 +68,14 @@ async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Even
     )
     about = {"concurrency": setup.concurrency, "queues": list(queues) if setup.only_crawls is None else []}
     duties = [
-        LeaseRenewer(server, frontier, claims, about, ends_stuck_process=setup.owns_process).run(),
+        LeaseRenewer(
+            server,
+            frontier,
+            claims,
+            about,
+            own_crawls=setup.only_crawls,
+            ends_stuck_process=setup.owns_process,
+        ).run(),
         JobServer(server.url, queues, crawls).run(),
         serve_documents(server.url, jobs.document_queue),
         _ring_on_new_work(server, alarm),

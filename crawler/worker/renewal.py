@@ -8,12 +8,13 @@ import signal
 import socket
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from crawler.frontier.client import RedisFrontier
 from crawler.frontier.cluster import HEARTBEAT_SECONDS, heartbeat_blocking
 from crawler.frontier.connection import OUTAGE, RedisClient
+from crawler.frontier.transients import keep_blocking
 from crawler.model.leases import LEASE_SECONDS
 from crawler.worker.claim_loop import PROCESSING_SECONDS, ClaimLoop
 
@@ -34,10 +35,12 @@ class LeaseRenewer:
         claims: ClaimLoop,
         about: Mapping[str, Any],
         *,
+        own_crawls: Collection[str] | None,
         ends_stuck_process: bool,
     ) -> None:
         self._server, self._frontier, self._claims = server, frontier, claims
         self._about = {"role": "worker", "host": socket.gethostname(), "pid": os.getpid(), **about}
+        self._own_crawls = own_crawls
         self._ends_stuck_process = ends_stuck_process
         self._loop = asyncio.get_running_loop()
         self._stopped = threading.Event()
@@ -68,6 +71,7 @@ class LeaseRenewer:
             with contextlib.suppress(*OUTAGE):  # the claim loop reports outages
                 self._renew()
                 self._send_heartbeat()
+                keep_blocking(self._server, self._own_crawls or ())  # however slowly their caller reads
             if self._stopped.wait(_BEAT_SECONDS):
                 break
         with contextlib.suppress(*OUTAGE):

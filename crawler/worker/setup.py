@@ -9,6 +9,14 @@ from crawler.limits import CACHE_BYTES
 from crawler.plugins.collection import Plugins
 
 
+@dataclass(frozen=True, slots=True)
+class CallersOwn:
+    """What one call gives a worker that it shares with others, for its own crawl alone."""
+
+    plugins: Plugins
+    secrets: Mapping[str, Any] = field(repr=False)
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class WorkerSetup:
     concurrency: int
@@ -20,11 +28,16 @@ class WorkerSetup:
     """For a caller's own worker, the names of the caller's crawls. None serves every crawl."""
     secrets: Mapping[str, Any] = field(default_factory=dict, repr=False)
     """Secret options that are handed to the worker rather than stored in Redis."""
+    by_crawl: Mapping[str, CallersOwn] = field(default_factory=dict)
+    """In place of `plugins` and `secrets`, for the crawls that it names."""
     worker_id: str = ""
     """Empty for a new one."""
     owns_process: bool = False
     """Nothing else runs in this process, so it may be ended if it gets stuck."""
     does_housekeeping: bool = True
+
+    def given_for(self, crawl: str) -> CallersOwn:
+        return self.by_crawl.get(crawl) or CallersOwn(self.plugins, self.secrets)
 
     def for_child(self) -> dict[str, Any]:
         """As JSON values, for a worker process. Plug-ins go by name."""
@@ -35,6 +48,7 @@ class WorkerSetup:
             "plugins": self.plugins.names,
             "only_crawls": self.only_crawls,
             "secrets": self.secrets,
+            "does_housekeeping": self.does_housekeeping,
         }
 
     @classmethod
@@ -49,4 +63,5 @@ class WorkerSetup:
             secrets=values["secrets"],
             worker_id=values["worker_id"],
             owns_process=True,
+            does_housekeeping=values["does_housekeeping"],
         )

@@ -80,7 +80,7 @@ class Commands:
             name: value
             for name, value in os.environ.items()
             if not name.startswith(("CRAWLER_", "OTEL_", "OPENAI_")) and not name.lower().endswith("_proxy")
-        } | {"PYTHONPATH": str(REPO)}
+        } | {"PYTHONPATH": str(REPO), "CRAWLER_RUNTIME_DIR": os.environ.get("CRAWLER_RUNTIME_DIR", "")}
         self._started = []
 
     def __enter__(self):

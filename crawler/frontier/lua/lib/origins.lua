@@ -105,6 +105,7 @@ local function share_robots(crawl, name, body, crawl_delay)
 end
 
 return {
+  ASKING = ASKING,
   name_of = name_of, load = load, ask = ask, probe = probe, stop_asking = stop_asking,
   give_up = give_up, forget_verdict = forget_verdict, share_robots = share_robots, keep_robots = keep_robots,
 }
