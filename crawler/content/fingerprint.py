@@ -1,6 +1,7 @@
 """A hash of a page's content that ignores its furniture, so that a recrawl reports real changes only."""
 
 import re
+from collections.abc import Sequence
 
 import xxhash
 from turbohtml import Element
@@ -17,6 +18,7 @@ _SIGN_OFF = re.compile(
     re.IGNORECASE,
 )
 _SIGN_OFF_LENGTH = 120
+_TINY = re.compile(r"\s*[0-3](?:px)?\s*")
 _POINTER_ATTRIBUTES = ("href", "src", "data-src", "data", "alt")
 _POINTERS = ("area", "img", "iframe", "video", "audio", "source", "embed", "object")
 
@@ -26,6 +28,13 @@ def _drop_sign_off(body: Element) -> None:
     for line in reversed(body.select("p, address, small, center")[-3:]):
         if len(line.text) < _SIGN_OFF_LENGTH and _SIGN_OFF.match(line.text):
             line.extract()
+
+
+def _drop_pixels(body: Element) -> None:
+    """Remove images too small to show anything. They count visits, so their URLs differ each time."""
+    for image in body.select("img[width][height]"):
+        if all(_TINY.fullmatch(image.attr(side) or "") for side in ("width", "height")):
+            image.extract()
 
 
 def _target(href: str, document: Document) -> str:
@@ -44,9 +53,13 @@ def _targets(body: Element, document: Document) -> list[str]:
     return [_target(href, document) for href in hrefs if href]
 
 
-def fingerprint(document: Document) -> str:
+def fingerprint(document: Document, exclude_tags: Sequence[str] = ()) -> str:
     """16 hex digits over the title and all text, links and images that are not known boilerplate."""
-    body = subtract(body_of(document).remove(UNSEEN))
+    body = body_of(document)
+    for selector in exclude_tags:
+        body.remove(selector)
+    body = subtract(body.remove(UNSEEN))
+    _drop_pixels(body)
     _drop_sign_off(body)
     parts = [
         document.title or "",

@@ -67,6 +67,16 @@ class Layout:
             return f"archive{number}.warc.gz"
         return f"{stream}{number}.jsonl{'.zst' if self.compress else ''}"
 
+    def names(self, last_part: int) -> list[str]:
+        """Every name that the files up to this part may have. An open name comes before the finished one."""
+        names = (
+            self.name(stream, part, finished=finished)
+            for part in range(1, last_part + 1)
+            for stream in self.streams
+            for finished in (False, True)
+        )
+        return list(dict.fromkeys(names))
+
     def as_options(self) -> str:
         """The options that ask for this layout, for a message."""
         named = ["`compress`"] if self.compress else []

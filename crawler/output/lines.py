@@ -2,7 +2,7 @@
 
 import codecs
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -19,6 +19,10 @@ class BadFile(CrawlerError):
     """A file does not hold what an output file should."""
 
 
+def open_plainly(path: Path) -> BinaryIO:
+    return path.open("rb", buffering=_READ_BYTES)
+
+
 @dataclass(frozen=True, slots=True)
 class Source:
     """One file of a stream."""
@@ -30,13 +34,15 @@ class Source:
     later_path: Path | None = None
     """The name that a running sink may give it at any moment."""
 
+    opener: Callable[[Path], BinaryIO] = open_plainly
+
     def open(self) -> BinaryIO:
         try:
-            return self.path.open("rb", buffering=_READ_BYTES)
+            return self.opener(self.path)
         except FileNotFoundError:
             if self.later_path is None:
                 raise
-            return self.later_path.open("rb", buffering=_READ_BYTES)
+            return self.opener(self.later_path)
 
 
 @dataclass(slots=True)

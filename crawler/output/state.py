@@ -3,6 +3,7 @@
 These classes are stored as JSON under the names of their fields, so renaming a field changes the format.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +15,7 @@ from crawler.errors import Refusal
 from crawler.output import disk
 from crawler.output.layout import FileName, Layout
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 STATE_FILE = "checkpoint.json"
 
 
@@ -100,6 +101,21 @@ class FolderState:
     """Whether a record was ever written. Until then another crawl may take the folder over."""
     held: bool = False
     """Whether the folder has a list of held records (see held.py)."""
+    closing_from: Checkpoint | None = None
+    """The start of the parts that hold a recrawl's closing records, which a resume takes back."""
+    seeds: Sequence[str] = ()
+    secrets: Sequence[str] = ()
+    plugins: Sequence[str] = ()
+    """These three are as in CrawlIdentity, for a recrawl to take over. Version 1 did not have them."""
+    generation: int = 1
+    """Each refresh adds one, and gives the folder a new `id`."""
+    refreshed_from: str | None = None
+    """The id of the first generation, once there is a later one."""
+
+    @property
+    def first_id(self) -> str:
+        """An id that stays the same when the folder is refreshed."""
+        return self.refreshed_from or self.id
 
     def save(self, directory: Path, *, durable: bool = True) -> None:
         """Write checkpoint.json. Unless `durable`, a power cut may bring back the last state, whole."""
@@ -133,6 +149,8 @@ class FolderState:
             "layout": Layout(**data["layout"]),
             "base": Checkpoint.from_json(data["base"]),
             "acknowledged": Checkpoint.from_json(data["acknowledged"]),
+            "closing_from": Checkpoint.from_json(data["closing_from"]) if data.get("closing_from") else None,
+            **{name: tuple(data.get(name, ())) for name in ("seeds", "secrets", "plugins")},
             "files": _extents(data["files"]),
             "tails": {
                 name: Tail(Extent(**tail["end"]), tail["head"]) for name, tail in data["tails"].items()

@@ -1,5 +1,6 @@
 """WARC 1.1 records, each one gzip member."""
 
+import re
 import zlib
 from collections.abc import Iterator
 from io import BytesIO
@@ -7,9 +8,11 @@ from typing import Any
 
 from crawler.errors import require_extra
 from crawler.output.lines import BadFile, Source
+from crawler.urls.normalise import resolve
 from crawler.version import __version__
 
 _SECRET = {b"set-cookie", b"set-cookie2"}
+_REDIRECT = re.compile(rb"HTTP/\S+ 30[12378] .*?\r\nlocation: *([^\r]*)", re.IGNORECASE | re.DOTALL)
 _GZIP = zlib.MAX_WBITS + 16
 _HEAD_BYTES = 32 * 1024  # more than a record's own header, whose longest field is a URL
 
@@ -62,7 +65,7 @@ def warc_records(
     headers: list[tuple[bytes, bytes]],
     body: bytes,
 ) -> bytes:
-    """The response record for a page. `body` is still content-encoded, but no longer chunked."""
+    """The record of one response. `body` is encoded as `headers` say, but no longer chunked."""
     writer = _writer()
     from warcio.statusandheaders import StatusAndHeaders
 
@@ -81,6 +84,13 @@ def warc_records(
         warc_headers_dict={"WARC-Type": "response", "WARC-Date": date},
     )
     return _member(writer, record)
+
+
+def redirect_target(member: bytes, url: str) -> str | None:
+    """Where the archived response from `url` redirects to, if it does."""
+    start = zlib.decompressobj(_GZIP).decompress(member, 4 * _HEAD_BYTES)
+    match = _REDIRECT.match(start.split(b"\r\n\r\n", 2)[1])
+    return resolve(match[1].decode(errors="replace"), url) if match else None
 
 
 def responses(source: Source) -> Iterator[tuple[str, int, int]]:

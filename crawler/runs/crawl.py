@@ -62,6 +62,10 @@ class CrawlRun:
         config, directory = self._config, self.directory
         seeding = Seeding(config, plugins=self._plugins)
         folder = self._check_folder(seeding)
+        if folder is None:
+            seeding.inherit()
+            config = self._config = seeding.config
+            self._plugins = seeding.plugins
         check_machine(config)
         async with contextlib.AsyncExitStack() as stack:
             backend = await stack.enter_async_context(

@@ -7,7 +7,8 @@ import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from crawler.config import Config
 from crawler.errors import UsageError
@@ -15,14 +16,19 @@ from crawler.fetch.guard import is_loopback
 from crawler.frontier.admin import Admin, Drainer, StoredCrawl
 from crawler.frontier.client import RedisFrontier
 from crawler.frontier.connection import RedisClient
+from crawler.frontier.given_seeds import keep_seeds
 from crawler.model.leases import Seed
 from crawler.plugins.collection import Plugins
 from crawler.plugins.protocols import Frontier
 from crawler.runs.requirements import check_options
+from crawler.seeds.inheritance import inherit
 from crawler.seeds.making import make_seed
 from crawler.urls.parts import site_of
 from crawler.urls.seeds import read_seeds
 from crawler.worker.outbox import Outbox
+
+if TYPE_CHECKING:
+    from crawler.output.read.previous import PreviousFolder
 
 _CHUNK = 500  # about 5 ms of Redis's time, so other crawls are not held up
 _BAD_LINES_SHOWN = 20
@@ -34,6 +40,12 @@ def chunks(items: Iterable[T]) -> Iterator[list[T]]:
     iterator = iter(items)
     while chunk := list(itertools.islice(iterator, _CHUNK)):
         yield chunk
+
+
+def _open_previous(directory: Path) -> "PreviousFolder":
+    from crawler.output.read.previous import PreviousFolder
+
+    return PreviousFolder(directory)
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +63,7 @@ class Seeding:
 
     def __init__(self, config: Config, *, trust: bool = True, plugins: Plugins | None = None) -> None:
         check_options(config)
-        self._config, self._trust = config, trust
+        self.config, self._trust = config, trust
         self.plugins = plugins or Plugins()
         self._bad_lines = 0
         self._from_file: Iterator[str] = iter(())
@@ -60,20 +72,30 @@ class Seeding:
             if (first := next(urls, None)) is None:
                 raise UsageError(f"{config.seeds_file} holds no URL or host name")
             self._from_file = itertools.chain([first], urls)
-        self._previous = None
-        if config.since:
-            from crawler.seeds.recrawl import EarlierCrawl
+        self._previous = _open_previous(config.since) if config.since else None
 
-            self._previous = EarlierCrawl(config.since)
+    def inherit(self) -> None:
+        """Before a recrawl is created: take the earlier options that this call does not name."""
+        if self._previous and self._previous.state:
+            self.config = inherit(self.config, self._previous.state)
+            check_options(self.config)
+            if self.config.plugins and not self.plugins.names:
+                self.plugins = self.plugins.with_names(self.config.plugins)
+
+    @property
+    def _given_seeds(self) -> list[str]:
+        """The seeds that were given as arguments, to this call or to the crawl that it recrawls."""
+        earlier = self._previous.state.seeds if self._previous and self._previous.state else ()
+        return list(dict.fromkeys([*self.config.seeds, *earlier]))
 
     def require_seeds(self) -> None:
-        if not (self._config.seeds or self._config.seeds_file or self._config.since):
+        if not (self.config.seeds or self.config.seeds_file or self.config.since):
             raise UsageError("give at least one URL, `seeds_file` or `since`")
 
     def _on_bad_line(self, number: int, message: str) -> None:
         self._bad_lines += 1
         if self._bad_lines <= _BAD_LINES_SHOWN:
-            log.warning("%s, line %d: %s", self._config.seeds_file, number, message)
+            log.warning("%s, line %d: %s", self.config.seeds_file, number, message)
 
     def _seeds(self, crawl: StoredCrawl) -> Iterator[Seed]:
         make = partial(
@@ -82,7 +104,7 @@ class Seeding:
             sends_credentials=crawl.has_credentials,
             remember=crawl.drainer == "owner",
         )
-        for url in self._config.seeds:
+        for url in self._given_seeds:
             yield make(url, trusted=self._trust)
         for url in self._from_file:
             yield make(url, trusted=self._trust and is_loopback(site_of(url).host))
@@ -97,10 +119,12 @@ class Seeding:
         withhold_secrets: bool = False,
     ) -> tuple[StoredCrawl, bool]:
         """Create the crawl, or apply the options that this call names. Says whether it was created."""
-        admin, since = Admin(server), self._config.since
-        return await admin.configure(
+        admin, since = Admin(server), self.config.since
+        if since and not await admin.find(name):
+            self.inherit()
+        crawl, created = await admin.configure(
             name,
-            self._config,
+            self.config,
             drainer=drainer,
             account=account,
             since=str(since.resolve()) if since else None,
@@ -109,6 +133,9 @@ class Seeding:
             shares_robots=not (self.plugins.transport or self.plugins.caches),
             reserved=None if drainer == "sink" else bool(self.plugins.worker_objects),
         )
+        if self._trust and drainer != "transient":
+            await keep_seeds(server, name, self._given_seeds)
+        return crawl, created
 
     async def first_unknown_seed(self, server: RedisClient, crawl: StoredCrawl) -> str | None:
         """The first of these seeds that the crawl was not started with. This uses up the seeds file."""
@@ -125,19 +152,22 @@ class Seeding:
         """Add the seeds and let the crawl start. If `stop` cuts it short, the same call again goes on."""
         admin = Admin(server)
         seeds = self._seeds(crawl)
-        if self._previous and not await admin.is_seeded(crawl.name):
-            seeds = itertools.chain(
-                seeds, self._previous.seeds(crawl.options, self.plugins.link_rules(crawl.options))
-            )
+        if crawl.since and not await admin.is_seeded(crawl.name):
+            from crawler.seeds.recrawl import EarlierCrawl
+
+            self._previous = previous = self._previous or _open_previous(Path(crawl.since))
+            rules = self.plugins.link_rules(crawl.options)
+            earlier = EarlierCrawl(previous, crawl.options, rules, trust=self._trust)
+            seeds = itertools.chain(seeds, earlier.seeds())
         async with contextlib.aclosing(RedisFrontier(server)) as frontier:
             offered, added = await self._send(self.plugins.wrap(Outbox(frontier)), crawl.name, seeds, stop)
         if stop and stop.is_set():
             return Seeded(offered, added, 0)
         if self._bad_lines > _BAD_LINES_SHOWN:
-            log.warning("%s has %d bad lines in all", self._config.seeds_file, self._bad_lines)
-        if "max_pages_per_domain" in self._config.model_fields_set:
+            log.warning("%s has %d bad lines in all", self.config.seeds_file, self._bad_lines)
+        if "max_pages_per_domain" in self.config.model_fields_set:
             await admin.readmit(crawl.name)
-        retried = await admin.retry_failed(crawl.name) if self._config.retry_failed else 0
+        retried = await admin.retry_failed(crawl.name) if self.config.retry_failed else 0
         await admin.control(crawl.name, "seeded")
         return Seeded(offered, added, retried)
 
@@ -145,7 +175,7 @@ class Seeding:
         self, frontier: Frontier, name: str, seeds: Iterator[Seed], stop: asyncio.Event | None
     ) -> tuple[int, int]:
         """How many were offered, and how many were new. Each chunk is made while Redis takes the last."""
-        source = self._config.seeds_file
+        source = self.config.seeds_file
         may_block = bool(source and not source.is_file())  # a pipe, for longer than a reply may wait
         offered = 0
         sent: list[asyncio.Task[int]] = []

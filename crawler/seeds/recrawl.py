@@ -1,103 +1,106 @@
 """The seeds of a recrawl, which ask again for everything in an earlier folder."""
 
+from array import array
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import orjson
 
 from crawler import limits
-from crawler.content.document import Document
-from crawler.content.fingerprint import fingerprint
 from crawler.fetch.guard import is_loopback
 from crawler.model.leases import Seed
 from crawler.model.options import Options
 from crawler.output.read.previous import PreviousFolder
+from crawler.output.validators import conditions_for, headers_digest, title_digest
 from crawler.urls.normalise import request_url
 from crawler.urls.parts import site_of
 from crawler.urls.scope import LinkRules
 
-_VALIDATORS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
+_MOST_RECENT_LINKS = 100_000
 
 
 def _known(locator: str, page: dict[str, Any], reusable: bool) -> dict[str, Any]:
-    """What a worker needs in order to ask for the page conditionally, and to tell whether it changed."""
+    """What a worker needs in order to tell that the page is unchanged, or has moved."""
+    known = {
+        "at": locator,
+        "final_url": page["final_url"],
+        "conditions": {},
+        "body_hash": page["body_hash"],
+        "size": page["size"],
+        "title": title_digest(page["title"]),
+    }
     # An unchanged script shell may draw something new, and a failed step deserves another try.
     settled = page["rendered_with"] == "http" and not (
         page.get("needs_browser") or page.get("extraction_error")
     )
-    headers = page["headers"] if reusable and settled else {}
-    return {
-        "at": locator,
-        "final_url": page["final_url"],
-        "conditions": {
-            ask: headers[name] for name, ask in _VALIDATORS.items() if _is_plain(headers.get(name))
-        },
-        "body_hash": page["body_hash"],
-        "content_hash": page.get("content_hash") or fingerprint(Document.stored(page)),
-    }
-
-
-def _is_plain(value: str | None) -> bool:
-    return bool(value and value.isascii() and value.isprintable())
+    if reusable and settled:
+        known |= {"conditions": conditions_for(page["headers"]), "headers": headers_digest(page["headers"])}
+    return known
 
 
 class EarlierCrawl:
-    def __init__(self, directory: Path) -> None:
-        self._folder = PreviousFolder(directory)
+    """The seeds for one recrawl of `folder`. With `trust`, earlier seeds on loopback may be asked again."""
 
-    def seeds(self, options: Options, rules: LinkRules) -> Iterator[Seed]:
+    def __init__(self, folder: PreviousFolder, options: Options, rules: LinkRules, *, trust: bool) -> None:
+        self._folder, self._options, self._rules, self._trust = folder, options, rules, trust
+        earlier = folder.options
+        self._same_scope = earlier is not None and earlier.scope == options.scope
+        self._is_shallower = earlier is None or options.max_depth < earlier.max_depth
+
+    def seeds(self) -> Iterator[Seed]:
         """Its pages, then its discards, then the links that it never got to, each at its old depth."""
-        earlier_options = self._folder.options
-        reusable = bool(earlier_options) and options.shapes_content_like(Options.from_stored(earlier_options))
-        same_scope = earlier_options.get("scope") == options.scope
-
-        def seed(
-            url: str, depth: int, known: dict[str, Any] | None = None, *, is_duplicate: bool = False
-        ) -> Seed:
-            url = request_url(url, options.query)
-            site = site_of(url)
-            deepest = options.max_depth
-            if known and options.sitemaps:  # a sitemap's URLs have depth 1, whatever the limit is
-                deepest = max(deepest, 1)
-            # What was a page is in scope, even if a seed that is down can no longer redirect to its site.
-            in_scope = site.scope_key(options.scope) if known and same_scope and depth > 0 else None
-            link = rules.page_link(
-                url, depth=depth, in_scope=in_scope, rule="depth" if depth > deepest else ""
-            )
-            # Going after the earlier pages of its depth, a duplicate cannot take its original's place.
-            rank = depth + 1 if is_duplicate else depth
-            link = link._replace(rank=min(rank, limits.MAX_RANK))
-            previous = orjson.dumps(known) if known else b""
-            if depth > 0:
-                return Seed(link, previous=previous)
-            trusted = site.host if is_loopback(site.host) else ""
-            return Seed(
-                link._replace(scope_key="", rule=""), link.scope_key, trusted, site.origin, previous=previous
-            )
-
+        reusable = self._folder.is_shaped_like(self._options)
+        link_depths = array("i")
+        offered: set[str] = set()
         for locator, page, _ in self._folder.pages():
-            made = seed(page["url"], page["depth"], _known(locator, page, reusable))
-            yield made
-            if page["depth"] == 0 and page["final_url"] != page["url"]:
-                yield made._replace(scope_key=site_of(page["final_url"]).scope_key(options.scope))
+            yield from self._page_seeds(page, _known(locator, page, reusable))
+            link_depths.append(-1 if page.get("nofollow") else page["depth"] + 1)
+            if page["final_url"] != page["url"]:
+                offered.add(page["final_url"])
         for discard in self._folder.discards():
-            known = {"content_hash": discard["content_hash"]} if "content_hash" in discard else None
-            yield seed(
-                discard["url"], discard["depth"], known, is_duplicate=discard["outcome"] == "duplicate"
-            )
-        yield from (seed(url, depth) for url, depth in self._unvisited_links())
+            is_dead = discard["outcome"] == "http_error" and discard.get("status_code") in (404, 410)
+            if discard["depth"] == 0 or not is_dead:  # a dead URL is asked for while a page links to it
+                yield self._discard_seed(discard)
+        yield from self._unvisited_links(link_depths, offered)
 
-    def _unvisited_links(self) -> Iterator[tuple[str, int]]:
-        """A 304 brings no links, so those of earlier pages are offered here."""
-        landed = {
-            page["final_url"] for _, page, _ in self._folder.pages() if page["final_url"] != page["url"]
-        }
+    def _page_seeds(self, page: dict[str, Any], known: dict[str, Any]) -> Iterator[Seed]:
+        # Sitemaps and pagination lead past the depth limit, so only a lowered limit keeps a page out.
+        deepest = max(self._options.max_depth, 1 if self._options.sitemaps else 0)
+        is_too_deep = self._is_shallower and page["depth"] > deepest
+        seed = self._seed(page["url"], page["depth"], is_too_deep=is_too_deep)
+        if self._same_scope:  # it is in scope, even if a seed that is down cannot redirect to its site
+            seed = seed._replace(link=seed.link._replace(scope_key=""))
+        seed = seed._replace(previous=orjson.dumps(known))
+        yield seed
+        if page["depth"] == 0 and page["final_url"] != page["url"]:
+            yield seed._replace(scope_key=self._rules.scope_key(page["final_url"]))
+
+    def _discard_seed(self, discard: dict[str, Any]) -> Seed:
+        depth = discard["depth"]
+        seed = self._seed(
+            discard["url"], depth, is_too_deep=self._is_shallower and depth > self._options.max_depth
+        )
+        if discard["outcome"] in ("duplicate", "moved"):  # going last, it cannot take its original's place
+            return seed._replace(link=seed.link._replace(rank=limits.MAX_RANK))
+        return seed
+
+    def _unvisited_links(self, depths: "array[int]", landed: set[str]) -> Iterator[Seed]:
+        """An unchanged page is not parsed, so the links of earlier pages are offered here."""
         recent: set[str] = set()  # navigation links recur on every page
-        for _, page, outlinks in self._folder.pages():
-            if len(recent) > 100_000:
+        for depth, outlinks in zip(depths, self._folder.links(), strict=True):
+            if len(recent) > _MOST_RECENT_LINKS:
                 recent.clear()
-            for url in () if page.get("nofollow") else outlinks[: limits.LINKS_PER_PAGE]:
+            for url in outlinks[: limits.LINKS_PER_PAGE] if depth > 0 else ():
                 if url not in recent and url not in landed:
                     recent.add(url)
-                    yield url, page["depth"] + 1
+                    yield self._seed(url, depth, is_too_deep=depth > self._options.max_depth)
+
+    def _seed(self, url: str, depth: int, *, is_too_deep: bool) -> Seed:
+        url = request_url(url, self._options.query)
+        link = self._rules.page_link(url, depth=depth, rule="depth" if is_too_deep else "")
+        link = link._replace(rank=min(depth, limits.MAX_RANK))
+        if depth > 0:
+            return Seed(link)
+        site = site_of(url)
+        trusted = site.host if self._trust and is_loopback(site.host) else ""
+        return Seed(link._replace(scope_key="", rule=""), link.scope_key, trusted, site.origin, remember=True)

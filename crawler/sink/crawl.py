@@ -10,7 +10,8 @@ import contextlib
 import logging
 import math
 import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -18,15 +19,17 @@ from typing import TYPE_CHECKING, Self
 from crawler import limits
 from crawler.errors import CrawlerError, Refusal
 from crawler.frontier.connection import OUTAGE, Connection, RedisClient
+from crawler.frontier.fates import Fates
+from crawler.frontier.given_seeds import kept_seeds
 from crawler.frontier.results import ResultStream, SessionOver
 from crawler.model.records import CrawlIdentity, Record
-from crawler.output.layout import UNCHANGED, WARC
+from crawler.output.write.folder import FolderStore
 from crawler.plugins.protocols import EventEmitter, Store
 from crawler.sink.backoff import Backoff
 from crawler.sink.store_thread import StoreThread, WriteFailed, describe_error
 
 if TYPE_CHECKING:
-    from crawler.output.read.previous import PreviousFolder
+    from crawler.sink.recrawl import RecrawlSession
 
 _BATCH_BYTES = 16 * limits.MIB
 _READ_BYTES = 2 * limits.MIB
@@ -98,13 +101,14 @@ class Sink:
         self._server = server
         self._name = name
         self._store = StoreThread(store)
+        self._folder = store if isinstance(store, FolderStore) else None
         self._emitters = emitters
         self._previous_path = since
         self._linger_seconds = linger_seconds
         self._backoff = backoff or Backoff()
         self._connection: Connection | None = None
         self._results: ResultStream | None = None
-        self._previous: PreviousFolder | None = None
+        self._recrawl: RecrawlSession | None = None
         self._crawl_id = ""
         self._in_outage = False
 
@@ -123,12 +127,28 @@ class Sink:
         if self._crawl_id and self._crawl_id != results.crawl_id:
             raise Refusal(f"Redis now holds another crawl named {self._name}: write it to another folder")
         self._crawl_id = results.crawl_id
-        identity = CrawlIdentity(self._name, results.crawl_id, results.options.public(), bool(results.since))
-        checkpoint = await self._store.open(identity, results.checkpoint or None)
+        if results.since:
+            from crawler.sink.recrawl import RecrawlSession
+
+            fates, path = Fates(self._connection, results), self._previous_path or Path(results.since)
+            await fates.load()
+            self._recrawl = RecrawlSession(results, fates, path, self._store)
+        checkpoint = await self._store.open(await self._identity(results), results.checkpoint or None)
         self._results = results
         await results.commit(checkpoint)
         self._in_outage = False
         return results
+
+    async def _identity(self, results: ResultStream) -> CrawlIdentity:
+        return CrawlIdentity(
+            self._name,
+            results.crawl_id,
+            results.options.public(),
+            recrawl=bool(results.since),
+            seeds=await kept_seeds(self._server, self._name) if self._folder else (),
+            secrets=results.secrets,
+            plugins=results.plugins,
+        )
 
     async def run(self, stop: asyncio.Event, *, wait_for_disk: bool) -> None:
         """Write until the crawl has ended, or until `stop` is set and what is there has been written.
@@ -172,8 +192,8 @@ class Sink:
             if stopping:
                 give_up_at = min(give_up_at, time.monotonic() + _FLUSH_SECONDS)
             entries = await results.read(count, 0 if batch.records or stopping else _IDLE_SECONDS)
-            for entry_id, packed in entries:
-                batch.add(await self._unpack(entry_id, packed, results), entry_id, len(packed))
+            async for record, entry_id, packed_bytes in self._records(entries):
+                batch.add(record, entry_id, packed_bytes)
                 if batch.is_full(results.options.checkpoint_every):
                     await self._write(batch, results)
                     batch = _Batch()
@@ -191,6 +211,8 @@ class Sink:
             if batch.records:
                 await asyncio.sleep(_POLL_SECONDS)
             elif await results.drained():
+                if self._recrawl and self._recrawl.needs_closing:
+                    await self._write_closing(self._recrawl, results)
                 return True
             elif stopping:
                 break
@@ -199,33 +221,45 @@ class Sink:
                 await self._store.acknowledge()
         return False
 
-    async def _unpack(self, entry_id: bytes, packed: bytes, results: ResultStream) -> Record:
-        """The record in a stream entry. An unchanged page gets its content from the previous folder."""
+    async def _records(self, entries: list[tuple[bytes, bytes]]) -> AsyncIterator[tuple[Record, bytes, int]]:
+        """Each stream entry's record as the store is to have it, with the entry's id and size."""
+        if not (self._recrawl and entries):
+            for entry_id, packed in entries:
+                yield self._unpack(entry_id, packed), entry_id, len(packed)
+            return
+        if self._recrawl.is_closed:
+            await self._recrawl.take_back_closing()
+            raise SessionOver("the recrawl goes on, so the store must drop its closing records")
+        sources = iter(entries)
+        async for record in self._recrawl.completed(self._unpack(*entry) for entry in entries):
+            entry_id, packed = next(sources)
+            yield record, entry_id, len(packed)
+
+    def _unpack(self, entry_id: bytes, packed: bytes) -> Record:
         try:
-            record = Record.unpack(packed)
+            return Record.unpack(packed)
         except Exception as error:
             raise CrawlerError(
                 f"entry {entry_id.decode()} in the results of crawl {self._name} is not a record that this "
                 f"release can read ({describe_error(error)})"
             ) from error
-        if UNCHANGED in record.parts:
-            return await self._store.call(lambda: self._previous_folder(results).fill_in(record))
-        return record
 
-    def _previous_folder(self, results: ResultStream) -> "PreviousFolder":
-        from crawler.output.read.previous import PreviousFolder
-
-        if not self._previous:
-            path = self._previous_path or Path(results.since or "")
-            if not path.is_dir():
-                raise Refusal(
-                    f"crawl {self._name} needs its previous folder, {path}: name it with the sink's `since`"
-                )
-            self._previous = PreviousFolder(path, warc=WARC in results.options.formats)
-        return self._previous
+    async def _write_closing(self, recrawl: "RecrawlSession", results: ResultStream) -> None:
+        """Write a recrawl's removals and stale pages. They have one checkpoint, so none or all count."""
+        checkpoint, counts = results.checkpoint, Counter[str]()
+        async for records in recrawl.closing_batches():
+            if self._folder and not counts:
+                await self._store.call(self._folder.start_closing)
+            checkpoint = await self._store.write(records)
+            counts.update(record.kind for record in records)
+            await self._emit(records)
+        await recrawl.fates.commit_closing(checkpoint, stale=counts["page"], removed=counts["removal"])
+        await self._store.acknowledge()
 
     async def _write(self, batch: _Batch, results: ResultStream) -> None:
         checkpoint = await self._store.write(batch.records)
+        if self._recrawl:
+            await self._recrawl.note(batch.records)
         await results.commit(checkpoint, batch.last_id, batch.packed_bytes)
         try:
             await self._store.acknowledge()
@@ -256,8 +290,8 @@ class Sink:
         finally:
             if self._connection:
                 await self._connection.aclose()
-            if self._previous:
-                await self._store.call(self._previous.close)
+            if self._recrawl:
+                await self._recrawl.close()
 
     async def _close_quietly(self) -> None:
         """Close after an error. That error is the one to report, not a second one from closing."""

@@ -13,6 +13,7 @@ from crawler.model.leases import Lease
 from crawler.model.options import Options
 from crawler.model.records import Outcome, Record, line, timestamp
 from crawler.urls.parts import path_of
+from crawler.visit import archive, recrawl
 
 _MARKED = ("needs_browser", "extraction_error")
 RESERVED_FIELDS = {
@@ -24,21 +25,25 @@ RESERVED_FIELDS = {
     "file",
     "nofollow",
     "unreadable",
+    "stale",
 }
 """Fields that only some pages have. An Enricher may not set them on the others."""
 Made = tuple[Record, list[str]]
 """A record, and the counters that it adds to if it is accepted."""
 
 
-def conditions(lease: Lease, url: str) -> dict[str, str] | None:
-    """The headers that ask whether `url` has changed since the earlier crawl."""
-    earlier = lease.previous
-    return earlier["conditions"] if earlier and earlier.get("final_url") == url else None
-
-
-def carried(lease: Lease) -> Record:
+def carried(options: Options, lease: Lease) -> Record:
+    """An unchanged page, which the sink copies from the previous folder."""
     assert lease.previous
-    return Record("page", lease.url, {"carry": lease.previous["at"].encode()})
+    return Record("page", lease.url, {"carry": lease.previous["at"].encode()} | _archived(options, lease))
+
+
+def _archived(options: Options, lease: Lease, fetched: Fetched | None = None) -> dict[str, bytes]:
+    """The record's part for the archive, if it has one: its redirects, and then the response."""
+    if not archive.is_wanted(options):
+        return {}
+    members = archive.redirects(lease) + (archive.response(fetched) if fetched else b"")
+    return {"warc": members} if members else {}
 
 
 def _fields(lease: Lease, fetched: Fetched, body_hash: str) -> dict[str, Any]:
@@ -59,47 +64,14 @@ def _fields(lease: Lease, fetched: Fetched, body_hash: str) -> dict[str, Any]:
 
 
 def record_of(
-    options: Options,
-    lease: Lease,
-    fetched: Fetched,
-    fields: dict[str, Any],
-    outlinks: list[str],
-    *,
-    recrawl: bool,
+    options: Options, lease: Lease, fetched: Fetched, fields: dict[str, Any], outlinks: list[str]
 ) -> Made:
     """The record of a page whose line in pages.jsonl is `fields`."""
     graph = {"url": lease.url, "final_url": fetched.url, "outlinks": outlinks}
-    parts = {"pages": line(fields), "link_graph": line(graph)}
-    marks = [mark for mark in _MARKED if mark in fields]
+    parts = {"pages": line(fields), "link_graph": line(graph)} | _archived(options, lease, fetched)
     if "file" in fields:
         parts["file"] = fetched.body
-    if "warc" in options.formats and not options.no_store:
-        parts["warc"] = _archive(fetched, fields["fetched_at"])
-    if recrawl and (change := _change(lease.previous, fields)):
-        parts["changes"] = line({"url": lease.url, "change": change})
-        marks.append(change)
-    return Record("page", lease.url, parts), marks
-
-
-def _change(earlier: dict[str, Any] | None, fields: dict[str, Any]) -> str | None:
-    if not earlier:
-        return "added"
-    return "changed" if earlier["content_hash"] != fields["content_hash"] else None
-
-
-def _archive(fetched: Fetched, date: str) -> bytes:
-    from crawler.output.warc import warc_records
-
-    response = fetched.response
-    return warc_records(
-        url=fetched.url,
-        date=date,
-        http_version=response.http_version,
-        status=fetched.status,
-        reason=response.reason_phrase,
-        headers=response.headers.raw,
-        body=fetched.raw,
-    )
+    return Record("page", lease.url, parts), [mark for mark in _MARKED if mark in fields]
 
 
 def page_fields(
@@ -110,16 +82,16 @@ def page_fields(
     extras: dict[str, Any],
     *,
     body_hash: str,
-    recrawl: bool,
 ) -> dict[str, Any]:
     """A page's line in pages.jsonl, with the crawl's formats and the `extras`."""
     fields = _fields(lease, fetched, body_hash)
     fields["title"], fields["link_count"] = document.title, len(document.outlinks)
-    # From stored HTML, a later recrawl can work the hash out for itself.
-    if recrawl or options.no_store or "html" not in options.formats:
+    # From stored HTML, the sink of a later recrawl can work the hash out, should the body differ.
+    differs = lease.previous is not None and lease.previous.get("body_hash") != body_hash
+    if differs or options.no_store or "html" not in options.formats:
         from crawler.content.fingerprint import fingerprint
 
-        fields["content_hash"] = fingerprint(document)
+        fields["content_hash"] = fingerprint(document, options.exclude_tags)
     if document.converted_from:
         fields["converted_from"] = document.converted_from
         fields |= _file_field(options, fetched)
@@ -127,11 +99,11 @@ def page_fields(
 
 
 def file_record(
-    options: Options, lease: Lease, fetched: Fetched, extras: dict[str, Any], *, body_hash: str, recrawl: bool
+    options: Options, lease: Lease, fetched: Fetched, extras: dict[str, Any], *, body_hash: str
 ) -> Made:
     """A body that is not read."""
     fields = _fields(lease, fetched, body_hash) | {"content_hash": body_hash} | extras
-    return record_of(options, lease, fetched, fields | _file_field(options, fetched), [], recrawl=recrawl)
+    return record_of(options, lease, fetched, fields | _file_field(options, fetched), [])
 
 
 def _file_field(options: Options, fetched: Fetched) -> dict[str, str]:
@@ -153,6 +125,7 @@ def _extension(content_type: str, url: str) -> str:
 
 
 def discard_record(
+    options: Options,
     lease: Lease,
     outcome: Outcome,
     reason: str,
@@ -174,10 +147,6 @@ def discard_record(
         fields["final_url"] = lease.target
     if duplicate_of:
         fields["duplicate_of"] = duplicate_of
-    parts, marks = {}, []
-    if lease.previous and outcome == "http_error" and status in (404, 410):
-        parts["changes"] = line({"url": lease.url, "change": "removed"})
-        marks.append("removed")
-    elif lease.previous:  # so that the next recrawl does not take a page that is back for a new one
-        fields["content_hash"] = lease.previous["content_hash"]
-    return Record("discard", lease.url, parts | {"discarded": line(fields)}), marks
+    if recrawl.is_diverted(lease, outcome, status):
+        fields["diverted"] = True
+    return Record("discard", lease.url, {"discarded": line(fields)} | _archived(options, lease)), []

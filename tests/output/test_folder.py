@@ -182,9 +182,9 @@ def test_a_checkpoint_of_an_abandoned_history_is_refused(tmp_path, layout):
 
 def test_a_later_format_is_refused(tmp_path):
     fill(tmp_path)
-    assert orjson.loads((tmp_path / "checkpoint.json").read_bytes())["format_version"] == 1
-    (tmp_path / "checkpoint.json").write_text('{"format_version": 2}')
-    refused(tmp_path, None, "format version 2.*upgrade")
+    assert orjson.loads((tmp_path / "checkpoint.json").read_bytes())["format_version"] == 2
+    (tmp_path / "checkpoint.json").write_text('{"format_version": 3}')
+    refused(tmp_path, None, "format version 3.*upgrade")
 
 
 def test_the_first_open_fixes_the_layout(tmp_path):

@@ -49,6 +49,10 @@ def changes(folder):
     return dict(found)
 
 
+def stale(crawled):
+    return sorted(path for path, page in crawled.pages.items() if page.get("stale"))
+
+
 def downloaded(site):
     """Since the last call."""
     hits, site.hits = site.hits, []
@@ -92,15 +96,16 @@ async def test_an_outage_or_a_limit_removes_nothing(site, tmp_path):
     bodies, options = small_site(site), {"allow_private_addresses": True, "max_retries": 0}
     first = await crawl_into(tmp_path / "1", site.url("/start"), **options)
     limited = await crawl_into(tmp_path / "limited", since=first.folder, max_pages=2, **options)
-    assert (len(limited.pages), changes(limited.folder)) == (2, {})
+    assert (stale(limited), changes(limited.folder)) == (["/b", "/c"], {})
 
     site["/robots.txt"] = hang_up
     down = await crawl_into(tmp_path / "down", since=first.folder, **options)
-    assert (down.pages, changes(down.folder)) == ({}, {})
+    assert (stale(down), changes(down.folder)) == (sorted(first.pages), {})
 
     del site.routes["/robots.txt"], bodies["/c"]
     back = await crawl_into(tmp_path / "back", since=down.folder, **options)
     assert (set(back.pages), changes(back.folder)) == ({"/start", "/a", "/b"}, {"/c": "removed"})
+    assert stale(back) == []
 
 
 @pytest.mark.parametrize(

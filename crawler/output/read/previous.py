@@ -8,16 +8,18 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
+from crawler import limits
 from crawler.errors import CrawlerError, Refusal, UsageError, printable
-from crawler.model.options import QueryMode
-from crawler.model.records import Record
+from crawler.model.options import Options, QueryMode
+from crawler.model.records import Record, line
 from crawler.output.bodies import body_path
 from crawler.output.database import database
 from crawler.output.layout import UNCHANGED, WARC
+from crawler.output.lines import Line
 from crawler.output.read.discards import standing_discards
 from crawler.output.read.reader import Locator, line_at
 from crawler.output.read.view import NoOutput, View
-from crawler.output.warc import responses
+from crawler.output.warc import redirect_target, responses
 from crawler.urls.normalise import key, request_url
 
 if TYPE_CHECKING:
@@ -37,10 +39,12 @@ class PreviousFolder:
             raise UsageError(f"`since`: {directory} is not an output folder: name that of a previous crawl")
         self._view = view
         self.has_warc = view.has(WARC)
-        self.options: dict[str, Any] = view.state.options if view.state else {}
-        """The previous crawl's options, if its checkpoint.json is there."""
+        self.state = view.state
+        """None if its checkpoint.json is not there."""
+        self.options = Options.from_stored(view.state.options) if view.state else None
         self._warc = warc and self.has_warc
-        self._index: Connection | None = None
+        self._page_index: Connection | None = None
+        self._archive_index: Connection | None = None
         self._resources = ExitStack()
         needed = ["pages", "link_graph", "discarded"]
         if self._warc:
@@ -51,54 +55,129 @@ class PreviousFolder:
                 "put the parts back, or name a folder that holds them all"
             )
 
+    def is_shaped_like(self, options: Options) -> bool:
+        """Whether its records can stand in for those of a crawl with these options."""
+        return self.options is not None and options.shapes_content_like(self.options)
+
     def pages(self) -> Iterator[tuple[str, dict[str, Any], list[str]]]:
         """Each page as (locator, page, outlinks). `fill_in` finds the page again by that locator."""
-        for page_line, links_line in zip_longest(self._view.lines("pages"), self._view.lines("link_graph")):
-            page, links = (line.parse() if line else {} for line in (page_line, links_line))
-            if page.get("url") != links.get("url"):
-                raise CrawlerError(
-                    f"`since`: pages and link_graph in {self.directory} differ at "
-                    f"{printable((page or links)['url'])}: restore them as the crawl wrote them"
-                )
-            yield f"{Locator.of(page_line)}.{Locator.of(links_line)}", page, links.get("outlinks", [])
+        for locator, page_line, links in self._lines():
+            page = page_line.parse()
+            if page["url"] != links["url"]:
+                raise self._out_of_step(page["url"])
+            yield locator, page, links.get("outlinks", [])
+
+    def links(self) -> Iterator[list[str]]:
+        """Each page's outlinks, in the order of `pages`."""
+        return (each.parse().get("outlinks", []) for each in self._view.lines("link_graph"))
 
     def discards(self) -> Iterator[dict[str, Any]]:
         """The discards that no later record supersedes."""
         return standing_discards(self._view)
 
+    def count(self) -> int:
+        return int(self._pages().execute("SELECT count(*) FROM pages").fetchone()[0])
+
+    def listing(self, start: int, count: int) -> list[tuple[str, str]]:
+        """The URL and locator of up to `count` pages, after the first `start`."""
+        query = "SELECT url, locator FROM pages WHERE rowid > ? ORDER BY rowid LIMIT ?"
+        return self._pages().execute(query, [start, count]).fetchall()
+
+    def locator_of(self, url: str) -> str | None:
+        """None if no page has exactly this `url`."""
+        row = self._pages().execute("SELECT locator FROM pages WHERE url = ?", [url]).fetchone()
+        return row[0] if row else None
+
+    def page_at(self, url: str, locator: str) -> dict[str, Any]:
+        return self._line_at(url, "pages", locator.partition(".")[0]).parse()
+
     def fill_in(self, record: Record) -> Record:
         """The whole record of an unchanged page, for which a worker has sent only the locator."""
-        parts = dict(record.parts)
-        page_at, _, links_at = parts.pop(UNCHANGED).decode().partition(".")
-        try:
-            lines = line_at(self._view, "pages", page_at), line_at(self._view, "link_graph", links_at)
-            page, links = (line.parse() for line in lines)
-            if page["url"] != links["url"] or not _is_page_of(record.url, page):
-                raise self._changed(record)
-            parts["pages"], parts["link_graph"] = (line.data.rstrip(b"\r\n") + b"\n" for line in lines)
-            if page.get("file"):
-                parts["file"] = body_path(self.directory, page["file"]).read_bytes()
-            if self._warc and (archived := self._archived(page["final_url"])):
-                parts[WARC] = archived
-        except (UsageError, FileNotFoundError):
-            raise self._changed(record) from None
-        return Record(record.kind, record.url, parts)
+        whole = self._copy(record.url, record.parts[UNCHANGED].decode(), record.parts.get(WARC, b""))
+        if b'"stale":' in whole.parts["pages"]:  # most lines are copied without being parsed
+            whole.parts["pages"] = line({name: each for name, each in whole.data.items() if name != "stale"})
+        return whole
+
+    def stale_copy(self, url: str, locator: str) -> Record:
+        """The record of a page that could not be checked."""
+        copy = self._copy(url, locator, self._archived_redirects(url) if self._warc else b"")
+        copy.parts["pages"] = line(copy.data | {"stale": True})
+        return copy
 
     def close(self) -> None:
-        """Free the index of the archive. It is built again if needed."""
-        self._index = None
+        """Free the indexes. They are built again if needed."""
+        self._page_index = self._archive_index = None
         self._resources.close()
 
-    def _changed(self, record: Record) -> Refusal:
+    def _lines(self) -> Iterator[tuple[str, Line, dict[str, Any]]]:
+        """Each page's locator, its line, and its entry in the link graph."""
+        for page_line, links_line in zip_longest(self._view.lines("pages"), self._view.lines("link_graph")):
+            if not (page_line and links_line):
+                raise self._out_of_step((page_line or links_line).parse()["url"])
+            yield f"{Locator.of(page_line)}.{Locator.of(links_line)}", page_line, links_line.parse()
+
+    def _out_of_step(self, url: str) -> CrawlerError:
+        return CrawlerError(
+            f"`since`: pages and link_graph in {self.directory} differ at {printable(url)}: "
+            "restore them as the crawl wrote them"
+        )
+
+    def _pages(self) -> Connection:
+        if self._page_index is None:
+            with ExitStack() as stack:
+                index = stack.enter_context(database())
+                index.execute("CREATE TABLE pages (url TEXT UNIQUE, locator)")
+                rows = ((links["url"], locator) for locator, _, links in self._lines())
+                index.executemany("INSERT OR IGNORE INTO pages VALUES (?, ?)", rows)
+                self._resources.push(stack.pop_all())
+            self._page_index = index
+        return self._page_index
+
+    def _line_at(self, url: str, stream: str, locator: str) -> Line:
+        try:
+            return line_at(self._view, stream, locator)
+        except (UsageError, FileNotFoundError):
+            raise self._changed(url) from None
+
+    def _copy(self, url: str, locator: str, archived_redirects: bytes) -> Record:
+        page_at, _, links_at = locator.partition(".")
+        lines = {
+            "pages": self._line_at(url, "pages", page_at),
+            "link_graph": self._line_at(url, "link_graph", links_at),
+        }
+        links = lines["link_graph"].parse()
+        if not _is_page_of(url, links):
+            raise self._changed(url)
+        parts = {stream: each.data.rstrip(b"\r\n") + b"\n" for stream, each in lines.items()}
+        if b'"file":' in parts["pages"] and (name := lines["pages"].parse().get("file")):
+            try:
+                parts["file"] = body_path(self.directory, name).read_bytes()
+            except FileNotFoundError:
+                raise self._changed(url) from None
+        if self._warc and (archived := self._archived(links["final_url"])):
+            parts[WARC] = archived_redirects + archived
+        return Record("page", links["url"], parts)
+
+    def _archived_redirects(self, url: str) -> bytes:
+        """The WARC records of the redirects that lead on from `url`."""
+        members: list[bytes] = []
+        while (member := self._archived(url)) and (target := redirect_target(member, url)):
+            if member in members or len(members) >= limits.REDIRECTS:
+                break
+            members.append(member)
+            url = request_url(target, "keep")
+        return b"".join(members)
+
+    def _changed(self, url: str) -> Refusal:
         return Refusal(
-            f"`since`: {self.directory} no longer holds {printable(record.url)} as it did when this crawl "
+            f"`since`: {self.directory} no longer holds {printable(url)} as it did when this crawl "
             "began: restore that folder, or start a new crawl"
         )
 
     def _archived(self, url: str) -> bytes | None:
         """The WARC record of the response from `url`."""
-        self._index = self._index or self._index_archive()
-        row = self._index.execute("SELECT part, start, size FROM members WHERE url = ?", [url]).fetchone()
+        index = self._archive_index = self._archive_index or self._index_archive()
+        row = index.execute("SELECT part, start, size FROM members WHERE url = ?", [url]).fetchone()
         if row is None or (source := self._view.source(WARC, row[0])) is None:
             return None
         with source.open() as file:

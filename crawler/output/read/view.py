@@ -7,6 +7,7 @@ from pathlib import Path
 from crawler.errors import CrawlerError, Refusal
 from crawler.output.layout import FileName
 from crawler.output.lines import BadFile, Line, Source, scan
+from crawler.output.read.generation import Generation
 from crawler.output.state import EMPTY, FolderState
 
 
@@ -18,6 +19,7 @@ class View:
     """A folder as of its last acknowledged checkpoint, or one file.
 
     A folder without checkpoint.json, such as one that parts were shipped to, is read by its file names.
+    A refresh of the folder changes nothing of what an existing view shows.
     """
 
     def __init__(self, path: Path) -> None:
@@ -35,6 +37,14 @@ class View:
                 self._listed = {} if self.state else listed
         if not self.state and not self._listed:
             raise NoOutput(f"{path} holds no crawl output: name an output folder or a pages.jsonl")
+        self._sources: dict[tuple[str, int], Source] = {}
+        self._generation: Generation | None = None
+        while self.state and not self._generation:
+            generation = Generation(path, self.state)
+            if generation.is_current():
+                self._generation = generation
+            else:
+                self.state = FolderState.load(path)
 
     def has(self, stream: str) -> bool:
         return stream in (self.state.layout.streams if self.state else self._listed)
@@ -45,7 +55,11 @@ class View:
             return None
         if self.state is None:
             return self._listed[stream][part - 1]
-        return _source(self.path, self.state, stream, part)
+        if (stream, part) not in self._sources:
+            assert self._generation
+            source = _source(self.path, self.state, stream, part)
+            self._sources[stream, part] = replace(source, opener=self._generation.open)
+        return self._sources[stream, part]
 
     def sources(self, stream: str, first: int = 1) -> Iterator[Source]:
         """The parts that are still here, from number `first` on."""
@@ -55,7 +69,8 @@ class View:
 
     def is_here(self, source: Source) -> bool:
         """Whether a part is still in the folder. One that is missing, and was never finished, is an error."""
-        if source.path.exists() or (source.later_path and source.later_path.exists()):
+        exists = self._generation.has if self._generation else Path.exists
+        if exists(source.path) or (source.later_path and exists(source.later_path)):
             return True
         if self.state and source.later_path:
             current = FolderState.load(self.path) or self.state

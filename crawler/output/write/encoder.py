@@ -70,6 +70,11 @@ class Encoder:
         self.checkpoint = self._flush_all(count)
         return self._appends
 
+    def end_part(self) -> None:
+        """Let the next record start a new part."""
+        if self._files:
+            self.checkpoint, self._files = self.checkpoint.sealed(), {}
+
     def _file(self, stream: str, size: int, hasher: xxhash.xxh3_64) -> _File:
         name = self._layout.name(stream, self.checkpoint.part)
         return _File(name, self._layout.compress and stream != WARC, size, hasher)

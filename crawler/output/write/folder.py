@@ -29,13 +29,15 @@ class FolderInfo:
     options: dict[str, Any]
     recrawl: bool
     records: int
+    generation: int = 1
 
 
 def describe(directory: Path) -> FolderInfo | None:
     """What checkpoint.json says, or None if there is none. It is safe while a sink is writing."""
     if (state := FolderState.load(directory)) is None:
         return None
-    return FolderInfo(state.name, state.id, state.options, state.recrawl, state.acknowledged.records)
+    records = state.acknowledged.records
+    return FolderInfo(state.name, state.id, state.options, state.recrawl, records, state.generation)
 
 
 class FolderStore:
@@ -74,6 +76,10 @@ class FolderStore:
         writer.write(records)
         self._writer = writer
         return writer.checkpoint()
+
+    def start_closing(self) -> None:
+        """What is written from now on are a recrawl's closing records."""
+        self._open_writer().start_closing()
 
     def acknowledge(self) -> None:
         self._open_writer().acknowledge()

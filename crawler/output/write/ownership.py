@@ -9,7 +9,7 @@ import orjson
 from crawler.errors import Refusal, printable
 from crawler.model.records import CrawlIdentity
 from crawler.output.layout import FileName, Layout
-from crawler.output.state import Checkpoint, Extent, FolderState
+from crawler.output.state import FORMAT_VERSION, Checkpoint, Extent, FolderState
 from crawler.output.write import verify
 from crawler.output.write.held import HELD_FILE
 from crawler.output.write.rollback import cut
@@ -35,7 +35,7 @@ def take_folder(
         if checkpoint is not None:
             raise wrong_folder(directory, crawl)
         state = _begin(directory, stored, crawl, asked)
-        return state, state.base
+        return _describing(state, crawl), state.base
     wanted = Checkpoint(stored.base.folder) if checkpoint is None else _parse_checkpoint(checkpoint)
     if wanted is None or wanted.folder != stored.base.folder:
         raise wrong_folder(directory, crawl)
@@ -46,7 +46,15 @@ def take_folder(
             f"{directory} was started with {layout.as_options()}, and its layout cannot change: "
             f"leave out {asked.as_options()}, or start a new crawl in another folder"
         )
-    return replace(stored, options=crawl.options), wanted
+    return _describing(stored, crawl), wanted
+
+
+def _describing(state: FolderState, crawl: CrawlIdentity) -> FolderState:
+    """The state, with what may have changed about its crawl."""
+    described = replace(
+        state, options=crawl.options, seeds=crawl.seeds, secrets=crawl.secrets, plugins=crawl.plugins
+    )
+    return replace(described, format_version=FORMAT_VERSION)
 
 
 def _parse_checkpoint(checkpoint: bytes) -> Checkpoint | None:

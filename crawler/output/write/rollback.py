@@ -23,6 +23,8 @@ def roll_back(
     A finished part cannot be cut. A checkpoint inside one gives the base instead, and the records
     between the two are held.
     """
+    if state.closing_from and wanted.records <= state.closing_from.records:
+        state = _without_closing(directory, state, state.closing_from)
     base = state.base
     checkpoint = base if wanted.part < base.part else wanted
     cuts = {state.layout.name(stream, checkpoint.part): extent for stream, extent in checkpoint.files.items()}
@@ -48,6 +50,22 @@ def roll_back(
     cut(directory, after, surplus)
     names = {stream: state.layout.name(stream, checkpoint.part) for stream in checkpoint.files}
     return after, {stream: found[name].hashers[cuts[name].size] for stream, name in names.items()}
+
+
+def _without_closing(directory: Path, state: FolderState, start: Checkpoint) -> FolderState:
+    """Set aside the finished parts that hold a recrawl's closing records. They begin at `start`."""
+    if state.base.part < start.part:
+        return replace(state, closing_from=None)  # none is finished, so they are cut like any others
+    state = replace(state, base=start, acknowledged=start, files={}, tails={})
+    state.save(directory)
+    for path in sorted(directory.iterdir()):
+        name = FileName.parse(path.name)
+        if name and name.stream in state.layout.streams and (name.part or 0) >= start.part:
+            digest = verify.hash_file(path).whole.digest
+            disk.make_directory(directory / ROLLED_BACK_FOLDER)
+            path.rename(directory / ROLLED_BACK_FOLDER / f"after-{start.records}-{digest[:8]}-{path.name}")
+    disk.sync_directory(directory)
+    return replace(state, closing_from=None)
 
 
 def _kept_files(

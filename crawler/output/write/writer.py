@@ -58,6 +58,12 @@ class FolderWriter:
         self._append(appends)
         self._state = replace(state, files=state.files | {name: each.end for name, each in appends.items()})
 
+    def start_closing(self) -> None:
+        """Give the records that follow parts of their own, which can be taken back although finished."""
+        if self._state.layout.numbered:
+            self._encoder.end_part()
+            self._state = replace(self._state, closing_from=self._encoder.checkpoint)
+
     def _append(self, appends: dict[str, Append]) -> None:
         known = self._state.files
         try:
