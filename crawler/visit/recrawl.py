@@ -55,7 +55,7 @@ def is_diverted(lease: Lease, outcome: Outcome, status: int | None) -> bool:
     return status in _TEMPORARY or ("temporary" in lease.notes and is_elsewhere)
 
 
-def refuse_if_moved(visit: Visit, fetched: Fetched, document: Document | None, links: LinkQueuer) -> None:
+def refuse_if_moved(visit: Visit, fetched: Fetched, document: Document | Failure, links: LinkQueuer) -> None:
     """Raise Failure if an earlier page, which answered at its own URL, now redirects.
 
     If it has moved, its new URL is queued as a page of its own. A seed stays one wherever it leads.
@@ -72,9 +72,9 @@ def refuse_if_moved(visit: Visit, fetched: Fetched, document: Document | None, l
     raise Failure("moved", f"it has moved to {url}", status=visit.status)
 
 
-def _looks_the_same(earlier: dict[str, Any], fetched: Fetched, document: Document | None) -> bool:
+def _looks_the_same(earlier: dict[str, Any], fetched: Fetched, document: Document | Failure) -> bool:
     smaller, larger = sorted([earlier.get("size", 0), len(fetched.body)])
-    title = document.title if document else None
+    title = document.title if isinstance(document, Document) else None
     return earlier.get("title") == title_digest(title) and smaller >= _SIMILAR_SIZE * larger
 
 
