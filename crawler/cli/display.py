@@ -101,7 +101,7 @@ def summary(status: CrawlStatus, folder: Path | None, seconds: float) -> list[st
     lines = [f"Stopped after {seconds:.1f} s: {_why_stopped(status)}.", f"  {stored}"]
     lines += _left_out(status)
     if changes := {
-        name: status.marks[name] for name in ("added", "changed", "removed") if name in status.marks
+        name: status.marks[name] for name in ("added", "changed", "removed", "stale") if name in status.marks
     }:
         lines.append(f"  changes: {tally(changes)}")
     if status.seed_redirects:

@@ -25,6 +25,7 @@ _PLAIN_KEYS = (
     "frontier", "seen", "results", "stats", "settings", "options", "due", "delayed", "domains", "backlog",
     "capped", "entries", "origins", "owners", "scope", "trusted", "seeds", "sitemaps", "skipped", "overflow",
     "failed", "challenging", "stranded", "checkpoint", "sink", "coverage", "address_turns",
+    "fates", "given_seeds",
 )  # fmt: skip
 CRAWL_KEYS = {key: key for key in _PLAIN_KEYS} | {
     "site_files": "chores",

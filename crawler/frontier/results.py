@@ -2,13 +2,13 @@
 
 import secrets
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from crawler.errors import NoSuchCrawl
 from crawler.frontier import keys
 from crawler.frontier.connection import Connection
 from crawler.frontier.stored import StoredCrawl
-from crawler.model.options import Options
+from crawler.model.options import SECRET, Options, tagged
 
 
 class SessionOver(OSError):
@@ -25,6 +25,8 @@ class ResultStream:
     since: str | None
     plugins: tuple[str, ...]
     """The crawl's plug-ins, as module:name."""
+    secrets: tuple[str, ...]
+    """The names of the secret options that it uses."""
     checkpoint: bytes
     _channel: Connection
     _session: str
@@ -35,8 +37,12 @@ class ResultStream:
         session = secrets.token_hex(8)
         reply = await channel.run("attach", crawl=name, session=session)
         crawl = StoredCrawl.read(name, reply.settings, reply.options)
+        options = crawl.options
+        used = tuple(
+            each for each in sorted(tagged(SECRET)) if each in crawl.withheld or getattr(options, each)
+        )
         return cls(
-            name, crawl.id, crawl.options, crawl.since, crawl.plugins, reply.checkpoint, channel, session
+            name, crawl.id, options, crawl.since, crawl.plugins, used, reply.checkpoint, channel, session
         )
 
     async def read(self, count: int, wait_seconds: float = 0) -> list[tuple[bytes, bytes]]:
@@ -73,6 +79,12 @@ class ResultStream:
         if reply.session_over:
             raise SessionOver("another sink started on the crawl, or it was deleted")
         return bool(reply.drained)
+
+    async def run_in_session(self, script: str, **arguments: Any) -> None:
+        """Run a script that only the crawl's present sink may run."""
+        reply = await self._channel.run(script, crawl=self.name, session=self._session, **arguments)
+        if reply.session_over:
+            raise SessionOver("another sink started on the crawl")
 
     async def has_ended(self) -> bool:
         status = await self._channel.call("HGET", keys.of(self.name, "stats"), "status")

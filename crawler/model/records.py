@@ -15,9 +15,10 @@ from crawler.model.formats import FORMATS_BY_KEY
 Outcome = Literal[
     "robots_disallowed", "robots_unreachable", "http_error", "timeout", "connection_error",
     "discarded_after_retries", "too_large", "not_html", "too_many_redirects", "redirect_out_of_scope",
-    "duplicate", "private_address", "blocked", "trap", "filtered", "processing_error", "unreadable",
+    "duplicate", "private_address", "blocked", "trap", "filtered", "processing_error",
+    "unreadable", "moved", "diverted",
 ]  # fmt: skip
-Kind = Literal["page", "discard", "sitemap"]
+Kind = Literal["page", "discard", "sitemap", "removal"]
 
 RETRYABLE: frozenset[Outcome] = frozenset(
     {"robots_unreachable", "timeout", "connection_error", "discarded_after_retries", "processing_error"}
@@ -35,7 +36,7 @@ class _Codec(threading.local):
 
 
 _codec = _Codec()
-_MAIN_PART = {"page": "pages", "discard": "discarded", "sitemap": "sitemaps"}
+_MAIN_PART = {"page": "pages", "discard": "discarded", "sitemap": "sitemaps", "removal": "changes"}
 
 
 @lru_cache(maxsize=1)
@@ -73,7 +74,7 @@ class Record:
 
     @property
     def data(self) -> dict[str, Any]:
-        """The record's line in pages.jsonl, discarded.jsonl or sitemaps.jsonl."""
+        """The record's line in pages.jsonl, discarded.jsonl, sitemaps.jsonl or changes.jsonl."""
         data: dict[str, Any] = orjson.loads(self.parts[_MAIN_PART[self.kind]])
         return data
 
@@ -81,6 +82,11 @@ class Record:
     def outlinks(self) -> list[str]:
         """A page's distinct http(s) links."""
         return orjson.loads(self.parts["link_graph"])["outlinks"] if self.kind == "page" else []
+
+    @property
+    def change(self) -> Literal["added", "changed", "removed"] | None:
+        """In a recrawl, what changes.jsonl says of it."""
+        return orjson.loads(self.parts["changes"])["change"] if "changes" in self.parts else None
 
     def pack(self) -> bytes:
         parts = _codec.compress(_codec.pack(self.parts))
@@ -120,12 +126,16 @@ class Page:
     extracted: Any = field(repr=False)
     outlinks: list[str] = field(repr=False)
     data: dict[str, Any] = field(repr=False)
+    change: Literal["added", "changed"] | None = None
+    """In a recrawl, how it differs from the previous folder. None if it does not."""
+    stale: bool = False
+    """A recrawl could not check it, so this is its earlier record."""
 
     @classmethod
     def of(cls, record: Record) -> Self:
         data = record.data
         values: dict[str, Any] = {each.name: data.get(each.name) for each in fields(cls)}
-        values.update(outlinks=record.outlinks, data=data)
+        values.update(outlinks=record.outlinks, data=data, change=record.change, stale="stale" in data)
         return cls(**values)
 
     def __getattr__(self, name: str) -> Any:
@@ -145,3 +155,9 @@ class CrawlIdentity:
     """The crawl's options, less the secret ones."""
     recrawl: bool = False
     """Whether the crawl was started with `since`."""
+    seeds: tuple[str, ...] = ()
+    """The first 1,000 seeds that the operator gave as arguments."""
+    secrets: tuple[str, ...] = ()
+    """The names of the secret options that the crawl uses."""
+    plugins: tuple[str, ...] = ()
+    """As module:name."""

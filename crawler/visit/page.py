@@ -28,7 +28,7 @@ from crawler.plugins.protocols import ContentFilter, Enricher
 from crawler.urls.normalise import canonical, key, request_url, resolve, twin_key
 from crawler.urls.parts import site_of
 from crawler.urls.traps import trap_reason
-from crawler.visit import records, redirects
+from crawler.visit import archive, records, recrawl, redirects
 from crawler.visit.extract import Extractor
 from crawler.visit.failure import Failure, status_failure
 from crawler.visit.links import LinkQueuer
@@ -42,7 +42,6 @@ from crawler.visit.visitor import Visit, Visitor
 
 @dataclass(frozen=True, kw_only=True)
 class PageVisitor(Visitor):
-    is_recrawl: bool
     robot_names: Collection[str]
     """The names by which a page may address this crawler."""
     robots: RobotsRules
@@ -58,20 +57,26 @@ class PageVisitor(Visitor):
         self._refuse_trap(visit)
         await self._note_sitemaps(visit)
         await self.robots.obey(visit)
-        conditions = records.conditions(visit.lease, visit.url)
+        conditions = recrawl.conditions(visit.lease, visit.url)
         fetched = await self.requester.request(visit, partial(self.reader.allowance, visit), conditions)
 
         content_type = fetched.headers.get("content-type", "")
         if fetched.location is not None:
             await self._follow_redirect(visit, fetched, redirects.next_hop(visit, fetched, limits.REDIRECTS))
-        elif fetched.status == 304 and conditions:
+        elif recrawl.is_unchanged(visit.lease, fetched):
             self._keep_unchanged(visit)
         elif is_challenge(fetched.status, fetched.headers, fetched.body):
             challenge = web_page.read(fetched.body, content_type, visit.url)
             await self._render(visit, fetched, challenge, challenged=True)
         elif not 200 <= fetched.status < 300:
             raise status_failure(fetched)
-        elif isinstance(document := await self.reader.read(visit, fetched), Failure):
+        else:
+            await self._take_body(visit, fetched)
+
+    async def _take_body(self, visit: Visit, fetched: Fetched) -> None:
+        document = await self.reader.read(visit, fetched)
+        recrawl.refuse_if_moved(visit, fetched, document, self.links)
+        if isinstance(document, Failure):
             self._keep_file(visit, fetched, document)
         elif self.renderer.is_needed(visit, document):
             await self._render(visit, fetched, document, challenged=False)
@@ -88,12 +93,10 @@ class PageVisitor(Visitor):
             extras |= await self.extractor.extract(visit, document)
         body = document.html.encode() if "rendered_with" in extras else fetched.body
         body_hash = xxhash.xxh3_128_hexdigest(body)
-        options, lease, recrawl = self.options, visit.lease, self.is_recrawl
-        fields = records.page_fields(
-            options, lease, fetched, document, extras, body_hash=body_hash, recrawl=recrawl
-        )
+        options, lease = self.options, visit.lease
+        fields = records.page_fields(options, lease, fetched, document, extras, body_hash=body_hash)
         self._enrich(fields, document)
-        record, marks = records.record_of(options, lease, fetched, fields, document.outlinks, recrawl=recrawl)
+        record, marks = records.record_of(options, lease, fetched, fields, document.outlinks)
         self._end_as_page(visit, record, body_hash, marks)
 
     # Before the request
@@ -118,6 +121,8 @@ class PageVisitor(Visitor):
         if visit.lease.depth > 0:  # a seed may go anywhere
             await self.links.check_redirect(visit, target)
         notes = dict(navigation.notes) if navigation else {}
+        notes |= recrawl.notes_on_redirect(visit.lease, fetched)
+        notes |= archive.notes_on_redirect(self.options, visit.lease, fetched)
         if visit.sitemaps and not visit.lease.target:  # not those of sites that it only passes through
             notes["sitemaps"] = visit.sitemaps
         redirects.follow(
@@ -175,16 +180,15 @@ class PageVisitor(Visitor):
     def _keep_unchanged(self, visit: Visit) -> None:
         """In a recrawl, the sink copies the page from the previous folder."""
         assert visit.lease.previous
-        self._end_as_page(visit, records.carried(visit.lease), visit.lease.previous["body_hash"], [])
+        record = records.carried(self.options, visit.lease)
+        self._end_as_page(visit, record, visit.lease.previous["body_hash"], [])
 
     def _keep_file(self, visit: Visit, fetched: Fetched, unread: Failure) -> None:
         if not self.options.follow_binary:
             raise unread
         extras = {"unreadable": unread.reason} if unread.outcome == "unreadable" else {}
         body_hash = xxhash.xxh3_128_hexdigest(fetched.body)
-        record, marks = records.file_record(
-            self.options, visit.lease, fetched, extras, body_hash=body_hash, recrawl=self.is_recrawl
-        )
+        record, marks = records.file_record(self.options, visit.lease, fetched, extras, body_hash=body_hash)
         self._end_as_page(visit, record, body_hash, marks)
 
     def _end_as_page(self, visit: Visit, record: Record, body_hash: str, marks: list[str]) -> None:
@@ -207,6 +211,7 @@ class PageVisitor(Visitor):
     def give_up(self, visit: Visit, failure: Failure, *, duplicate_of: str | None = None) -> None:
         lease = visit.lease
         record, marks = records.discard_record(
+            self.options,
             lease,
             failure.outcome,
             failure.reason,
@@ -214,6 +219,7 @@ class PageVisitor(Visitor):
             attempts=visit.attempts,
             duplicate_of=duplicate_of,
         )
+        recrawl.offer_earlier_target(visit, self.links)
         self._finish_seed(visit)
         visit.reports.append(
             Discarded(

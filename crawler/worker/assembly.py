@@ -64,7 +64,6 @@ class CrawlAssembler:
         )
         pages = PageVisitor(
             options=options,
-            is_recrawl=stored.since is not None,
             robot_names={token for agent in options.user_agents if (token := product_token(agent))},
             robots=robots,
             requester=requester,

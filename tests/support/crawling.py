@@ -33,9 +33,10 @@ class Crawled:
         """What every crawl must satisfy."""
         status, urls = self.status, [page["url"] for page in self.page_lines]
         assert status.discovered == status.queued + status.in_flight + status.pages + status.discarded
-        assert len(urls) == len(set(urls)) == status.pages
+        checked = {page["url"] for page in self.page_lines if "stale" not in page}
+        assert len(urls) == len(set(urls)) == status.pages + status.marks.get("stale", 0)
         assert urls == [entry["url"] for entry in self.graph_lines]
-        assert len({discard["url"] for discard in self.discard_lines} - set(urls)) == status.discarded
+        assert len({discard["url"] for discard in self.discard_lines} - checked) == status.discarded
 
 
 async def crawl_into(folder, *seeds, **options):
