@@ -1,9 +1,12 @@
 """What each reader makes of a file."""
 
+import re
+
 import pytest
 
 from crawler.content import readers
 from crawler.content.document import Document
+from crawler.content.documents.pdf_markdown import page_html
 from crawler.formats.render import render
 from crawler.formats.source import PageSource
 from crawler.model.options import Options
@@ -37,9 +40,18 @@ def test_text_that_looks_like_markup_stays_text(make):
     assert "a <b> *c* &amp;" in read(make("a &lt;b&gt; *c* &amp;amp;")).tree.text
 
 
-@pytest.mark.parametrize("text", ["Run install <package> &amp; see 2*3*4", "<script>x"])
+@pytest.mark.parametrize(
+    "text",
+    ["Run install <package> &amp; see 2*3*4", "<script>x", "# a comment", "> 5 m", "+ 5 m", "[1]: Tides"],
+)
 def test_a_pdfs_text_stays_text(text):
     assert read(pdf(text)).tree.select_one("body").text.strip() == text
+
+
+def test_a_pdfs_numbers_and_backticks_stay_its_own():
+    html = page_html("3. Run `ls` or echo `date` now\n4. b\n7. c", "3. Run ls or echo `date` now")
+    assert re.findall(r'<ol start="(\d)"', html) == ["3", "7"]
+    assert "Run <code>ls</code> or echo `date` now" in html
 
 
 def test_a_pdf_marks_its_pages_for_every_format():

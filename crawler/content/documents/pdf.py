@@ -11,7 +11,7 @@ from liteparse.types import ParsedPage
 
 from crawler.content.document import Document
 from crawler.content.documents.assembly import assemble
-from crawler.content.documents.commonmark import html_of
+from crawler.content.documents.pdf_markdown import page_html
 from crawler.content.readers import Unreadable
 
 _PARSER = liteparse.LiteParse(
@@ -22,11 +22,6 @@ _PARSER = liteparse.LiteParse(
     max_pages=1_000_000,  # by default it stops after 1,000 without a word
     quiet=True,
 )
-# liteparse leaves the text's own < and & as they are, so `<name>` would be taken for a tag, and be lost.
-# They go through the Markdown parser as two noncharacters.
-_LITERAL_LESS_THAN = re.compile(r"(?<!\]\()<(?!/?(?:sup|sub|u|br)>)")
-_LITERAL_AMPERSAND = re.compile(r"&(?=#?\w+;)")
-_LESS_THAN, _AMPERSAND = "\ufdd0", "\ufdd1"
 _WORD = re.compile(r"\w")
 
 
@@ -43,7 +38,7 @@ def read(body: bytes, content_type: str, url: str) -> Document:
         raise Unreadable(f"it is damaged: {error}") from None
     if not any(_WORD.search(page.text) for page in pages):
         raise Unreadable("it has no text: its pages are scanned or blank")
-    html = "".join(map(_page_html, pages))
+    html = "".join(map(_marked_page, pages))
     return assemble(html, _properties(body), url, "application/pdf", opening=_opening(pages[0], html))
 
 
@@ -54,13 +49,11 @@ def _opening(first_page: ParsedPage, html: str) -> str | None:
     return first_page.text.strip().partition("\n")[0][:200]
 
 
-def _page_html(page: ParsedPage) -> str:
+def _marked_page(page: ParsedPage) -> str:
     """The page's blocks, after an empty element that marks its start."""
     html = f'<div id="page={page.page_num}" data-page="{page.page_num}"></div>'
     if page.text.strip():
-        markdown = _LITERAL_AMPERSAND.sub(_AMPERSAND, _LITERAL_LESS_THAN.sub(_LESS_THAN, page.markdown or ""))
-        blocks = html_of(markdown, ("table", "strikethrough"))
-        html += blocks.replace(_LESS_THAN, "&lt;").replace(_AMPERSAND, "&amp;")
+        html += page_html(page.markdown or "", page.text)
     # A link on a picture or in code is not in the Markdown. An empty one is followed, and shows nothing.
     targets = dict.fromkeys(escape(each.uri) for each in page.annotations or () if each.uri)
     return html + "".join(f'<a href="{target}"></a>' for target in targets if f'"{target}"' not in html)

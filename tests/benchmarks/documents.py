@@ -1,0 +1,61 @@
+"""How much of a PDF's text is kept, and how fast: python -m tests.benchmarks.documents
+
+Each manual is scored against its own HTML edition, by the share of that edition's four-word runs which the
+PDF's text has. The time is CPU time from the file's bytes to its Markdown, best of three.
+"""
+
+import gzip
+import re
+import time
+from pathlib import Path
+
+import turbohtml
+
+from crawler.content.documents import pdf
+from crawler.formats.render import render
+from crawler.model.options import Options
+
+REFERENCE, POLICY = Path("/usr/share/debian-reference"), Path("/usr/share/doc/debian-policy")
+MANUALS = {
+    "debian-reference-en": (REFERENCE / "debian-reference.en.pdf", REFERENCE, "*.en.html"),
+    "debian-policy": (POLICY / "policy.pdf.gz", POLICY / "policy.html", "*.html"),
+}
+_NAVIGATION = "script, style, .navheader, .navfooter, [role=navigation], [role=search], .footer"
+
+
+def four_word_runs(text):
+    words = re.findall(r"\w+", text.lower())
+    return set(zip(words, words[1:], words[2:], words[3:], strict=False))
+
+
+def runs_of_html_edition(folder, pattern):
+    runs = set()
+    for path in folder.glob(pattern):
+        body = turbohtml.parse(path.read_text("utf-8")).select_one("body")
+        runs |= four_word_runs(body.remove(_NAVIGATION).to_text())
+    return runs
+
+
+def measure(path, folder, pattern):
+    body = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    seconds = []
+    for _ in range(3):
+        started = time.process_time()
+        document = pdf.read(body, "application/pdf", "https://manual.test/manual.pdf")
+        render(document, Options(formats=["markdown"]))
+        seconds.append(time.process_time() - started)
+    pages = len(document.tree.select("[data-page]"))
+    kept = four_word_runs(render(document, Options(formats=["text"]))["text"])
+    wanted = runs_of_html_edition(folder, pattern)
+    return pages, len(kept & wanted) / len(wanted), 1000 * min(seconds) / pages
+
+
+def main():
+    print("| Manual | Pages | Four-word runs kept | CPU ms a page |\n|---|---|---|---|")
+    for name, files in MANUALS.items():
+        pages, share, milliseconds = measure(*files)
+        print(f"| {name} | {pages} | {share:.3f} | {milliseconds:.1f} |")
+
+
+if __name__ == "__main__":
+    main()
