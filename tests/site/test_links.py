@@ -63,8 +63,9 @@ async def test_spellings_of_one_url_are_fetched_once_and_as_written(site, crawl)
 
 async def test_twins_are_one_page_only_when_their_bodies_are_equal(site, crawl):
     site["/"] = html("/a/", "/a/index.html", "/b", "/b/", "/c/", "/c/index.html")
-    site["/a/"] = site["/a/index.html"] = site["/c/"] = html(title="A")
-    site["/b"] = site["/b/"] = html("kid")
+    site["/a/"] = site["/a/index.html"] = html(title="A", distinct=False)
+    site["/c/"] = html(title="C")
+    site["/b"] = site["/b/"] = html("kid", distinct=False)
     site["/c/index.html"] = site["/kid"] = site["/b/kid"] = html(title="Other")
     crawled = await crawl(site.url(), max_concurrent_per_domain=1)
     assert {path: each["duplicate_of"] for path, each in crawled.discards.items()} == {

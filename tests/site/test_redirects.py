@@ -132,7 +132,7 @@ async def test_pages_and_depths_do_not_depend_on_response_times(site, tmp_path, 
 async def test_a_duplicate_names_a_stored_page_in_every_order_of_arrival(site, crawl):
     orders = list(itertools.permutations(["", "index.html", "to-folder", "to-index"]))
     for number in range(len(orders)):
-        site[f"/{number}/"] = site[f"/{number}/index.html"] = html(title=number)
+        site[f"/{number}/"] = site[f"/{number}/index.html"] = html(title=number, distinct=False)
         site[f"/{number}/to-folder"], site[f"/{number}/to-index"] = redirect("./"), redirect("index.html")
     site["/"] = html(*(f"/{number}/{name}" for number, order in enumerate(orders) for name in order))
     crawled = await crawl(site.url(), max_concurrent_per_domain=1)

@@ -13,7 +13,7 @@ FLAGS = "--min-delay-seconds=0", "--render=http"
 
 
 async def test_scrape_gives_a_page_or_the_reason(site):
-    site["/old"], site["/a"] = redirect("/a"), html("/b", title="A", text="Some <b>words</b>")
+    site["/old"], site["/a"] = redirect("/a"), html("/b", title="A", text="Some <b>words</b>", distinct=False)
     site["/robots.txt"] = plain("User-agent: *\nDisallow: /secret")
     page = await crawler.scrape(site.url("/old"), **QUICK)
     assert (page.final_url, page.title, page.html) == (site.url("/a"), "A", site.routes["/a"].body)

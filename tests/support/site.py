@@ -10,6 +10,7 @@ import itertools
 import socket
 import threading
 import time
+import zlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from http.client import responses
@@ -21,6 +22,12 @@ class Reply:
     status: int = 200
     headers: dict | list = field(default_factory=dict)
     content_type: str | None = "text/html"
+    distinct: bool = False
+    """Serve it with an unseen mark of the path, so that it is a different page at each URL."""
+
+    def body_at(self, path):
+        mark = f'<data value="{zlib.crc32(path.encode()):08x}"></data>' if self.distinct else ""
+        return b"" if self.status == 304 else _bytes(self.body) + mark.encode()
 
     def head(self, length):
         pairs = list(self.headers.items() if isinstance(self.headers, dict) else self.headers)
@@ -51,9 +58,10 @@ class Hit:
     status: int | None = None
 
 
-def html(*links, title="Page", text=""):
+def html(*links, title="Page", text="", distinct=True):
+    """A crawl takes equal pages for one. With `distinct=False`, these are equal wherever they are served."""
     anchors = "".join(f'<a href="{link}">{link}</a> ' for link in links)
-    return Reply(f"<!doctype html><title>{title}</title><p>{text}</p>{anchors}")
+    return Reply(f"<!doctype html><title>{title}</title><p>{text}</p>{anchors}", distinct=distinct)
 
 
 def status(code, **headers):
@@ -224,7 +232,7 @@ class Site:
         finally:
             hit.ended_at = time.monotonic()
         if reply:
-            hit.status, body = reply.status, b"" if reply.status == 304 else _bytes(reply.body)
+            hit.status, body = reply.status, reply.body_at(path)
             writer.write(reply.head(len(body)) + body)
             await writer.drain()
         return bool(reply)
