@@ -179,7 +179,7 @@ class PageFeatures:
         columns["fork prose share"] = prose_share[boxes.parents[self.around["region"]]]
 
         # The trunk is the box whose own paragraphs, and less so its children's, hold the most prose.
-        held = np.bincount(parent, columns["prose"], boxes.count)
+        held: Numbers = np.bincount(parent, columns["prose"], boxes.count)
         held = held + np.bincount(boxes.parents, held, boxes.count) / 2
         trunk = int(held.argmax())
         columns["from trunk"] = boxes.distance(trunk)
