@@ -4,13 +4,13 @@ import re
 
 from turbohtml import Element, Markdown, Text
 
-from crawler.content import emphasis
+from crawler.content import emphasis, tex
 from crawler.content.boilerplate import lineage
 from crawler.content.document import Document
 from crawler.content.links import image_url, link_text, target
 
-_STYLE = Markdown(tables=Markdown.Tables(cell_blocks="text"))
-_OWN_EMPHASIS = Markdown(tables=_STYLE.tables, converters=emphasis.CONVERTERS)
+_STYLE = Markdown(converters={tex.TAG: tex.as_markdown})
+_OWN_EMPHASIS = Markdown(converters={tex.TAG: tex.as_markdown, **emphasis.CONVERTERS})
 _CONTACT = re.compile(r"(?:mailto|tel):[!-~]{1,500}", re.IGNORECASE)
 _STRUCTURE = "h1, h2, h3, h4, h5, h6, pre, table, ul, ol"
 

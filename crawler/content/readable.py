@@ -1,20 +1,29 @@
 """A private copy of a page that holds only what a reader sees, ready to be written as text."""
 
 import copy
-import re
 from collections.abc import Sequence
-from typing import cast
 
-from turbohtml import Element, Node, Text
+from turbohtml import Element
 
-from crawler.content import headings, tables
+from crawler.content import (
+    admonitions,
+    code_blocks,
+    exponents,
+    formulas,
+    grids,
+    headings,
+    hidden,
+    raw_tex,
+    spacing,
+    tables,
+    tabs,
+)
 from crawler.content.document import Document
+from crawler.content.nodes import ClassNames
 
 UNSEEN = "script, style, noframes, noembed, title, datalist, annotation, annotation-xml, desc, metadata"
 # Their text is a fallback or a list of choices, and runs together when written out.
 _NOT_PROSE = f"{UNSEEN}, iframe, svg, select, audio, video, rp"
-_LANGUAGE = re.compile(r"(?<!\S)(?:language-|lang-|highlight-(?:source-)?|brush:\s*)([\w+#.-]{1,30})")
-_NO_LANGUAGE = frozenset({"default", "none", "plain", "plaintext", "wrapper", "container"})
 
 
 def body_of(document: Document) -> Element:
@@ -31,32 +40,23 @@ def readable(document: Document, include: Sequence[str] = (), exclude: Sequence[
 
 def tidy(body: Element, document: Document) -> Element:
     """Rewrite a copy of a part of the page, in place, so that the writers of text get it right."""
+    classes = ClassNames(body)
+    formulas.tidy(body, classes)
     body.remove(_NOT_PROSE)
+    tabs.tidy(body)
+    hidden.tidy(body)
     headings.tidy(body, document)
+    text = body.text
+    raw_tex.read_boxes(classes)
+    code_blocks.tidy(body, classes)
+    raw_tex.tidy(body, document, classes, text)
+    exponents.tidy(body, document)
+    spacing.tidy(body, text)
+    grids.tidy(body, classes)
     for table in body.select("table"):
         tables.tidy(table)
-    for pre in body.select("pre:not(pre pre)"):
-        _tidy_code(pre)
-    _tidy_spacing(body)
+    admonitions.tidy(body, classes)
     return body
-
-
-def _tidy_spacing(body: Element) -> None:
-    """Spacers such as `&nbsp;` and `<br><br>` become the plain space or paragraph break that they mean."""
-    holders = body.xpath(".//text()[contains(., '\xa0')]/..") if "\xa0" in body.text else []
-    for parent in cast(list[Element], holders):
-        if not parent.closest("pre"):
-            for text in parent.children:
-                if isinstance(text, Text):
-                    text.data = text.data.replace("\xa0", " ")
-    for line_break in reversed(body.select("br")):
-        before = next(filter(_is_visible, line_break.previous_siblings), None)
-        if before is None or (isinstance(before, Element) and before.tag in ("br", "p", "div")):
-            line_break.tag = "p"
-
-
-def _is_visible(node: Node) -> bool:
-    return isinstance(node, Element) or (isinstance(node, Text) and bool(node.data.strip()))
 
 
 def _narrow(document: Document, include: Sequence[str], exclude: Sequence[str]) -> Element:
@@ -78,27 +78,3 @@ def _narrow(document: Document, include: Sequence[str], exclude: Sequence[str]) 
     body.clear()
     body.extend(blocks)
     return body
-
-
-def _tidy_code(pre: Element) -> None:
-    """Make line breaks literal, and name the language where the Markdown writer looks for it."""
-    for line_break in pre.select("br"):
-        line_break.replace_with(Text("\n"))
-    for line in pre.select("div"):
-        if not line.select_one("div") and not line.text.endswith("\n"):
-            line.append(Text("\n"))
-    if (wrapper := pre.parent) and wrapper.matches("code") and isinstance(wrapper, Element):
-        wrapper.tag = "div"  # or the block would be written as one line of inline code
-    code = pre.select_one("code")
-    language = _language(code) or _language(pre) or _language(pre.parent)
-    language = language or _language(pre.parent and pre.parent.parent)
-    for element in filter(None, (pre, code)):
-        element.attrs["class"] = f"language-{language}" if language else ""
-
-
-def _language(element: object) -> str | None:
-    if not isinstance(element, Element):
-        return None
-    named = element.attr("data-language") or element.attr("data-lang")
-    match = _LANGUAGE.search(f"lang-{named}" if named else element.attr("class") or "")
-    return match[1] if match and match[1] not in _NO_LANGUAGE else None

@@ -2,10 +2,12 @@
 
 import re
 
-from turbohtml import Element
+from turbohtml import Element, Text
+
+from crawler.content import block_cells
 
 PARTS = frozenset({"caption", "thead", "tbody", "tfoot", "tr", "td", "th"})
-_BLOCKS = "table, pre, xmp, listing, plaintext, h1, h2, h3, h4, h5, h6, blockquote"
+_CODE = "pre, xmp, listing, plaintext"
 _SPAN = re.compile(r"\s*\+?([0-9]{1,5})")
 _MOST_PADDING = 10
 """Empty cells that may be added for each real one. A sparser table is written as blocks."""
@@ -19,13 +21,39 @@ def as_blocks(part: Element) -> None:
 
 
 def tidy(table: Element) -> None:
-    """Make a table a plain grid, or blocks if it is there for layout."""
-    if table.attr("role") == "presentation" or table.select_one(_BLOCKS) or not _square(table):
+    """Make a table a plain grid, a list of rows if it has code blocks, or blocks if it is for layout."""
+    if _is_layout(table) or not _square(table):
+        _join_short_rows(table)
         as_blocks(table)
         return
     for caption in table.select("caption"):
         caption.tag = "p"  # the plain-text writer skips captions
         table.insert_before(caption)
+    if table.select_one(_CODE):
+        block_cells.as_list(table)
+    else:
+        block_cells.flatten(table)
+
+
+def _is_layout(table: Element) -> bool:
+    if table.attr("role") == "presentation" or table.select_one("table, h1"):
+        return True
+    if table.select_one("th") and table.select_one("td"):
+        return False
+    if table.select_one(f"{_CODE}, h2, h3, h4, h5, h6, blockquote"):
+        return True
+    is_grid = table.select_one("tr + tr, thead") and table.select_one(":is(td, th) + :is(td, th)")
+    return not is_grid and bool(table.select_one("p ~ p, ul, ol"))
+
+
+def _join_short_rows(table: Element) -> None:
+    """A row whose cells are one line each stays one line."""
+    groups = [table, *_children(table)]
+    for row in (row for group in groups for row in _children(group) if row.tag == "tr"):
+        if not row.select_one(f"{block_cells.BLOCKS}, {_CODE}, table, br"):
+            for cell in _children(row):
+                cell.tag = "span"
+                cell.append(Text(" "))
 
 
 def _children(part: Element) -> list[Element]:

@@ -1,0 +1,50 @@
+"""Tables that are laid out with <div> elements. Each becomes a real table."""
+
+from turbohtml import Element
+
+from crawler.content.nodes import ClassNames, child_elements
+
+_TABLE = "[role=table], [role=grid]"
+_CELL_TAGS = {"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"}
+
+
+def tidy(root: Element, classes: ClassNames) -> None:
+    for grid in root.select("div[role=table], div[role=grid]"):
+        _from_roles(grid)
+    for grid in classes.select("summary-table", "details-table"):
+        _from_cells(grid)
+
+
+def _from_roles(grid: Element) -> None:
+    """By ARIA's roles, unless some text lies outside the cells and would be lost."""
+    if grid.select_one(f"table, {_TABLE}"):
+        return
+    any_cell = ", ".join(f"[role={role}]" for role in _CELL_TAGS)
+    rows = [row.select(any_cell) for row in grid.select("[role=row]:not([role=row] *)")]
+    in_cells = "".join(cell.text for cells in rows for cell in cells)
+    if rows and "".join(in_cells.split()) == "".join(grid.text.split()):
+        for cells in rows:
+            for cell in cells:
+                cell.tag = _CELL_TAGS[cell.attr("role") or ""]
+        _fill(grid, rows)
+
+
+def _from_cells(grid: Element) -> None:
+    """Javadoc's summaries have no rows: a flat run of cells starts with one header for each column."""
+    cells = child_elements(grid)
+    width = sum(cell.has_class("table-header") for cell in cells)
+    if not width or len(cells) % width:
+        return
+    for index, cell in enumerate(cells):
+        cell.tag = "th" if index < width else "td"
+    _fill(grid, [cells[start : start + width] for start in range(0, len(cells), width)])
+
+
+def _fill(grid: Element, rows: list[list[Element]]) -> None:
+    grid.tag = "table"
+    leftovers = set(grid.children).difference(*rows)
+    for cells in rows:
+        grid.append(row := Element("tr"))
+        row.extend(cells)
+    for node in leftovers:
+        node.extract()

@@ -1,0 +1,81 @@
+"""Dropping what a page hides, but not what a reader can open: tabs, accordions and "read more"."""
+
+import re
+
+from turbohtml import Element
+
+from crawler.content.nodes import class_of, first_element
+
+_MAYBE_HIDDEN = "[hidden], [style*=none i], dialog:not([open])"
+_DISPLAY_NONE = re.compile(
+    r"(?:^|;)\s*display\s*:\s*none\s*(?:!\s*important\s*)?(?:;(?!.*\bdisplay\s*:)|$)", re.I
+)
+_OPENS = "[role=tabpanel], [role=region], [hidden=until-found], [x-show], [x-collapse], [id^='S:']"
+"""The last is a part of the page that React streamed late, and that its script moves into place."""
+_NEVER_CONTENT = "dialog, [role=dialog], [role=alertdialog], [role=menu], [role=listbox], [role=tooltip]"
+_PANEL_NAME = re.compile(
+    r"accordion|collaps|faq|answer|spoiler|toggle|expand|read-?more|(?<![a-z])(?:tabs?|pane|panel|slide)(?![a-z])"
+    r"|tab(?:content|pane|item|bed)"
+)
+_LEAST_PAGE = 200
+
+
+def tidy(root: Element) -> None:
+    hidden = [element for element in root.select(_MAYBE_HIDDEN) if _is_hidden(element)]
+    if not hidden:
+        return
+    controlled, page_length = _controlled_ids(root), _length(root)
+    for element in hidden:
+        if element.tag in ("td", "th"):  # the other cells keep their columns
+            element.clear()
+        elif not (_can_be_opened(element, controlled) or _is_the_page(element, page_length)):
+            element.extract()
+
+
+def _is_hidden(element: Element) -> bool:
+    if "hidden" in element.attrs or (element.tag == "dialog" and "open" not in element.attrs):
+        return True
+    return bool(_DISPLAY_NONE.search((element.attr("style") or "")[:2000]))
+
+
+def _controlled_ids(root: Element) -> set[str]:
+    """The ids of the elements that some button says it opens."""
+    names = ("aria-controls", "data-target", "data-bs-target")
+    controls = root.select(", ".join(f"[{name}]" for name in names))
+    return {
+        each.lstrip("#")
+        for control in controls
+        for name in names
+        for each in (control.attr(name) or "").split()
+    }
+
+
+def _can_be_opened(element: Element, controlled: set[str]) -> bool:
+    if element.matches(_NEVER_CONTENT):
+        return False
+    if element.matches(_OPENS) or element.attr("id") in controlled:
+        return True
+    if element.tag in ("a", "button", "label", "img"):
+        return False
+    before = first_element(element.previous_siblings)
+    if before and (
+        before.matches("[aria-expanded], .tab-label") or before.select_one(":scope > [aria-expanded]")
+    ):
+        return True
+    around = "" if element.tag == "span" else class_of(element.parent)
+    return bool(
+        _PANEL_NAME.search(f"{class_of(element)} {(element.attr('id') or '')[:200].lower()} {around}")
+    )
+
+
+def _is_the_page(element: Element, page_length: int) -> bool:
+    """Some sites hide everything until their scripts have loaded."""
+    if not element.select_one("main, article, h1, p"):
+        return False
+    return _length(element) > max(page_length / 2, _LEAST_PAGE)
+
+
+def _length(element: Element) -> int:
+    """How much text an element has, without the indentation of its markup."""
+    text = element.text
+    return len(text) - text.count(" ") - text.count("\t")

@@ -1,0 +1,44 @@
+"""Small questions about a tree that several of the rules for text ask."""
+
+from collections.abc import Iterable
+from typing import cast
+
+from turbohtml import Element, Node, Text
+
+
+class ClassNames:
+    """The class names in a tree, read once. Asking for names that the page lacks then costs no search."""
+
+    def __init__(self, root: Element) -> None:
+        self._root = root
+        self._names = set(" ".join(set(cast(list[str], root.xpath(".//@class")))).split())
+
+    def select(self, *names: str) -> list[Element]:
+        """The elements that have any of these classes, in page order."""
+        present = self._names.intersection(names)
+        return self._root.select(", ".join(f".{name}" for name in present)) if present else []
+
+    def ending_in(self, endings: tuple[str, ...]) -> list[str]:
+        return [name for name in self._names if name.endswith(endings)]
+
+
+def class_of(node: Node | None) -> str:
+    """A node's `class` attribute in lower case, cut to a length that is safe to search often."""
+    return (node.attr("class") or "")[:500].lower() if isinstance(node, Element) else ""
+
+
+def child_elements(node: Node) -> list[Element]:
+    return [child for child in node.children if isinstance(child, Element)]
+
+
+def first_element(nodes: Iterable[Node]) -> Element | None:
+    return next((node for node in nodes if isinstance(node, Element)), None)
+
+
+def is_visible(node: Node) -> bool:
+    """Whether a node is an element, or text other than white space."""
+    return isinstance(node, Element) or (isinstance(node, Text) and bool(node.data.strip()))
+
+
+def bold_paragraph(text: str) -> Element:
+    return Element("p", None, [Element("strong", None, [Text(text)])])
