@@ -52,5 +52,10 @@ def image_url(image: Element, document: Document) -> str | None:
     for name in _LAZY_SOURCES:
         if url := target((image.attr(name) or "").strip() or None, document):
             return url
-    candidate = _FIRST_CANDIDATE.match(image.attr("srcset") or image.attr("data-srcset") or "")
-    return target(candidate and candidate[1], document)
+    picture = image.closest("picture")
+    for holder in filter(None, (image, picture and picture.select_one("source"))):
+        for name in ("data-srcset", "srcset"):
+            candidate = _FIRST_CANDIDATE.match(holder.attr(name) or "")
+            if url := target(candidate and candidate[1], document):
+                return url
+    return None
