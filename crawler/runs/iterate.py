@@ -31,7 +31,7 @@ def stored_pages(config: Config, plugins: Plugins) -> AsyncGenerator[Record]:
 
 def _report_ending(status: CrawlStatus) -> None:
     raise_if_failed(status)
-    if status.stop_reason == "incomplete":
+    if status.incomplete:
         raise Incomplete(status)
     if not status.pages:
         log.warning("no seed gave a page: %s", status.why_no_pages)

@@ -55,8 +55,8 @@ async def map_urls(
     unlimited = with_changes(config, max_pages=None)  # a crawl near its page limit leaves its sitemaps unread
 
     def on_end(status: CrawlStatus) -> None:
-        if status.stop_reason == "incomplete":
-            (on_cut or log.warning)(f"the map is incomplete: {status.stop_reason}")
+        if status.incomplete:
+            (on_cut or log.warning)(f"the map is incomplete: {status.incomplete_reason}")
 
     async with contextlib.aclosing(caller.records(unlimited, until=until, on_end=on_end)) as records:
         async for found in survey.read(records, until, on_cut or log.info):

@@ -43,7 +43,7 @@ class Incomplete(CrawlerError):
     """The crawl ended, but missed much of a site. `status` has its counters."""
 
     def __init__(self, status: CrawlStatus) -> None:
-        super().__init__(f"the crawl is incomplete: {status.stop_reason}")
+        super().__init__(f"the crawl is incomplete: {status.incomplete_reason}")
         self.status = status
 
 
