@@ -2,7 +2,7 @@
 
 from urllib.parse import unquote
 
-from crawler.urls.parts import path_of
+from crawler.urls.parts import path_of, site_of
 
 DOCUMENT_EXTENSIONS = frozenset(
     ("pdf", "doc", "docx", "ppt", "pptx", "xls", "xlsx", "odt", "odp", "ods", "rtf", "epub")
@@ -11,6 +11,7 @@ MARKDOWN_EXTENSIONS = ("md", "markdown", "mdx")
 TEXT_EXTENSIONS = ("txt", "text", "rst")
 
 _SOURCE_ENDINGS = tuple(f".{extension}" for extension in (*MARKDOWN_EXTENSIONS, "rst", "rst.txt", "md.txt"))
+_SOURCE_FOLDERS = ("/raw", "/md", "/markdown", "/source", "/src")
 
 
 def file_name_of(url: str) -> str:
@@ -41,9 +42,12 @@ def is_source_of(url: str, page_url: str) -> bool:
     if not address.endswith(_SOURCE_ENDINGS):
         return False
     ending = max((each for each in _SOURCE_ENDINGS if address.endswith(each)), key=len)
-    return _stem(address.removesuffix(ending)) == _stem(page_url.partition("?")[0])
+    source, page = _stem(path_of(address).removesuffix(ending)), _stem(path_of(page_url))
+    if site_of(url).host != site_of(page_url).host:
+        return False
+    return source == page or (bool(page) and source.removesuffix(page) in _SOURCE_FOLDERS)
 
 
-def _stem(address: str) -> str:
+def _stem(path: str) -> str:
     """What /guide, /guide/, /guide.html and /guide/index.html have in common."""
-    return address.removesuffix(".html").removesuffix(".htm").removesuffix("/index").rstrip("/")
+    return path.removesuffix(".html").removesuffix(".htm").removesuffix("/index").rstrip("/")

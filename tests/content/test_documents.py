@@ -35,6 +35,11 @@ def test_an_exponent_stays_one(make):
     assert "2<sup>32</sup>" in read(make(WORDS)).html
 
 
+def test_an_exponent_in_rtf_stays_one():
+    body = rb"{\rtf1\ansi 2{\super\insrsid12 32} H\sub 2\nosupersub O\sub\nosupersub  is wet\par}"
+    assert "2<sup>32</sup> H<sub>2</sub>O is wet" in read(body).html
+
+
 @pytest.mark.parametrize("make", [docx, pptx, xlsx, odt, epub])
 def test_text_that_looks_like_markup_stays_text(make):
     assert "a <b> *c* &amp;" in read(make("a &lt;b&gt; *c* &amp;amp;")).tree.text
@@ -164,6 +169,8 @@ def test_a_file_that_cannot_be_read_says_why(name):
         ("/guide/", "/guide/index.html.md", True),
         ("/guide.html?v=2", "/guide.rst.txt", True),
         ("/", "/index.md", True),
+        ("/docs/guide", "/raw/docs/guide.md", True),
+        ("/guide", "/fr/guide.md", False),
         ("/guide/", "/guide/README.md", False),
         ("/data.html", "/data.txt", False),
         ("/report", "/report.pdf", False),

@@ -24,6 +24,8 @@ def read(body: bytes, content_type: str, url: str) -> Document:
         raise Unreadable("it is damaged, or is no Word, PowerPoint, Excel or OpenDocument file")
     if body.startswith(signatures.ZIP):
         html, properties = _read_package(body)
+    elif kind == "rtf":
+        html, properties = superscripts.restore(_html_of(superscripts.marked_rtf(body))), {}
     else:
         html, properties = _html_of(body), {}
     if not _TAG.sub("", html).strip():

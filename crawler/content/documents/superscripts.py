@@ -1,6 +1,6 @@
 """Carrying superscripts and subscripts through anydoc, which would make 232 of two to the 32nd.
 
-Their text is put between noncharacters in the file's XML, and those become tags in the HTML.
+Their text is put between noncharacters in the file, and those become tags in the HTML.
 """
 
 import re
@@ -16,6 +16,9 @@ _TEXT_PART = re.compile(
     r"|ppt/(?:slides|notesSlides)/\w+\.xml"
 )
 _ANY_SIGN = re.compile(rb'"(?:superscript|subscript)"|baseline="-?[1-9]|text-position="(?!0)')
+_RAISED_IN_RTF = re.compile(
+    rb"\\(super|sub)(?![a-z])(?:\s*\\(?!nosupersub|plain|par)[a-z]++-?\d*+){0,50}+ ?+([^\\{}]+)"
+)
 
 Raised = Iterator[tuple[XmlElement, str]]
 """Elements whose text is off the line, each with "sup" or "sub"."""
@@ -34,6 +37,15 @@ def marked_parts(archive: zipfile.ZipFile) -> dict[str, XmlElement]:
                 start, end = _MARKS[tag]
                 element.text = start + element.text + end
     return parts
+
+
+def marked_rtf(body: bytes) -> bytes:
+    def marked(run: re.Match[bytes]) -> bytes:
+        # RTF writes a character as a signed 16-bit number, and a stand-in for readers that lack it.
+        start, end = (rb"{\uc1\u%d?}" % (ord(mark) - 0x10000) for mark in _MARKS[run[1][:3].decode()])
+        return run[0].removesuffix(run[2]) + start + run[2] + end if run[2].strip() else run[0]
+
+    return _RAISED_IN_RTF.sub(marked, body)
 
 
 def restore(html: str) -> str:
