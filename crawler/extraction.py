@@ -6,6 +6,7 @@ import asyncio
 import importlib
 import os
 import re
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +16,7 @@ import orjson
 from crawler.errors import CrawlerError, UsageError, printable, require_extra
 from crawler.fetch.tls import tls_context
 from crawler.limits import MIB
+from crawler.tasks import background
 
 if TYPE_CHECKING:
     import httpx2
@@ -22,12 +24,18 @@ if TYPE_CHECKING:
     from openai import AsyncOpenAI
 
 TIMEOUT_SECONDS = 120
-"""For one extraction, retries included."""
+"""A question is given up when the model has answered none, of any worker's, for this long."""
+LONGEST_WAIT_SECONDS = 1800
+"""For one question, however many others are answered meanwhile."""
 ATTEMPTS = 4
 MAX_TEXT_CHARACTERS = 100_000
 MAX_ANSWER_BYTES = 4 * MIB
 
 _DEFAULT_BASE_URL = "https://api.openai.com/v1"
+_BUSY_STATUSES = (429, 503)
+_PAGE_STATUSES = (400, 413, 422)
+"""These speak of the question, such as its length, rather than of the endpoint."""
+_BUSY_PAUSE_SECONDS = 1
 _BODY = "crawler.body"
 _RULES = (
     "You extract data from one web page. The user's message is that page: its URL, then its text. "
@@ -40,6 +48,12 @@ _FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 class Extraction:
     value: Any = None
     error: str | None = None
+    unanswered: bool = False
+    """The endpoint failed, rather than this page's answer, so asking again later may help."""
+
+
+class _EndpointFailed(CrawlerError):
+    """The endpoint gave no answer, for a cause that has nothing to do with the page."""
 
 
 def check_schema(schema: dict[str, Any]) -> None:
@@ -87,22 +101,42 @@ def _look_up_references(schema: dict[str, Any]) -> None:
 
 
 async def extract(
-    *, text: str, url: str, schema: dict[str, Any] | None, prompt: str | None, model: str
+    *,
+    text: str,
+    url: str,
+    schema: dict[str, Any] | None,
+    prompt: str | None,
+    model: str,
+    count_answers: Callable[[], Awaitable[int]],
 ) -> Extraction:
-    """Ask the model about one page. A failure is returned, never raised."""
+    """Ask the model about one page. A failure is returned, never raised.
+
+    `count_answers` changes whenever the model answers anyone, which shows that it is busy and not dead.
+    """
+    unanswered = True
     key = os.environ.get("OPENAI_API_KEY", "").strip()
     try:
         require_extra("ai", "openai")
-        async with asyncio.timeout(TIMEOUT_SECONDS):
+        async with asyncio.timeout(LONGEST_WAIT_SECONDS), background(_fail_on_silence(count_answers)):
             completion = await _complete(_question(text, url, schema, prompt, model), key)
         return Extraction(value=_checked(_answer(completion), schema))
     except TimeoutError:
-        problem = f"the model did not answer within {TIMEOUT_SECONDS} s"
+        problem = f"the model did not answer within {LONGEST_WAIT_SECONDS} s"
     except CrawlerError as error:
-        problem = str(error)
+        problem, unanswered = str(error), isinstance(error, _EndpointFailed)
     except Exception as error:  # its text may quote the key or the address in some escaped form
         problem = f"the extraction failed with {type(error).__name__}"
-    return Extraction(error=printable(problem.replace(key, "[key]") if key else problem)[:500])
+    return Extraction(
+        error=printable(problem.replace(key, "[key]") if key else problem)[:500], unanswered=unanswered
+    )
+
+
+async def _fail_on_silence(count_answers: Callable[[], Awaitable[int]]) -> None:
+    while True:
+        before = await count_answers()
+        await asyncio.sleep(TIMEOUT_SECONDS)
+        if await count_answers() == before:
+            raise _EndpointFailed(f"the model did not answer anything for {TIMEOUT_SECONDS} s")
 
 
 def _question(
@@ -133,7 +167,7 @@ async def _complete(question: dict[str, Any], key: str) -> bytes:
     """The endpoint's answer, as it was sent. The client retries what may pass, honouring Retry-After."""
     base = os.environ.get("OPENAI_BASE_URL", "").strip()
     if not base and not key:
-        raise CrawlerError("no model is set up: set OPENAI_BASE_URL or OPENAI_API_KEY for the worker")
+        raise _EndpointFailed("no model is set up: set OPENAI_BASE_URL or OPENAI_API_KEY for the worker")
     # The import takes half a second, for which the worker's requests must not stand still.
     await asyncio.to_thread(importlib.import_module, "openai.resources.chat")
     import openai
@@ -144,6 +178,7 @@ async def _complete(question: dict[str, Any], key: str) -> bytes:
         default_query=dict(address.params),
         api_key=key or "none",  # the client insists on one, though a local endpoint may not
         max_retries=ATTEMPTS - 1,
+        timeout=None,  # a server that takes one question at a time may not even accept the others yet
         http_client=openai.DefaultAsyncHttpxClient(
             verify=tls_context(), event_hooks={"response": [_receive]}
         ),
@@ -160,16 +195,28 @@ async def _complete(question: dict[str, Any], key: str) -> bytes:
                 return await _ask(client, question | {"response_format": openai.omit})
     except openai.APIStatusError as error:
         complaint = _complaint(error.response.content)
-        raise CrawlerError(f"the model's endpoint answered {error.status_code}: {complaint}") from None
+        failure = CrawlerError if error.status_code in _PAGE_STATUSES else _EndpointFailed
+        raise failure(f"the model's endpoint answered {error.status_code}: {complaint}") from None
     except openai.APIConnectionError as error:
         kind = type(error.__cause__ or error).__name__
-        raise CrawlerError(f"the model could not be reached ({kind}): check OPENAI_BASE_URL") from None
+        raise _EndpointFailed(f"the model could not be reached ({kind}): check OPENAI_BASE_URL") from None
 
 
 async def _ask(client: AsyncOpenAI, question: dict[str, Any]) -> bytes:
-    async with client.chat.completions.with_streaming_response.create(**question) as response:
-        body: bytes = response.http_response.extensions[_BODY]
-        return body
+    """An endpoint that is still busy after the client's own retries is asked again."""
+    import openai
+
+    while True:
+        try:
+            async with client.chat.completions.with_streaming_response.create(**question) as response:
+                body: bytes = response.http_response.extensions[_BODY]
+                return body
+        except openai.APIStatusError as error:
+            was_retried = error.request.headers.get("x-stainless-retry-count") == str(ATTEMPTS - 1)
+            is_final = error.response.headers.get("x-should-retry") == "false"
+            if error.status_code not in _BUSY_STATUSES or is_final or not was_retried:
+                raise
+        await asyncio.sleep(_BUSY_PAUSE_SECONDS)
 
 
 async def _receive(response: httpx2.Response) -> None:
@@ -197,7 +244,7 @@ def _answer(completion: bytes) -> Any:
         choice = orjson.loads(completion)["choices"][0]
         refusal, content = choice["message"].get("refusal"), (choice["message"].get("content") or "").strip()
     except (ValueError, LookupError, TypeError, AttributeError):
-        raise CrawlerError(f"the endpoint sent no chat completion: {_complaint(completion)}") from None
+        raise _EndpointFailed(f"the endpoint sent no chat completion: {_complaint(completion)}") from None
     if refusal or choice.get("finish_reason") == "content_filter":
         raise CrawlerError(f"the model refused: {refusal or 'content filter'}")
     if choice.get("finish_reason") == "length":

@@ -29,6 +29,10 @@ def server(monkeypatch):
         yield server
 
 
+async def no_answers():
+    return 0
+
+
 async def extract(**changes):
     usual = {
         "text": "Tea, 3 €",
@@ -36,6 +40,7 @@ async def extract(**changes):
         "schema": SCHEMA,
         "prompt": "Prices",
         "model": MODEL,
+        "count_answers": no_answers,
     }
     return await model.extract(**usual | changes)
 
@@ -105,6 +110,11 @@ async def test_passing_failures_are_retried_after_the_wait_asked_for(server):
     start = asyncio.get_running_loop().time()
     assert await extract() == GOOD
     assert asyncio.get_running_loop().time() - start >= 0.3
+
+
+async def test_a_busy_endpoint_is_asked_until_it_has_room(server):
+    server.replies += [rate_limited(0.01)] * (model.ATTEMPTS + 2)
+    assert await extract() == GOOD
 
 
 async def test_retries_end(server):
