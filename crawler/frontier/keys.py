@@ -19,6 +19,7 @@ PROCESSES = PREFIX + "_processes"
 LEASES = PREFIX + "_leases"
 EXPIRIES = PREFIX + "_expiries"
 ACCOUNTS = PREFIX + "_accounts"
+MODEL_ANSWERS = PREFIX + "_model_answers"
 WAKE = PREFIX + "_wake"
 
 _PLAIN_KEYS = (

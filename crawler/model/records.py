@@ -17,11 +17,19 @@ Outcome = Literal[
     "discarded_after_retries", "too_large", "not_html", "too_many_redirects", "redirect_out_of_scope",
     "duplicate", "private_address", "blocked", "trap", "filtered", "processing_error",
     "unreadable", "moved", "diverted",
+    "extraction_failed",
 ]  # fmt: skip
 Kind = Literal["page", "discard", "sitemap", "removal"]
 
 RETRYABLE: frozenset[Outcome] = frozenset(
-    {"robots_unreachable", "timeout", "connection_error", "discarded_after_retries", "processing_error"}
+    {
+        "robots_unreachable",
+        "timeout",
+        "connection_error",
+        "discarded_after_retries",
+        "processing_error",
+        "extraction_failed",
+    }
 )
 """Outcomes that another try may mend: `retry_failed` queues these again."""
 

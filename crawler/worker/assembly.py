@@ -15,6 +15,7 @@ from crawler.visit.extract import Extractor
 from crawler.visit.job_client import JobClient
 from crawler.visit.known_links import KnownLinks
 from crawler.visit.links import LinkQueuer
+from crawler.visit.model_line import ModelLine
 from crawler.visit.origin import ProbeVisitor, RobotsVisitor
 from crawler.visit.page import PageVisitor
 from crawler.visit.reading import BodyReader
@@ -36,6 +37,7 @@ class CrawlAssembler:
     outbox: Outbox
     transports: Transports
     jobs: JobClient
+    model: ModelLine
     known_links: KnownLinks
     report_now: Callable[[Report], None]
     robots_cache: RobotsCache = field(default_factory=new_robots_cache)
@@ -71,7 +73,13 @@ class CrawlAssembler:
             renderer=renderer,
             links=links,
             content_filters=_content_filters(options, plugins),
-            extractor=Extractor(options=options, jobs=self.jobs, report_now=self.report_now),
+            extractor=Extractor(
+                options=options,
+                jobs=self.jobs,
+                model=self.model,
+                report_now=self.report_now,
+                can_retry_later=stored.drainer != "transient",
+            ),
             enrichers=plugins.enrichers,
         )
         robots_visitor = RobotsVisitor(options=options, requester=requester)

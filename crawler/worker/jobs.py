@@ -24,6 +24,7 @@ from crawler.frontier.cluster import processes
 from crawler.frontier.connection import RedisClient
 from crawler.tasks import background, task_group
 from crawler.visit.job_client import JOBS_AT_ONCE, QUEUE_SECONDS, OnDemandQueue, pack_job, unpack_job
+from crawler.visit.model_line import ModelLine
 from crawler.worker.converters import Converters
 from crawler.worker.crawls import ServedCrawls
 
@@ -118,7 +119,10 @@ def _queue_settings(queue: str, kind: str, function: Any) -> dict[str, Any]:
 class JobServer:
     """Runs the jobs in `queues`, which gives a queue's name for each kind."""
 
-    def __init__(self, redis_url: str, queues: Mapping[str, str], crawls: ServedCrawls) -> None:
+    def __init__(
+        self, redis_url: str, queues: Mapping[str, str], crawls: ServedCrawls, model: ModelLine
+    ) -> None:
+        self._model = model
         self._redis_url, self._queues, self._crawls = redis_url, queues, crawls
         self._browser = chromium.Browser()
 
@@ -132,7 +136,7 @@ class JobServer:
             await self._browser.aclose()
 
     def _settings(self, kind: str) -> dict[str, Any]:
-        functions: dict[str, Any] = {"render": self._render, "model": _ask_model}
+        functions: dict[str, Any] = {"render": self._render, "model": self._ask_model}
         return _queue_settings(self._queues[kind], kind, functions[kind])
 
     async def _render(
@@ -152,9 +156,5 @@ class JobServer:
         )
         return dataclasses.asdict(await self._browser.render(job, crawl.transport))
 
-
-async def _ask_model(ctx: dict[Any, Any], question: bytes) -> dict[str, Any]:
-    from crawler import extraction
-
-    answer = await extraction.extract(**orjson.loads(question))
-    return {"value": orjson.dumps(answer.value), "error": answer.error}
+    async def _ask_model(self, ctx: dict[Any, Any], question: bytes) -> dict[str, Any]:
+        return await self._model.ask(orjson.loads(question))

@@ -13,6 +13,7 @@ from crawler.model.reports import Report
 from crawler.tasks import background, task_group
 from crawler.visit.job_client import JobClient
 from crawler.visit.known_links import KnownLinks
+from crawler.visit.model_line import ModelLine
 from crawler.worker.alarm import Alarm
 from crawler.worker.assembly import CrawlAssembler
 from crawler.worker.claim_loop import LINGER_SECONDS, ClaimLoop
@@ -41,6 +42,7 @@ async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Even
     admin, frontier = Admin(server), RedisFrontier(server, setup.worker_id)
     outbox, alarm, known_links = Outbox(frontier), Alarm(), KnownLinks()
     transports = Transports(setup.plugins, setup.cache_dir, setup.cache_max_bytes)
+    model = ModelLine(server)
     queues = _job_queues(setup, frontier.worker_id)
     jobs = JobClient(server, queues)
 
@@ -53,6 +55,7 @@ async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Even
         outbox=outbox,
         transports=transports,
         jobs=jobs,
+        model=model,
         known_links=known_links,
         report_now=report_now,
     )
@@ -76,7 +79,7 @@ async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Even
             own_crawls=setup.only_crawls,
             ends_stuck_process=setup.owns_process,
         ).run(),
-        JobServer(server.url, queues, crawls).run(),
+        JobServer(server.url, queues, crawls, model).run(),
         serve_documents(server.url, jobs.document_queue),
         _ring_on_new_work(server, alarm),
     ]

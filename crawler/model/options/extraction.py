@@ -2,10 +2,10 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from crawler.model.options.group import Heading, OptionGroup
-from crawler.model.options.tags import SCRAPE, SHAPES_CONTENT
+from crawler.model.options.tags import ADJUSTABLE, SCRAPE, SHAPES_CONTENT, Added
 
 
 class ExtractionOptions(OptionGroup):
@@ -17,6 +17,10 @@ class ExtractionOptions(OptionGroup):
     """What the model is told to extract."""
     extract_model: Annotated[str | None, SCRAPE, SHAPES_CONTENT] = None
     """The model to ask, at the worker's OPENAI_BASE_URL."""
+    extract_concurrency: Annotated[int, Field(ge=1, le=1024), SCRAPE, ADJUSTABLE, Added(before=16)] = 16
+    """Model requests at once from a worker."""
+    keep_unextracted: Annotated[bool, ADJUSTABLE, Added(before=True)] = False
+    """Store a page that the model did not answer for, rather than discard it for a retry."""
 
     @model_validator(mode="after")
     def _check_extraction(self) -> Self:

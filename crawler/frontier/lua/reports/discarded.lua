@@ -21,6 +21,7 @@ local retryable = require('constants.retryable')
 
 local LOSSES = {
   timeout = true, connection_error = true, discarded_after_retries = true, robots_unreachable = true, blocked = true,
+  extraction_failed = true,
 }
 local FORBIDDEN = 'HTTP 403' -- no loss by itself, but it is also how a ban begins
 local CHALLENGES_A_PROBE = 3
