@@ -32,7 +32,7 @@ def test_each_kind_gives_every_text_format_and_its_properties(make):
 
 @pytest.mark.parametrize("make", [docx, pptx, odt, epub])
 def test_an_exponent_stays_one(make):
-    assert "2<sup>32</sup>" in read(make(WORDS)).html
+    assert "2^32" in render(read(make(WORDS)), EVERY_TEXT)["markdown"]
 
 
 def test_an_exponent_in_rtf_stays_one():
@@ -72,6 +72,14 @@ def test_a_pdf_marks_its_pages_for_every_format():
         "2024-03-05T12:00:00+00:00",
         "en-GB",
     )
+
+
+def test_a_pdfs_chunks_name_their_pages():
+    chunks = render(read(pdf("Flood", "", "Ebb")), Options(formats=["chunks"]))["chunks"]
+    assert [(each["url"].partition("#")[2], each["text"]) for each in chunks] == [
+        ("page=1", "Flood"),
+        ("page=3", "Ebb"),
+    ]
 
 
 def test_a_long_pdf_is_read_to_its_end():

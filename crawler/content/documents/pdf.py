@@ -54,9 +54,10 @@ def _marked_page(page: ParsedPage) -> str:
     html = f'<div id="page={page.page_num}" data-page="{page.page_num}"></div>'
     if page.text.strip():
         html += page_html(page.markdown or "", page.text)
-    # A link on a picture or in code is not in the Markdown. An empty one is followed, and shows nothing.
+    # A link on a picture or in code is not in the Markdown. A hidden one is followed, and shows nothing.
     targets = dict.fromkeys(escape(each.uri) for each in page.annotations or () if each.uri)
-    return html + "".join(f'<a href="{target}"></a>' for target in targets if f'"{target}"' not in html)
+    links = "".join(f'<a href="{target}"></a>' for target in targets if f'"{target}"' not in html)
+    return f"{html}<div hidden>{links}</div>" if links else html
 
 
 def _properties(body: bytes) -> dict[str, str]:
