@@ -9,9 +9,11 @@ from crawler.content.boilerplate import lineage
 from crawler.content.document import Document
 from crawler.content.links import image_url, link_text, target
 
-_STYLE = Markdown(converters={tex.TAG: tex.as_markdown})
+_WITH_FORMULAS = Markdown(converters={tex.TAG: tex.as_markdown})
 _OWN_EMPHASIS = Markdown(converters={tex.TAG: tex.as_markdown, **emphasis.CONVERTERS})
 _CONTACT = re.compile(r"(?:mailto|tel):[!-~]{1,500}", re.IGNORECASE)
+_GAP = re.compile(r"\n\n\n+")
+_CODE_OR_GAP = re.compile(r"(?m:^)[-> \d.)]*+(?P<fence>```+)[^`\n]*\n(?s:.*?)(?P=fence)|\n\n\n+")
 _STRUCTURE = "h1, h2, h3, h4, h5, h6, pre, table, ul, ol"
 
 
@@ -59,5 +61,14 @@ def _move_inside(link: Element) -> None:
 
 
 def write(root: Element) -> str:
-    text = root.to_markdown(_STYLE)
-    return emphasis.writable(root).to_markdown(_OWN_EMPHASIS) if emphasis.FALLBACK.search(text) else text
+    text = root.to_markdown(_WITH_FORMULAS if root.select_one(tex.TAG) else None)
+    if emphasis.FALLBACK.search(text):
+        text = emphasis.writable(root).to_markdown(_OWN_EMPHASIS)
+    return _without_gaps(text)
+
+
+def _without_gaps(text: str) -> str:
+    """An empty element between two blocks leaves extra blank lines. Those of code blocks stay."""
+    if "\n\n\n" not in text or "```" not in text:
+        return _GAP.sub("\n\n", text)
+    return _CODE_OR_GAP.sub(lambda match: match[0] if match["fence"] else "\n\n", text)
