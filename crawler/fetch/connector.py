@@ -60,6 +60,11 @@ class Connector:
             raise httpx.ConnectError(str(failure))
         raise failure
 
+    async def address(self, route: Route, context: RequestContext) -> str:
+        """The IP address of a direct route. Of several it is the same one, in whatever order they come."""
+        addresses = await self._permitted_addresses(urlsplit(route.origin).hostname or "", route, context)
+        return min(addresses, key=lambda address: (":" in address, address))
+
     async def aclose(self) -> None:
         await self._resolver.aclose()
 

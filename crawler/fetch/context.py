@@ -16,6 +16,8 @@ class RequestContext:
     proxy: str | None
     on_send: Callable[[], None]
     """Called just before the request leaves. It raises if the request must not be sent."""
+    on_address: Callable[[str], None] | None = None
+    """Given the host's IP address first, unless a proxy resolves it. It may raise, as `on_send` may."""
     waiting_for: str | None = None
     """Set by the transport while it waits for a service on our own side, so that a time-out can name it."""
     waits_for_site: bool = False

@@ -47,6 +47,8 @@ def _lease(grant: Any, valid_until: float) -> Lease:
         pace=Pace(grant.pace_limiter_delay / 1000, grant.pace_limiter_concurrency),
         drainer=grant.drainer,
         last_page=grant.last_page or None,
+        needs_address=grant.origin_needs_address,
+        is_early=grant.is_early,
         valid_until=valid_until,
     )
 
@@ -108,6 +110,11 @@ class RedisFrontier:
             reply.wait_ms / 1000,
             reply.finished,
         )
+
+    async def turns(self, leases: Sequence[Lease]) -> list[str]:
+        """For each early lease, when it may be committed: now, later or never."""
+        turns: list[str] = (await self._client.run("turns", lease_ids=[each.id for each in leases])).turns
+        return turns
 
     def renew(self, leases: Sequence[Lease]) -> list[bool]:
         valid_until = time.monotonic() + _SAFE_SECONDS

@@ -53,7 +53,7 @@ async def processes(client: RedisClient, *, forget_silent: bool = False) -> list
     alive = []
     for process_id, row in sorted((await client.redis.hgetall(keys.PROCESSES)).items()):
         beat = rows.PROCESS.parse(row)
-        if seconds * 1000 - beat.heard_at < _SILENT_MS:
+        if abs(seconds * 1000 - beat.heard_at) < _SILENT_MS:  # the clock may have stepped back
             alive.append(Process(id=process_id.decode(), **orjson.loads(beat.about)))
         elif forget_silent:
             await client.redis.hdel(keys.PROCESSES, process_id)

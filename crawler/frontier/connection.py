@@ -29,6 +29,7 @@ from crawler.frontier.scripts.arguments import Argument
 __all__ = ["OUTAGE", "Connection", "RedisClient", "ScriptError"]
 
 _REPLY_SECONDS = 30
+_COMMANDS_AT_ONCE = 16
 log = logging.getLogger("crawler")
 
 
@@ -53,8 +54,18 @@ async def _in_time(reply: Awaitable[Any]) -> Any:
 
 
 class _PooledRedis(redis.asyncio.Redis):
+    """Runs a few commands at once, since each needs a socket of its own. None of them may block."""
+
+    @cached_property
+    def _sockets(self) -> asyncio.Semaphore:
+        return asyncio.Semaphore(_COMMANDS_AT_ONCE)
+
     async def execute_command(self, *arguments: Any, **options: Any) -> Any:
-        return await _in_time(super().execute_command(*arguments, **options))  # type: ignore[no-untyped-call]
+        return await _in_time(self._execute_in_turn(arguments, options))
+
+    async def _execute_in_turn(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        async with self._sockets:
+            return await super().execute_command(*arguments, **options)  # type: ignore[no-untyped-call]
 
 
 class RedisClient:

@@ -75,6 +75,7 @@ def settings_of(options: Options) -> dict[str, Argument]:
         "max_requests": options.max_concurrent_requests or UNLIMITED,
         "concurrency": options.max_concurrent_per_domain,
         "delay": math.ceil(round(options.min_delay_seconds * 1000, 3)),
+        "address_limit": (options.min_delay_seconds > 0 and options.max_requests_per_address) or 0,
         "max_crawl_delay": round(options.max_crawl_delay_seconds * 1000),
         "jitter": options.jitter,
         "breadth_first": int(options.strategy == "bfs"),

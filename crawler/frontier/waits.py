@@ -12,6 +12,7 @@ WAITS = {
     "slowdown": "a longer delay, since the site answered 429 or 503",
     "retry_after": "the site's Retry-After",
     "slots": "requests in flight (`max_concurrent_per_domain`)",
+    "address": "room at its IP address (`max_requests_per_address`)",
     "depth": "the last pages of the current depth",
     "retry": "a retry's backoff",
     "robots": "robots.txt",

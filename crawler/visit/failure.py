@@ -35,6 +35,14 @@ class LeaseLapsed(Exception):
     """The lease can no longer be relied on, so its request must not be sent."""
 
 
+class AddressUnreported(Exception):
+    """The request must not be sent until the frontier has found room at this IP address."""
+
+    def __init__(self, address: str) -> None:
+        super().__init__(address)
+        self.address = address
+
+
 def is_retryable(status: int) -> bool:
     return status in (408, 429) or 500 <= status < 600
 

@@ -11,12 +11,20 @@ from crawler import limits
 from crawler.fetch import codings, cookies
 from crawler.fetch.client import Allowance, Fetched, FetchError, fetch
 from crawler.fetch.context import RequestContext
+from crawler.fetch.downloads import Download, Downloads
 from crawler.model.leases import Lease, Pace, Verdict
 from crawler.model.options import Options
 from crawler.model.reports import DomainHealth, OriginGivenUp, Report, RequestSent
 from crawler.plugins.protocols import Answer, RateLimiter
 from crawler.urls.parts import site_of
-from crawler.visit.failure import OUTAGE_STATUSES, Failure, LeaseLapsed, is_retryable, may_mean_outage
+from crawler.visit.failure import (
+    OUTAGE_STATUSES,
+    AddressUnreported,
+    Failure,
+    LeaseLapsed,
+    is_retryable,
+    may_mean_outage,
+)
 from crawler.visit.visitor import Visit
 
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
@@ -31,6 +39,10 @@ def _check_still_held(lease: Lease) -> None:
         raise LeaseLapsed
 
 
+def _stop_at_address(address: str) -> None:
+    raise AddressUnreported(address)
+
+
 class Requester:
     """Sends one crawl's requests. `report_now` tells the frontier something ahead of the lease's commit."""
 
@@ -40,8 +52,9 @@ class Requester:
         transport: httpx.AsyncBaseTransport,
         rate_limiter: RateLimiter,
         report_now: Callable[[Report], None],
+        downloads: Downloads,
     ) -> None:
-        self._options, self._transport = options, transport
+        self._options, self._transport, self._downloads = options, transport, downloads
         self._rate_limiter, self._report_now = rate_limiter, report_now
         contact = f" (+{options.contact})" if options.contact else ""
         self._user_agents = itertools.cycle([agent + contact for agent in options.user_agents])
@@ -106,11 +119,24 @@ class Requester:
         lease.deadline += options.timeout_seconds
         allow_private = lease.trusted or options.allow_private_addresses
         context = RequestContext(visit.url, allow_private, options.proxy, on_send)
+        if lease.needs_address:
+            context.on_address = _stop_at_address
         headers = self._headers(visit)
         headers.update(extra_headers)
-        return await fetch(
-            self._transport, context, headers, timeout=options.timeout_seconds, allowance=allowance
-        )
+        download, body_size = Download(self._downloads, lease), 0
+        try:
+            fetched = await fetch(
+                self._transport,
+                context,
+                headers,
+                timeout=options.timeout_seconds,
+                allowance=allowance,
+                download=download,
+            )
+            body_size = len(fetched.body)
+        finally:
+            download.end(body_size)
+        return fetched
 
     def _headers(self, visit: Visit) -> dict[str, str]:
         lease = visit.lease

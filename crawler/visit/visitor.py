@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 from crawler.model.leases import Lease
 from crawler.model.options import Options
-from crawler.model.reports import FailedLocally, Postponed, Report
-from crawler.visit.failure import Failure
+from crawler.model.reports import AddressFound, FailedLocally, Postponed, Report
+from crawler.urls.parts import site_of
+from crawler.visit.failure import AddressUnreported, Failure
 
 CLUSTER_PATIENCE = 180
 """How long a cluster waits for an outage to end, in multiples of `backoff_max_seconds`: three hours."""
@@ -65,6 +66,8 @@ class Visitor(ABC):
             return
         try:
             await self.take_step(visit)
+        except AddressUnreported as found:
+            visit.reports.append(AddressFound(lease, origin=site_of(visit.url).origin, address=found.address))
         except Failure as failure:
             if failure.local and not self._is_scrape(lease):
                 visit.reports.append(self._pause(lease, failure))

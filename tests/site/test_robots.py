@@ -1,6 +1,7 @@
 """robots.txt as a crawl meets it. Each loopback address is a site of its own."""
 
 import gzip
+import re
 
 from crawler import limits
 from tests.support.site import Reply, address, hang_up, html, in_turn, plain, redirect, status
@@ -47,6 +48,20 @@ async def test_each_answer_to_robots_txt_has_its_meaning(site, crawl, caplog):
     )
     assert "is read only as far as 512 KiB" in caplog.text
     assert "robots.txt counts as absent: its redirects loop" in caplog.text
+
+
+async def test_the_last_good_copy_serves_when_the_daily_refresh_fails(site, crawl, redis_server):
+    site["/robots.txt"], site["/"], site.fallback = (
+        in_turn(RULES, status(500)),
+        html(*OPEN),
+        html(title="Leaf"),
+    )
+    await crawl(site.url(), max_pages=1, redis=redis_server.url)
+    (key,) = redis_server.client.keys("crawler:_robots:*")
+    redis_server.client.set(key, re.sub(rb"@stale_at=\d+", b"@stale_at=1", redis_server.client.get(key)))
+    crawled = await crawl(site.url(), max_pages=10, redis=redis_server.url)
+    assert (sorted(crawled.pages), list(crawled.outcomes.values())) == (OBEYED, ["robots_disallowed"])
+    assert sum(hit.path == "/robots.txt" for hit in site.hits) == 5
 
 
 async def test_ignore_robots_does_not_even_ask(site, crawl):

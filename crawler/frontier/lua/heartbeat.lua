@@ -11,7 +11,7 @@ local process_row = require('rows.process')
 
 return function(args)
   if args.about then
-    redis.call('HSET', keys.PROCESSES, args.process_id, process_row.format({ heard_at = base.now, about = args.about }))
+    redis.call('HSET', keys.PROCESSES, args.process_id, process_row.format({ heard_at = base.wall_time, about = args.about }))
   else
     redis.call('HDEL', keys.PROCESSES, args.process_id)
   end

@@ -5,6 +5,7 @@
 --   domains: integer       How many to describe, of those with most URLs waiting.
 -- Results:
 --   now: integer
+--   clock_offset: integer  How far that is ahead of the wall clock.
 --   stats: hash
 --   examples: hash
 --   unwritten: integer     Records in the results stream.
@@ -37,6 +38,7 @@ local function waits_for(domain, pace)
   local rank, why = domains.next_rank(domain)
   if why == 'robots' and domain.failures > 0 then return 'probe' end
   if not rank then return why == 'empty' and 'retry' or why end
+  if domain.address_turn > now then return 'address', domain.address_turn - now end
   local at, obstacle = paces.obstacle(domain, pace)
   if not at then return 'worker' end
   if obstacle == 'slots' then return obstacle end
@@ -59,7 +61,7 @@ end
 return function(args)
   local crawl_keys = keys.of(args.crawl)
   if call('EXISTS', crawl_keys.settings, crawl_keys.stats) == 0 then faults.raise('NOCRAWL', args.crawl) end
-  local look = { now = now, stats = {}, examples = {}, unwritten = 0, overdue_ms = 0, domains = {} }
+  local look = { now = now, clock_offset = base.clock_offset, stats = {}, examples = {}, unwritten = 0, overdue_ms = 0, domains = {} }
   faults.attempt(args.crawl, function()
     look.stats = call('HGETALL', crawl_keys.stats)
     if #look.stats == 0 then error('the crawl has no stats') end

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from crawler.limits import MIB
 from crawler.model.options.group import Count, Heading, OptionGroup, Seconds
-from crawler.model.options.tags import ADJUSTABLE, MAP, SCRAPE, SERVE, Api
+from crawler.model.options.tags import ADJUSTABLE, MAP, SCRAPE, SERVE, Added, Api
 
 
 class PaceOptions(OptionGroup):
@@ -25,6 +25,10 @@ class PaceOptions(OptionGroup):
         Seconds, SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="least", most=60)
     ] = 1.0
     """Least time between requests to a domain. A larger Crawl-delay wins."""
+    max_requests_per_address: Annotated[
+        Count | None, SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="most"), Added(before=None)
+    ] = 25
+    """Most requests a second to one IP address, over all its domains. No limit applies if the delay is 0."""
     max_crawl_delay_seconds: Annotated[Seconds, SCRAPE, MAP, ADJUSTABLE, Api()] = 300
     """Leave alone a site whose Crawl-delay is more than this."""
     jitter: Annotated[

@@ -5,12 +5,25 @@ local keys = require('keys')
 local call, format = redis.call, string.format
 local BATCH_VALUES = 1000 -- unpack() takes only a few thousand
 
+-- The scripts' clock never goes back. If the wall clock does, it goes on from the last time that was
+-- noted, ahead of the wall clock by an offset. So a step makes no wait shorter, and none much longer.
 local clock = call('TIME')
-local now = clock[1] * 1000 + math.floor(clock[2] / 1000)
+local wall_time = clock[1] * 1000 + math.floor(clock[2] / 1000)
+local noted = redis.pcall('HMGET', keys.SERVER, 'time', 'clock_offset')
+local noted_time, noted_offset = tonumber(noted[1]) or 0, tonumber(noted[2]) or 0
+local now = math.max(wall_time + noted_offset, noted_time)
+local clock_offset = now - wall_time
 
 -- A whole number as text. Given the number itself, Redis 7.2 would write 100000000 as 1e+8.
 local function integer(number)
   return format('%d', number)
+end
+
+-- An idle worker's poll writes nothing, unless the wall clock has stepped.
+local function note_time(is_busy)
+  if (is_busy and now > noted_time) or clock_offset ~= noted_offset then
+    redis.pcall('HSET', keys.SERVER, 'time', integer(now), 'clock_offset', integer(clock_offset))
+  end
 end
 
 local function milliseconds(seconds)
@@ -49,6 +62,9 @@ end
 return {
   now = now, -- in ms, as are all times and waits in these scripts
   now_text = integer(now),
+  wall_time = wall_time,
+  clock_offset = clock_offset,
+  note_time = note_time,
   integer = integer,
   milliseconds = milliseconds,
   read_hash = read_hash,

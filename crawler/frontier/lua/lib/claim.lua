@@ -1,5 +1,8 @@
 -- Handing out leases: crawls in turn, and within a crawl its domains in the order they fell due.
 --
+-- Under bfs a depth waits for the last one to end. If that takes long, the next depth gets *early* leases:
+-- their requests are sent, but their workers commit them only when turns.lua says so.
+--
 -- Grant:
 --   lease.id: text
 --   lease.crawl_name: text
@@ -14,6 +17,8 @@
 --   origin.robots_digest: text?
 --   origin.trusted: flag
 --   origin.sends_credentials: flag
+--   origin.needs_address: flag
+--   is_early: flag
 --   pace.limiter_delay: integer
 --   pace.limiter_concurrency: integer
 --   lease.delay: integer         Above 0 if it holds the domain's token.
@@ -40,9 +45,10 @@ local schedule = require('lib.schedule')
 local call, now = redis.call, base.now
 local ORIGIN_RANK = constants.ORIGIN_RANK
 local CRAWLS_A_ROUND, ROUNDS, MOST_STEPS = 16, 8, 1000
+local STALL_MS = 2000
 local UNATTENDED_MS = 500 -- workers poll more often than this
 
-local function grant(claim, domain, rank, entry, state, origin, verdict)
+local function grant(claim, domain, rank, entry, state, origin, verdict, is_early)
   local crawl, pace = domain.crawl, paces.load(domain.name)
   local previous = crawl.settings.recrawl == 1 and call('HGET', crawl.keys.previous, entry)
   local id = claim.id_prefix .. base.integer(#claim.grants)
@@ -51,8 +57,14 @@ local function grant(claim, domain, rank, entry, state, origin, verdict)
   claim.grants[#claim.grants + 1] = {
     lease = lease, version = crawl.settings.version, epoch = crawl.stats.epoch, state = state, origin = origin,
     pace = pace, failing = domain.failures > 0, previous = previous, verdict = verdict,
-    drainer = crawl.settings.drainer, last_page = counts and counts.last_page,
+    drainer = crawl.settings.drainer, last_page = counts and counts.last_page, is_early = is_early,
   }
+  if lease.has_slot and origin.address then require('lib.addresses').reserve(lease, origin.address) end
+  if is_early then
+    claim.early = claim.early - 1
+  elseif state.notes == '' then -- not the slow URL's retry
+    domain.stalled_at = 0
+  end
   if lease.has_slot then paces.leave_line(pace, crawl) end
   if crawl.stats.status == 'pending' then crawls.set(crawl, 'status', 'running') end
   claim.wanted = claim.wanted - 1
@@ -102,10 +114,25 @@ local function adopt_crawl_delay(domain, origin)
   end
 end
 
+-- For a domain whose next depth must wait: when to look again, or nil if it may have an early lease.
+local function stalled_until(claim, domain)
+  local crawl = domain.crawl
+  if domain.stalled_at == 0 then domain.stalled_at, domain.changed = now, true end
+  if now < domain.stalled_at + STALL_MS then return domain.stalled_at + STALL_MS end
+  local leaves_room = crawl.stats.leases + 1 < crawl.settings.max_requests -- for the slow URL's retry
+  if claim.early <= 0 or not leaves_room then return now + paces.RECHECK_MS end
+end
+
 -- Try to lease the domain's next entry. Returns whether to try again.
 local function serve_entry(claim, domain)
   local crawl = domain.crawl
-  local rank, why = domains.next_rank(domain)
+  local rank, why, held_rank = domains.next_rank(domain)
+  local is_early = why == 'depth' and held_rank >= 0
+  if is_early then
+    local at = stalled_until(claim, domain)
+    if at then return step_aside(domain, at) end
+    rank = held_rank
+  end
   if not rank then
     if why == 'max_pages_per_domain' then call('SADD', crawl.keys.capped, domain.name) end
     return step_aside(domain)
@@ -133,9 +160,11 @@ local function serve_entry(claim, domain)
   if not verdict then
     if domain.failures > 0 and claim.failing <= 0 then return step_aside(domain, now + paces.RECHECK_MS) end
     if must_wait(claim, domain, pace) then return false end
+    local turn = origin.address and require('lib.addresses').wait_until(domain, origin.address)
+    if turn then return step_aside(domain, turn) end
     domain.requested = true
   end
-  grant(claim, domain, rank, entry, state, origin, verdict)
+  grant(claim, domain, rank, entry, state, origin, verdict, is_early)
   return true
 end
 
@@ -181,7 +210,7 @@ end
 -- Lease up to `wanted` entries, and return their Grants. Their ids start with `id_prefix`.
 return function(demand, wanted, id_prefix)
   local claim = {
-    demand = demand, wanted = wanted, failing = demand.failing, id_prefix = id_prefix,
+    demand = demand, wanted = wanted, failing = demand.failing, early = demand.early, id_prefix = id_prefix,
     steps = MOST_STEPS, grants = {},
   }
   local turn = due_crawls(demand)

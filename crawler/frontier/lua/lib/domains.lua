@@ -63,7 +63,20 @@ local function sitemap_order(crawl)
   return crawl.settings.breadth_first == 1 and 0.5 or SITEMAP_RANK
 end
 
--- The rank to serve next, or nil and the reason why there is none.
+local function is_at_limit(domain)
+  return domain.pages + domain.in_flight >= domain.crawl.settings.max_domain_pages
+end
+
+-- Whether a page or sitemap that goes before this rank has yet to end.
+local function has_earlier(domain, rank)
+  for other, level in pairs(domain.levels) do
+    local order = other == SITEMAP_RANK and sitemap_order(domain.crawl) or other
+    if other ~= ORIGIN_RANK and order < rank and level.waiting + level.open > 0 then return true end
+  end
+  return false
+end
+
+-- The rank to serve next. Or nil, the reason why there is none, and any rank that is held back.
 local function next_rank(domain)
   local settings = domain.crawl.settings
   local best, best_order, barrier = nil, nil, math.huge
@@ -75,10 +88,8 @@ local function next_rank(domain)
     end
   end
   if not best then return nil, 'empty' end
-  if best ~= ORIGIN_RANK and domain.pages + domain.in_flight >= settings.max_domain_pages then
-    return nil, 'max_pages_per_domain'
-  end
-  if best_order > barrier then return nil, barrier == ORIGIN_RANK and 'robots' or 'depth' end
+  if best ~= ORIGIN_RANK and is_at_limit(domain) then return nil, 'max_pages_per_domain' end
+  if best_order > barrier then return nil, barrier == ORIGIN_RANK and 'robots' or 'depth', best end
   return best
 end
 
@@ -117,4 +128,7 @@ local function save(crawl)
   end
 end
 
-return { load = load, level_of = level_of, unfinished = unfinished, next_rank = next_rank, save = save }
+return {
+  load = load, level_of = level_of, unfinished = unfinished, is_at_limit = is_at_limit, has_earlier = has_earlier,
+  next_rank = next_rank, save = save,
+}

@@ -40,12 +40,18 @@ local function load(crawl, name)
     has_robots = settings.robots == 0, -- or needs none
     robots_digest = false,
     crawl_delay = 0,
+    address = false,
+    needs_address = false,
     trusted = call('SISMEMBER', crawl.keys.trusted, host_of(name)) == 1,
     sends_credentials = settings.secrets == 1 and call('SISMEMBER', crawl.keys.credential_origins, name) == 1,
   }
   if row and not origin.asking then
     local verdict = require('rows.verdict').parse(row)
     origin.verdict = verdict.given_at > math.max(now - VERDICT_MS, crawl.stats.retried_at or 0) and verdict
+  end
+  if (settings.address_limit or 0) > 0 then
+    origin.address = require('lib.addresses').of_host(host_of(name))
+    origin.needs_address = not origin.address
   end
   if settings.robots == 1 then read_robots(crawl, name, origin) end
   crawl.origins[name] = origin
@@ -106,6 +112,6 @@ end
 
 return {
   ASKING = ASKING,
-  name_of = name_of, load = load, ask = ask, probe = probe, stop_asking = stop_asking,
+  name_of = name_of, host_of = host_of, load = load, ask = ask, probe = probe, stop_asking = stop_asking,
   give_up = give_up, forget_verdict = forget_verdict, share_robots = share_robots, keep_robots = keep_robots,
 }

@@ -45,7 +45,8 @@ local function load(name)
   if not readable then pace = rebuild(name) end
   if not pace.holder then
     local left = call('PTTL', keys.token(name))
-    pace.free_at = left > 0 and now + left or 0
+    local expiry = left > 0 and now + left or 0
+    pace.free_at = row and readable and min(pace.free_at, expiry) or expiry -- a key outlives a step of the clock
   end
   pace.name, loaded[name] = name, pace
   return pace
@@ -127,6 +128,7 @@ end
 local function release_token(pace, lease, sent)
   if pace.holder == lease.id then
     pace.holder, pace.token_changed = false, true
+    if lease.address and lease.address ~= '' then require('lib.addresses').release(lease, sent) end
     if sent then
       pace.sent_at = now
       hold_until(pace, now + lease.delay + 1) -- the clock is rounded down

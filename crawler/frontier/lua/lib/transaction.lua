@@ -2,6 +2,7 @@
 -- memory, and written back here, whether or not the script's work got to its end.
 
 local accounts = require('lib.accounts')
+local base = require('lib.base')
 local coverage = require('lib.coverage')
 local crawls = require('lib.crawls')
 local domains = require('lib.domains')
@@ -11,6 +12,7 @@ local paces = require('lib.paces')
 local schedule = require('lib.schedule')
 
 local function save()
+  base.note_time(next(crawls.loaded) ~= nil)
   leases.save()
   paces.save()
   for name, crawl in pairs(crawls.loaded) do
