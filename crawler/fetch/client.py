@@ -14,6 +14,8 @@ import httpx
 
 from crawler.fetch import codings
 from crawler.fetch.context import EXTENSION, RequestContext
+from crawler.fetch.deadline import Deadline
+from crawler.fetch.downloads import Download
 from crawler.fetch.faults import LocalFault
 from crawler.fetch.guard import PrivateAddress
 from crawler.model.records import Outcome
@@ -144,7 +146,7 @@ def _start_of(raw: bytes, coding: str, size: int) -> bytes:
         return b""
 
 
-async def _read(fetched: Fetched, allowance: Allowance) -> None:
+async def _read(fetched: Fetched, allowance: Allowance, deadline: Deadline | None = None) -> None:
     """Fill in the body, as far as the allowance goes."""
     limit, whole, preview = allowance
     length = fetched.headers.get("content-length", "")
@@ -169,6 +171,8 @@ async def _read(fetched: Fetched, allowance: Allowance) -> None:
             if whole:
                 raise _too_large(limit)
             break
+        if deadline:
+            await deadline.make_room(size)
     fetched.raw = fetched.body = b"".join(chunks)
     try:
         fetched.body = codings.decode_body(fetched.raw, coding, limit) if coding else fetched.raw[:limit]
@@ -196,26 +200,31 @@ async def fetch(
     *,
     timeout: float,
     allowance: Callable[[Fetched], Allowance],
+    download: Download | None = None,
 ) -> Fetched:
     """GET `context.url`, or raise FetchError.
 
-    `allowance` sees the response's head, and says how much of the body to take.
+    `allowance` sees the response's head, and says how much of the body to take. With `download`, the
+    body is read as the worker has room for it, and the worker's own delays are not held against the site.
     """
     try:
         request = _Get(context, headers)
-        async with asyncio.timeout(timeout) as deadline:
-            response = await transport.handle_async_request(request)
+        async with asyncio.timeout(None) as expiry:
+            deadline, response = Deadline(expiry, timeout, download), None
             try:
+                response = await transport.handle_async_request(request)
                 fetched = Fetched(
                     context.url, response.status_code, _header_map(response.headers.raw), response
                 )
                 if (allowed := allowance(fetched)) is UNWANTED_BODY:
-                    deadline.reschedule(None)
+                    deadline.cancel()
                     await _read_unwanted(fetched, min(timeout, _UNWANTED_BODY_SECONDS))
                 else:
-                    await _read(fetched, allowed)
+                    await _read(fetched, allowed, deadline)
             finally:
-                await response.stream.aclose()  # type: ignore[union-attr]
+                deadline.cancel()
+                if response is not None:
+                    await response.stream.aclose()  # type: ignore[union-attr]
     except (TimeoutError, httpx.TimeoutException):
         if context.waiting_for:
             reason = f"{context.waiting_for} did not answer within {timeout:g} s"

@@ -13,6 +13,7 @@ from crawler.fetch.context import EXTENSION, RequestContext
 from crawler.fetch.faults import proxy_refusal
 from crawler.fetch.guard import refuse_private_name
 from crawler.fetch.proxies import Proxies
+from crawler.fetch.sockets import socket_share
 
 _IDLE_SECONDS = 4  # under the 5 s after which common servers hang up
 _SWEEP_SECONDS = 1
@@ -27,20 +28,23 @@ class _IdleConnections:
         ] = {}  # with their expiry, soonest first
         self._next_sweep: asyncio.TimerHandle | None = None
         self._closed = False
+        self._room = socket_share()
 
     def take(self, route: Route) -> HttpConnection | None:
         waiting = self._by_route.get(route)
         while waiting:
             expiry, connection = waiting.pop()
+            self._room += 1
             if connection.reusable and time.monotonic() < expiry:
                 return connection
             connection.close()
         return None
 
     def put(self, route: Route, connection: HttpConnection) -> None:
-        if self._closed or not connection.reusable:
+        if self._closed or not connection.reusable or not self._room:
             connection.close()
             return
+        self._room -= 1
         self._by_route.setdefault(route, []).append((time.monotonic() + _IDLE_SECONDS, connection))
         if self._next_sweep is None:
             self._next_sweep = asyncio.get_running_loop().call_later(_SWEEP_SECONDS, self._sweep)
@@ -61,6 +65,7 @@ class _IdleConnections:
         for route, waiting in list(self._by_route.items()):
             while waiting and waiting[0][0] <= now:
                 _, connection = waiting.pop(0)
+                self._room += 1
                 connection.close()
             if not waiting:
                 del self._by_route[route]
@@ -105,6 +110,8 @@ class NetworkTransport(httpx.AsyncBaseTransport):
         if request.method != "GET":
             message += await request.aread()
 
+        if context.on_address and route.proxy is None:
+            context.on_address(await self._connector.address(route, context))
         connection = self._idle.take(route) or await self._connector.connect(route, context)
         try:
             # This is the only place where a request leaves, and nothing can come between these two lines.

@@ -114,7 +114,7 @@ class FailedLocally(Ending):
 class AddressFound(Ending):
     """Put the entry back unsent, so that it waits for room at its host's IP address."""
 
-    host: str
+    origin: str
     address: str
 
 

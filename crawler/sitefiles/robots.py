@@ -1,17 +1,12 @@
-"""What one robots.txt allows our user agents (RFC 9309).
-
-Groups are chosen here and Protego matches their rules. Left to itself it takes `User-agent: Tip` to
-name TiptoeBot, and stores every rule once for every agent of its group.
-"""
+"""What one robots.txt allows our user agents (RFC 9309)."""
 
 import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from protego import Protego
-
 from crawler import limits
+from crawler.sitefiles.robots_matching import RuleMatcher
 
 # The misspellings and the missing colon are ones that Google's parser accepts too.
 _LINE = re.compile(
@@ -23,9 +18,6 @@ _TOKEN = re.compile(r"[\w-]+(?:\.[\w-]+)*")
 _ADDRESS = re.compile(r"://|@|www\.")
 _ROBOT_WORD = re.compile(r"bot|crawl|spider")
 _UNIT = re.compile(r"s(?:ec(?:ond)?s?)?$", re.IGNORECASE)
-_UNPRINTABLE = re.compile(r"[^!-~]+")
-_HIGH_ESCAPE = re.compile(r"%[89A-Fa-f][0-9A-Fa-f]")
-_NOT_HEX = str.maketrans("89ABCDEF", "GHIJKLMN")
 
 
 def product_token(user_agent: str) -> str:
@@ -40,17 +32,6 @@ def product_token(user_agent: str) -> str:
         text = named[0] if named else text
     match = _TOKEN.search(text)
     return match[0] if match else ""
-
-
-def _octets(text: str) -> str:
-    """A rule or URL in a form that Protego compares byte for byte.
-
-    It reads escapes as UTF-8, which would make all the Latin-1 or Shift_JIS paths of a site alike.
-    """
-    text = _UNPRINTABLE.sub(lambda run: "%" + run[0].encode(errors="surrogateescape").hex("%"), text)
-    if "%" not in text:
-        return text
-    return _HIGH_ESCAPE.sub(lambda escape: escape[0].upper().translate(_NOT_HEX), text)
 
 
 def _lines(body: bytes) -> list[bytes]:
@@ -74,7 +55,7 @@ def _seconds(value: str) -> float:
 class _Group:
     """Everything that the file says to one agent."""
 
-    rules: list[str] = field(default_factory=list)
+    rules: list[tuple[bool, str]] = field(default_factory=list)
     delay: float = 0.0
 
 
@@ -107,7 +88,7 @@ def _read(body: bytes, tokens: set[str]) -> tuple[dict[str, _Group], list[str]]:
             previous = "rule" if previous == "rule" else "delay"
         else:
             for group in ruled.values() if value else ():
-                group.rules.append(f"{kind}: {_octets(value)}")
+                group.rules.append((kind == "allow", value))
             previous = "rule"
     return groups, sitemaps
 
@@ -123,10 +104,7 @@ class Robots:
         ]
         self.sitemaps: list[str] = sitemaps
         self.delay: float = max((group.delay for group in ours), default=0.0)
-        self._matchers = [Protego.parse("\n".join(["user-agent: *", *g.rules])) for g in ours if g.rules]
+        self._matchers = [RuleMatcher(group.rules) for group in ours if group.rules]
 
     def allows(self, url: str) -> bool:
-        if not self._matchers:
-            return True
-        url = _octets(url)
-        return all(matcher.can_fetch(url, "*") for matcher in self._matchers)
+        return all(matcher.allows(url) for matcher in self._matchers)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
+from crawler.fetch.downloads import Downloads
 from crawler.frontier.admin import Admin, StoredCrawl
 from crawler.model.options import Options
 from crawler.model.reports import Report
@@ -36,6 +37,7 @@ class CrawlAssembler:
     admin: Admin
     outbox: Outbox
     transports: Transports
+    downloads: Downloads
     jobs: JobClient
     model: ModelLine
     known_links: KnownLinks
@@ -45,7 +47,9 @@ class CrawlAssembler:
     def assemble(self, stored: StoredCrawl, options: Options, plugins: Plugins) -> ServedCrawl:
         admin, name = self.admin, stored.name
         transport = self.transports.for_crawl(plugins)
-        requester = Requester(options, transport, _rate_limiter(options, plugins), self.report_now)
+        requester = Requester(
+            options, transport, _rate_limiter(options, plugins), self.report_now, self.downloads
+        )
         robots = RobotsRules(
             options=options, cache=self.robots_cache, load=partial(admin.robots_txt, stored.identity)
         )

@@ -2,6 +2,8 @@
 
 import time
 
+from crawler.fetch.downloads import Downloads
+from crawler.fetch.sockets import socket_share
 from crawler.model.leases import Lease
 
 STALL_SECONDS = 1.5
@@ -13,8 +15,9 @@ to this multiple of it. Otherwise a few hundred hanging domains would starve the
 class Capacity:
     """Counts the visits that are under way."""
 
-    def __init__(self, concurrency: int) -> None:
-        self.concurrency = concurrency
+    def __init__(self, concurrency: int, downloads: Downloads) -> None:
+        self._downloads, self._sockets = downloads, socket_share()
+        self.concurrency = min(concurrency, self._sockets)
         self._started_at: dict[Lease, float] = {}  # oldest first
         self._failing = 0
 
@@ -39,7 +42,8 @@ class Capacity:
             if started_at > stalled_before:
                 break
             stalled += 1
-        most = min(self.concurrency + stalled, STALL_FACTOR * self.concurrency)
+        active = min(self.concurrency, self._downloads.most_visits())
+        most = min(active + stalled, STALL_FACTOR * self.concurrency, self._sockets) if active else 0
         return max(most - self.running, 0)
 
     def room_for_failing(self) -> int:

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Collection
 
+from crawler.fetch.downloads import Downloads
 from crawler.frontier.client import RedisFrontier
 from crawler.frontier.connection import OUTAGE
 from crawler.model.leases import SUSPECT_LAPSES, Demand, Lease, Receipt
@@ -39,13 +40,14 @@ class ClaimLoop:
         outbox: Outbox,
         alarm: Alarm,
         visits: VisitRunner,
+        downloads: Downloads,
         known_links: KnownLinks,
         concurrency: int,
         only_crawls: Collection[str] | None,
     ) -> None:
         self._frontier, self._outbox, self._alarm = frontier, outbox, alarm
         self._visits, self._known_links, self._only_crawls = visits, known_links, only_crawls
-        self._capacity = Capacity(concurrency)
+        self._capacity = Capacity(concurrency, downloads)
         self._running_alone = 0
         self._stopping = False
         self.held: dict[Lease, asyncio.Task[None]] = {}
@@ -116,6 +118,7 @@ class ClaimLoop:
             held=self._capacity.running,
             only_crawls=None if self._only_crawls is None else tuple(self._only_crawls),
             declined_versions=self._visits.declined_versions(),
+            early=self._visits.room_for_early(),
         )
 
     def _settle(self, report: Report, receipt: Receipt) -> None:

@@ -5,6 +5,7 @@ import contextlib
 
 from redis import RedisError
 
+from crawler.fetch.downloads import Downloads
 from crawler.frontier import keys
 from crawler.frontier.admin import Admin
 from crawler.frontier.client import RedisFrontier
@@ -18,6 +19,7 @@ from crawler.worker.alarm import Alarm
 from crawler.worker.assembly import CrawlAssembler
 from crawler.worker.claim_loop import LINGER_SECONDS, ClaimLoop
 from crawler.worker.crawls import ServedCrawls
+from crawler.worker.early import EarlyCommits
 from crawler.worker.jobs import (
     JobServer,
     housekeeping_settings,
@@ -50,10 +52,12 @@ async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Even
         outbox.commit(report.lease, [report])
         alarm.ring_within(LINGER_SECONDS / 2)
 
+    downloads, early = Downloads(), EarlyCommits(frontier.turns, report_now, alarm.ring)
     assembler = CrawlAssembler(
         admin=admin,
         outbox=outbox,
         transports=transports,
+        downloads=downloads,
         jobs=jobs,
         model=model,
         known_links=known_links,
@@ -64,7 +68,8 @@ async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Even
         frontier=frontier,
         outbox=outbox,
         alarm=alarm,
-        visits=VisitRunner(crawls, outbox, admin.fail),
+        visits=VisitRunner(crawls, outbox, admin.fail, downloads, early),
+        downloads=downloads,
         known_links=known_links,
         concurrency=setup.concurrency,
         only_crawls=setup.only_crawls,
@@ -82,6 +87,7 @@ async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Even
         JobServer(server.url, queues, crawls, model).run(),
         serve_documents(server.url, jobs.document_queue),
         _ring_on_new_work(server, alarm),
+        early.run(),
     ]
     if setup.does_housekeeping:
         duties.append(serve_queue(server.url, housekeeping_settings(server)))

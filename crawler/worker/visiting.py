@@ -3,16 +3,19 @@
 import contextlib
 import logging
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from redis import RedisError
 
 from crawler.errors import NoSuchCrawl
+from crawler.fetch.downloads import Downloads
 from crawler.frontier.connection import OUTAGE
 from crawler.model.leases import Lease
 from crawler.model.reports import Postponed
 from crawler.visit.failure import LeaseLapsed, processing_failure
 from crawler.visit.visitor import Visit
 from crawler.worker.crawls import CrawlDeclined, ServedCrawl, ServedCrawls
+from crawler.worker.early import EarlyCommits
 from crawler.worker.outbox import Outbox
 
 _HAND_BACK_SECONDS = 0.25
@@ -23,13 +26,22 @@ class VisitRunner:
     """`fail_crawl` is given a crawl's name, and the cause for which it is to end as `failed`."""
 
     def __init__(
-        self, crawls: ServedCrawls, outbox: Outbox, fail_crawl: Callable[[str, str], Awaitable[object]]
+        self,
+        crawls: ServedCrawls,
+        outbox: Outbox,
+        fail_crawl: Callable[[str, str], Awaitable[object]],
+        downloads: Downloads,
+        early: EarlyCommits,
     ) -> None:
         self._crawls, self._outbox, self._fail_crawl = crawls, outbox, fail_crawl
+        self._downloads, self._early = downloads, early
         self._uncommitted: dict[Lease, tuple[ServedCrawl, Visit]] = {}
 
     def declined_versions(self) -> tuple[str, ...]:
         return self._crawls.declined_versions()
+
+    def room_for_early(self) -> int:
+        return self._early.room()
 
     async def run(self, lease: Lease) -> None:
         """Visit the lease's entry, and put the reports in the outbox."""
@@ -52,6 +64,8 @@ class VisitRunner:
 
     def forget(self, lease: Lease) -> None:
         self._uncommitted.pop(lease, None)
+        self._early.forget(lease)
+        self._downloads.release(lease)
 
     async def _visit(self, crawl: ServedCrawl, lease: Lease) -> None:
         visitor = crawl.visitors[lease.kind]
@@ -63,7 +77,13 @@ class VisitRunner:
         except Exception as error:
             self._give_up(crawl, visit, error)
         self._uncommitted[lease] = crawl, visit
-        self._commit(crawl, visit)
+        if self._early.must_wait(lease, visit.reports):
+            self._downloads.release(lease)
+            self._early.hold(
+                lease, visit.reports, partial(self._commit, crawl, visit), partial(self._hand_back, lease)
+            )
+        else:
+            self._commit(crawl, visit)
 
     def _commit(self, crawl: ServedCrawl, visit: Visit) -> None:
         try:

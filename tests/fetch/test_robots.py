@@ -87,6 +87,12 @@ def test_rules_match_octets(rule, forbidden, allowed):
     assert (allows(body, forbidden), allows(body, allowed)) == (False, True)
 
 
+def test_a_rules_length_is_its_octets():
+    body = "User-agent: *\nDisallow: /private/\nAllow: /*?page="
+    assert [allows(body, path) for path in ("/private/x?page=2", "/x?page=2")] == [False, True]
+    assert allows("User-agent: *\nDisallow: /%61\nAllow: /a", "/a")
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_byte_order_marks(encoding):
     assert not allows("User-agent: *\r\nDisallow: /\r\n".encode(encoding), "/x")
