@@ -17,6 +17,7 @@ from crawler.frontier.status import CrawlStatus, crawl_status
 from crawler.frontier.transients import delete_if_there
 from crawler.local.folder import STATE_DIR, holding
 from crawler.output.write.folder import FolderInfo, FolderStore, describe
+from crawler.output.write.switch import WORK_FOLDER, is_switching
 from crawler.plugins.collection import Plugins
 from crawler.runs.requirements import check_machine
 from crawler.runs.seeding import Seeding
@@ -44,17 +45,23 @@ class CrawlRun:
         config: Config,
         plugins: Plugins,
         *,
+        name: str | None = None,
         linger_seconds: float = 0.5,
         on_open: Callable[[], None] = lambda: None,
     ) -> None:
-        """`on_open` is called once the store is open, before anything is fetched."""
+        """`on_open` is called once the store is open, before anything is fetched.
+
+        Without `name`, a crawl is named after its folder.
+        """
         self._on_open = on_open
         self._config, self._plugins, self._linger_seconds = config, plugins, linger_seconds
         self.directory = config.output_dir or (None if plugins.store else DEFAULT_OUTPUT_DIR)
         self.server: RedisClient | None = None
-        self.name = ""
+        self.name = name or ""
         self.had_work = True
         """False if the crawl had already ended, so that this run fetched nothing."""
+        self.is_written = False
+        """Whether the crawl has ended, and its store holds all of it."""
         self.stop = asyncio.Event()
         """Set it to stop intake, let requests in flight finish and flush."""
 
@@ -75,6 +82,8 @@ class CrawlRun:
                 stack.enter_context(holding(directory))
             if directory and config.redis:
                 backend.server.warn_if_volatile()
+            if folder and folder.generation > 1:
+                return await self._status_of_refreshed(backend.server, seeding, folder)
             crawl = await self._configure(backend, seeding, folder)
             if not directory:
                 stack.push_async_callback(delete_if_there, backend.server, crawl.name)
@@ -87,6 +96,8 @@ class CrawlRun:
         """Refuse what can be refused before Redis starts. Returns what the folder holds, if anything."""
         config, directory = self._config, self.directory
         folder = describe(directory) if directory and directory.is_dir() else None
+        if directory and ((directory / WORK_FOLDER).exists() or is_switching(directory)):
+            raise Refusal(f"a refresh of {directory} is not finished: run `crawler refresh` to go on")
         has_redis = bool(config.redis or (directory and (directory / STATE_DIR).is_dir()))
         if folder and folder.records and not has_redis:
             raise Refusal(
@@ -99,6 +110,24 @@ class CrawlRun:
             raise UsageError("`since` must name another folder than `output_dir`: a recrawl writes a new one")
         return folder
 
+    async def _status_of_refreshed(
+        self, server: RedisClient, seeding: Seeding, folder: FolderInfo
+    ) -> CrawlStatus:
+        """A folder that was refreshed cannot be resumed, since the generation before it is gone."""
+        config, crawl = self._config, await Admin(server).get(folder.name)
+        status = await crawl_status(server, crawl.name)
+        named = config.named().keys() & folder.options.keys()
+        has_other_options = any(getattr(config, name) != getattr(crawl.options, name) for name in named)
+        asks_for_more = has_other_options or config.resume or config.retry_failed or status.incomplete
+        if asks_for_more or await seeding.first_unknown_seed(server, crawl):
+            raise Refusal(
+                f"{self.directory} has been refreshed, so only another refresh can add to it: "
+                "give these seeds and options to `crawler refresh`"
+            )
+        self.had_work = False
+        self._on_open()
+        return status
+
     def _check_can_start(self, seeding: Seeding) -> None:
         if self._config.resume:
             raise CrawlerError(
@@ -109,7 +138,9 @@ class CrawlRun:
     async def _configure(self, backend: Backend, seeding: Seeding, folder: FolderInfo | None) -> StoredCrawl:
         """Create the crawl, or check that this run may go on with the one that is there."""
         config, directory, server = self._config, self.directory, backend.server
-        name = crawl_name(directory, private=not config.redis) if directory else backend.transient_name()
+        name = self.name or (
+            crawl_name(directory, private=not config.redis) if directory else backend.transient_name()
+        )
         existing = await Admin(server).find(name)
         if folder and folder.records and (not existing or existing.id != folder.id):
             raise Refusal(
@@ -146,7 +177,7 @@ class CrawlRun:
                 if self.had_work:
                     await self._work(backend, crawl, sink)
                 else:
-                    await sink.run(asyncio.Event(), wait_for_disk=False)
+                    self.is_written = await sink.run(asyncio.Event(), wait_for_disk=False)
                 return await crawl_status(server, crawl.name)
             except NoSuchCrawl:
                 raise Refusal(
@@ -193,5 +224,5 @@ class CrawlRun:
 
         async with background(pass_on_stop()), task_group() as group:
             group.create_task(run_workers())
-            await sink.run(stop_sink, wait_for_disk=False)
+            self.is_written = await sink.run(stop_sink, wait_for_disk=False)
             stop_workers.set()

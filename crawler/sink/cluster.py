@@ -17,6 +17,7 @@ from crawler.frontier.cluster import HEARTBEAT_SECONDS, heartbeat
 from crawler.frontier.connection import OUTAGE, RedisClient
 from crawler.local.folder import locked
 from crawler.output.write.folder import LOCK_FILE, FolderStore, describe
+from crawler.output.write.switch import RefreshStore, is_switching, state_of, switch
 from crawler.plugins.collection import Plugins
 from crawler.sink.backoff import Backoff
 from crawler.sink.crawl import Sink
@@ -175,11 +176,16 @@ class ClusterSink:
         if crawl.drainer != "sink":
             return
         plugins = self.plugins.for_crawl(crawl.plugins)
-        store = plugins.store_for_one_crawl() or FolderStore(
-            self.directory / name, compress=self.compress, rotate_bytes=self.rotate_bytes
-        )
+        folder, since = self.directory / name, self.since
+        if is_switching(folder):
+            await asyncio.to_thread(switch, folder)
+        store = plugins.store_for_one_crawl()
+        if crawl.since == str(folder.resolve()):  # a refresh
+            is_over = state_of(folder).id == crawl.id
+            store, since = FolderStore(folder) if is_over else RefreshStore(folder), folder
+        store = store or FolderStore(folder, compress=self.compress, rotate_bytes=self.rotate_bytes)
         async with Sink(
-            self.server, name, store, emitters=plugins.emitters, since=self.since, backoff=backoff
+            self.server, name, store, emitters=plugins.emitters, since=since, backoff=backoff
         ) as sink:
             await sink.run(stop, wait_for_disk=True)
 

@@ -150,9 +150,10 @@ class Sink:
             plugins=results.plugins,
         )
 
-    async def run(self, stop: asyncio.Event, *, wait_for_disk: bool) -> None:
+    async def run(self, stop: asyncio.Event, *, wait_for_disk: bool) -> bool:
         """Write until the crawl has ended, or until `stop` is set and what is there has been written.
 
+        Returns whether it has ended and is wholly stored.
         An outage of Redis is waited out. So is a store that fails, with `wait_for_disk`. Without it
         the store gets a few attempts, and then WriteFailed is raised.
         """
@@ -161,7 +162,7 @@ class Sink:
                 results = self._results or await self.open()
                 ended = await self._drain(results, stop)
                 await self._close(ended=ended)
-                return
+                return ended
             except WriteFailed as error:
                 is_new = self._backoff.fail(error)
                 if not wait_for_disk and (stop.is_set() or self._backoff.failures >= _WRITE_ATTEMPTS):
@@ -178,7 +179,7 @@ class Sink:
                 pause_seconds = _OUTAGE_SECONDS
             await self._close_quietly()
             if await _stopped_within(stop, pause_seconds):
-                return
+                return False
 
     async def _drain(self, results: ResultStream, stop: asyncio.Event) -> bool:
         """Write batch after batch. Returns True if the crawl has ended, and False if `stop` came first."""
