@@ -7,7 +7,7 @@ from crawler.version import __version__
 
 if TYPE_CHECKING:
     from crawler.config import Config
-    from crawler.engine import Engine, crawl, map_site, scrape
+    from crawler.engine import Engine, crawl, map_site, refresh, scrape
     from crawler.errors import CrawlerError, Refusal, UsageError
     from crawler.frontier.status import CrawlStatus
     from crawler.model import reports
@@ -31,9 +31,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Answer", "Cache", "Config", "ContentFilter", "CrawlIdentity", "CrawlStatus", "CrawlerError",
-    "DepthFirst", "Engine", "Enricher", "EventEmitter", "Frontier", "FrontierWrapper", "Incomplete",
-    "Lease", "Link", "LinkFilter", "NoPage", "Options", "Pace", "Page", "RateLimiter", "Record", "Refusal",
-    "Seed", "Store", "Strategy", "UsageError", "__version__", "crawl", "map_site", "reports", "scrape",
+    "DepthFirst", "Engine", "Enricher", "EventEmitter", "Frontier", "FrontierWrapper", "Incomplete", "Lease",
+    "Link", "LinkFilter", "NoPage", "Options", "Pace", "Page", "RateLimiter", "Record", "Refusal", "Seed",
+    "Store", "Strategy", "UsageError", "__version__", "crawl", "map_site", "refresh", "reports", "scrape",
 ]  # fmt: skip
 
 # Where those names are. They are imported on first use, cheapest first, so that `crawler --help` is quick.

@@ -14,6 +14,7 @@ from crawler.plugins.collection import KINDS, Plugins
 from crawler.runs.crawl import CrawlRun
 from crawler.runs.iterate import stored_pages
 from crawler.runs.map import map_urls
+from crawler.runs.refresh import RefreshRun
 from crawler.runs.requirements import check_machine
 from crawler.runs.scrape import scrape_page
 from crawler.runs.transient import caller_with_worker
@@ -105,6 +106,15 @@ async def crawl(seeds: str | Iterable[str] = (), *more: str, **options: Any) -> 
     async with contextlib.aclosing(stored_pages(config, _load_plugins(config, objects))) as records:
         async for record in records:
             yield Page.of(record)
+
+
+async def refresh(directory: str | Path, **options: Any) -> CrawlStatus:
+    """Recrawl an output folder in place, and write its changes.jsonl. Calling again resumes.
+
+    It has its own seeds and options, except those named here. Plug-ins that were objects must be given again.
+    """
+    config, objects = _parse_keywords(options)
+    return await RefreshRun(Path(directory).expanduser(), config, _load_plugins(config, objects)).run()
 
 
 async def scrape(url: str, **options: Any) -> Page:

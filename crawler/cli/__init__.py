@@ -14,6 +14,7 @@ from crawler.version import __version__
 _COMMANDS = {
     "One machine": {
         "crawl": ("crawl", "Crawl sites into a folder. The same command again resumes."),
+        "refresh": ("refresh", "Recrawl a folder in place, and write what changed."),
         "scrape": ("single", "Print single pages as Markdown, or as JSON."),
         "map": ("single", "List a site's URLs, from its sitemaps and links."),
     },

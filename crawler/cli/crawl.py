@@ -17,12 +17,13 @@ from crawler.frontier.status import crawl_status
 from crawler.plugins.collection import Plugins
 from crawler.runs.crawl import CrawlRun
 from crawler.runs.process import cores, stop_on_signals
+from crawler.runs.refresh import RefreshRun
 
 _PLAIN_LINE_SECONDS = 5
 _INCOMPLETE = 3
 
 
-async def _show_progress(run: CrawlRun) -> None:
+async def _show_progress(run: CrawlRun | RefreshRun) -> None:
     terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
     with redrawn(stderr=True) if terminal else contextlib.nullcontext(None) as draw:
         while True:
@@ -48,8 +49,13 @@ async def crawl_command(*url: str, **given: Any) -> int:
         The seeds. example.com means https://example.com/.
     """
     config = configure(given, url, workers=cores(), output_dir=DEFAULT_OUTPUT_DIR)
-    run, started = CrawlRun(config, Plugins.load(config.plugins)), time.monotonic()
-    signals = stop_on_signals(run.stop)
+    run = CrawlRun(config, Plugins.load(config.plugins))
+    return await run_to_the_end(run, stop_on_signals(run.stop))
+
+
+async def run_to_the_end(run: CrawlRun | RefreshRun, signals: list[int]) -> int:
+    """Show progress and then the summary. Returns the exit status."""
+    started = time.monotonic()
     progress = asyncio.create_task(_show_progress(run))
     try:
         status = await run.run()
@@ -70,4 +76,4 @@ async def crawl_command(*url: str, **given: Any) -> int:
         return 1
     if status.incomplete:
         return _INCOMPLETE
-    return 130 if signals and (not status.ended or status.unwritten) else 0
+    return 130 if signals and not run.is_written else 0

@@ -12,6 +12,8 @@ from tests.faults import mutants, politeness, recovery, scenarios
 from tests.faults.chaos import FREEZES, KILLS
 from tests.faults.rig import Rig
 from tests.faults.web import Web
+from tests.recrawl.nights import TEN_NIGHTS, Nights
+from tests.support.processes import Commands
 from tests.support.site import Site
 
 
@@ -87,6 +89,18 @@ def hanging(_):
         assert kept >= 0.9
 
 
+def nights(seed):
+    """Ten nightly recrawls of a changing site, in place and into new folders, with faults among them."""
+    for in_place, layout in [(True, ()), (False, ("--compress", "--rotate-bytes", 20_000))]:
+        with tempfile.TemporaryDirectory(prefix="soak-") as folder, Site() as site, Commands(folder) as cli:
+            run = Nights(cli, site, seed=seed, articles=1000, in_place=in_place, layout=layout)
+            run.run(TEN_NIGHTS)
+        print(
+            f"{'refresh' if in_place else 'crawl --since'}, seed {seed}: {dict(sorted(run.counts.items()))}"
+        )
+        print("  no live page was dropped, and the corpus ended equal to a fresh crawl's")
+
+
 def can_fail(_):
     """Remove the fence, then the cut, in a copy of the source, and see the suite go red."""
     for mutant in mutants.MUTANTS:
@@ -96,7 +110,7 @@ def can_fail(_):
 def main():
     runs = {
         run.__name__.replace("_", "-"): run
-        for run in (chaos, layouts, paced, takeover, polite, hanging, can_fail)
+        for run in (chaos, layouts, paced, takeover, polite, hanging, nights, can_fail)
     }
     parser = argparse.ArgumentParser(
         prog="scripts/soak",
