@@ -1,6 +1,5 @@
 """The public face: Engine, crawl, scrape and map_site."""
 
-import contextlib
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
@@ -12,6 +11,7 @@ from crawler.model.records import Page
 from crawler.plugins import protocols
 from crawler.plugins.collection import KINDS, Plugins
 from crawler.runs.crawl import CrawlRun
+from crawler.runs.hand_over import HandOver
 from crawler.runs.iterate import stored_pages
 from crawler.runs.map import map_urls
 from crawler.runs.refresh import RefreshRun
@@ -103,7 +103,7 @@ async def crawl(seeds: str | Iterable[str] = (), *more: str, **options: Any) -> 
     """
     first_seeds = [seeds] if isinstance(seeds, str) else seeds
     config, objects = _parse_keywords(options | {"seeds": [*first_seeds, *more]})
-    async with contextlib.aclosing(stored_pages(config, _load_plugins(config, objects))) as records:
+    async with HandOver(stored_pages(config, _load_plugins(config, objects))) as records:
         async for record in records:
             yield Page.of(record)
 

@@ -10,7 +10,9 @@ from typing import Any
 
 from crawler.config import Config
 from crawler.errors import CrawlerError
+from crawler.frontier.connection import OUTAGE
 from crawler.frontier.news import NewsWatcher, SharedConnections
+from crawler.frontier.transients import delete_if_there
 from crawler.model.options import SECRET, tagged
 from crawler.plugins.collection import Plugins
 from crawler.runs.wiring import Backend, open_backend, worker_setup
@@ -42,7 +44,17 @@ class SharedWorker:
             self._news = NewsWatcher(self.connections)
             async with contextlib.aclosing(self.connections), background(self._news.run()):
                 self._started.set_result(None)
-                await backend.run_workers(dataclasses.replace(setup, by_crawl=self._crawls), self._stop)
+                try:
+                    await backend.run_workers(dataclasses.replace(setup, by_crawl=self._crawls), self._stop)
+                except asyncio.CancelledError:
+                    await self._delete_crawls_left()
+                    raise
+
+    async def _delete_crawls_left(self) -> None:
+        """When the event loop ends, the connections may close before the calls have cleared up."""
+        with contextlib.suppress(CrawlerError, *OUTAGE):
+            for name in list(self._crawls):
+                await delete_if_there(self.backend.server, name)
 
     @property
     def has_ended(self) -> bool:

@@ -31,6 +31,23 @@ async def main():
 
 asyncio.run(main())
 """
+LEAVING_CONSUMER = """
+import asyncio, sys, crawler
+
+kept = []
+
+async def main(keep, output_dir):
+    pages = crawler.crawl(sys.argv[1], output_dir=output_dir, min_delay_seconds=0, render="http")
+    if keep:
+        kept.append(pages)
+    async for page in pages:
+        if page.depth:
+            break
+
+for keep in (False, True):
+    for output_dir in (None, "out"):
+        asyncio.run(main(keep, output_dir))
+"""
 
 
 @pytest.fixture
@@ -84,6 +101,14 @@ async def test_a_killed_consumer_misses_no_page(pages, site, cli):
     first = list(map(int, killed.stdout.split()))
     assert (killed.returncode, len(first)) == (-9, 10)
     check_only_the_page_in_hand_came_again(first, await take(pages()))
+
+
+def test_a_program_that_breaks_and_exits_says_nothing_and_leaves_no_crawl(pages, site, cli, user_redis):
+    command = [sys.executable, "-c", LEAVING_CONSUMER, site.url("/0")]
+    done = subprocess.run(command, cwd=cli.folder, env=cli.env, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    with user_redis.client() as client:
+        assert client.zcard(keys.TRANSIENT) == 0
 
 
 async def test_pages_that_no_iterator_crawled_are_not_yielded(pages, site, crawl):
