@@ -1,12 +1,13 @@
 import itertools
 import unicodedata
+from dataclasses import replace
 
 import pytest
 import yaml
 
 from crawler.errors import CrawlerError
 from crawler.output.read.export import export_markdown, file_name
-from tests.output.folders import fill, page, snapshot, url_of
+from tests.output.folders import CRAWL, fill, page, snapshot, url_of
 
 
 def convert(page):
@@ -33,12 +34,14 @@ def test_names_never_clash_or_leave_the_folder(tmp_path):
     fill(tmp_path / "in", [page(url) for url in sorted(urls)])
     assert export_markdown(tmp_path / "in", tmp_path / "out", convert) == len(urls)
     first = snapshot(tmp_path / "out")
+    del first[".exported"]
     folded = {unicodedata.normalize("NFD", name).casefold(): data for name, data in first.items()}
     assert sum(map(bool, folded.values())) == len(urls)
     assert all(name.endswith(".md") == bool(data) for name, data in folded.items())
     assert {path.name for path in tmp_path.iterdir()} == {"in", "out"}
     export_markdown(tmp_path / "in", tmp_path / "out", convert)
-    assert snapshot(tmp_path / "out") == first
+    assert snapshot(tmp_path / "out").items() > first.items()
+    assert len(snapshot(tmp_path / "out")) == len(first) + 1
 
 
 @pytest.mark.parametrize("title", ['a: "b" #c \\', "x\n---\ny", "\x00\x7f\x85\u2028\ufffe é 😀", "null", ""])
@@ -70,3 +73,25 @@ def test_a_symbolic_link_does_not_lead_out(tmp_path):
     with pytest.raises(CrawlerError, match="symbolic link"):
         export_markdown(tmp_path / "in", tmp_path / "out", convert)
     assert not (tmp_path / "a.md").exists()
+
+
+def test_only_its_own_files_for_pages_that_have_gone_are_pruned(tmp_path):
+    def export(name, seed, *pages):
+        fill(tmp_path / name, [page(each) for each in pages], crawl=replace(CRAWL, seeds=(seed,)))
+        export_markdown(tmp_path / name, tmp_path / "out", convert)
+
+    export("first", "docs", "a", "gone/b", "edited")
+    export("other", "blog", "post")
+    site = tmp_path / "out/example.com"
+    (site / "edited.md").write_text("my edit")
+    (site / "mine.md").write_text("mine")
+    export("second", "docs", "a", "c")
+    assert sorted(snapshot(site)) == ["a.md", "c.md", "edited.md", "mine.md", "post.md"]
+
+
+def test_nothing_is_pruned_when_parts_were_shipped(tmp_path):
+    fill(tmp_path / "in", [page("a"), page("b")], rotate_bytes=1)
+    export_markdown(tmp_path / "in", tmp_path / "out", convert)
+    (tmp_path / "in/pages-00001.jsonl").unlink()
+    export_markdown(tmp_path / "in", tmp_path / "out", convert)
+    assert sorted(snapshot(tmp_path / "out/example.com")) == ["a.md", "b.md"]

@@ -60,7 +60,7 @@ class ChangingSite:
         self.articles[number] = Article(number, f"/article-{number}.html", f"/article-{number}.html")
 
     def _move(self, article):
-        old, article.path = article.path, f"/moved-{next(self._numbers)}.html"
+        old, article.path = article.path, f"/article-{article.number}-moved-{next(self._numbers)}.html"
         self._moved[old] = article.path
         if self._rng.random() < 0.5:
             article.linked_as = article.path
@@ -86,9 +86,10 @@ class ChangingSite:
         if match := re.fullmatch(r"/section-(\d)\.html", path):
             inside = [each for each in self.articles.values() if each.number % _SECTIONS == int(match[1])]
             return _page(f"Section {match[1]}", [each.linked_as for each in inside])
-        for article in self.articles.values():
-            if article.path == path:
-                return _page(f"Article {article.number}", ["/"], f"Edition {article.edition}")
+        match = re.match(r"/article-(\d+)", path)
+        article = self.articles.get(int(match[1])) if match else None
+        if article and article.path == path:
+            return _page(f"Article {article.number}", ["/"], f"Edition {article.edition}")
         return None
 
     def live_titles(self):

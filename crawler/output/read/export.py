@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from crawler.errors import CrawlerError, Refusal
 from crawler.formats.render import nearest_markdown
+from crawler.output.read.exported import ExportedFiles
 from crawler.output.read.view import View
 
 _ADDRESS = re.compile(r"(?:(https?)://)?([^/?]*?)(?::([0-9]{1,5}))?(?:/([^?]*))?(\?.*)?", re.DOTALL)
@@ -58,19 +59,25 @@ def _quoted(text: str) -> str:
     return _NOT_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))
 
 
-def _write(out: Path, name: Path, text: str) -> None:
+def _write(out: Path, name: Path, text: str, listed: ExportedFiles) -> None:
     path = out / name
     if not path.resolve().is_relative_to(out):
         raise Refusal(f"a symbolic link leads {path} out of {out}: remove it, or export to another folder")
+    content = text.encode()
+    listed.add(name, content)
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode())
+    path.write_bytes(content)
 
 
 def export_markdown(directory: Path, out: Path, convert: Callable[[Mapping[str, Any]], str]) -> int:
-    """Write every page that has content under `out`, and return how many there were."""
-    out = out.resolve()
+    """Write every page that has content under `out`, and return how many there were.
+
+    The files that an earlier export wrote for pages that have gone are deleted.
+    """
+    out, view = out.resolve(), View(directory)
+    listed = ExportedFiles(out, view.state.seeds if view.state else ())
     written: set[int] = set()
-    for line in View(directory).lines("pages"):
+    for line in view.lines("pages"):
         page = line.parse()
         if (content := nearest_markdown(page, convert)) is None:
             continue
@@ -80,10 +87,12 @@ def export_markdown(directory: Path, out: Path, convert: Callable[[Mapping[str, 
             name = file_name(url, salt=f"{line.source.part} {line.number}")
         written.add(hash(name))
         front = f"---\nurl: {_quoted(url)}\ntitle: {_quoted(str(page.get('title') or ''))}\n---\n\n"
-        _write(out, name, front + content.rstrip("\n") + "\n")
+        _write(out, name, front + content.rstrip("\n") + "\n", listed)
     if not written:
         raise CrawlerError(
             f"{directory} holds no page content: crawl again with `formats` html or markdown, "
             "and without `no_store`"
         )
+    if view.state and not view.shipped("pages"):  # otherwise these may be only some of its pages
+        listed.prune()
     return len(written)
