@@ -54,17 +54,20 @@ class PageReceipts:
 
     def _without_receipt(self, view: View) -> Iterator[Record]:
         had = set(array("Q", self._path.read_bytes()))
-        owed_links = {}
+        owed: dict[str, dict[str, bytes]] = {}
         for line in view.lines("link_graph"):  # which is much smaller than the pages
             url = line.parse()["url"]
             if array("Q", _hash(url))[0] not in had:
-                owed_links[url] = line.data
-        if not owed_links:
+                owed[url] = {"link_graph": line.data}
+        if not owed:
             return
+        for line in view.lines("changes"):
+            if parts := owed.get(line.parse()["url"]):
+                parts["changes"] = line.data
         for line in view.lines("pages"):
             url = line.parse()["url"]
-            if url in owed_links:
-                yield Record("page", url, {"pages": line.data, "link_graph": owed_links.pop(url)})
+            if url in owed:
+                yield Record("page", url, owed.pop(url) | {"pages": line.data})
 
     def close(self) -> None:
         self._file.close()

@@ -12,7 +12,7 @@ from crawler.frontier import keys
 from crawler.frontier.admin import Admin
 from crawler.frontier.connection import RedisClient
 from crawler.frontier.results import ResultStream
-from tests.support.crawling import QUICK
+from tests.support.crawling import QUICK, crawl_into
 from tests.support.processes import lines, wait_until
 from tests.support.site import hang_up, tree
 
@@ -109,6 +109,13 @@ def test_a_program_that_breaks_and_exits_says_nothing_and_leaves_no_crawl(pages,
     assert (done.returncode, done.stderr) == (0, "")
     with user_redis.client() as client:
         assert client.zcard(keys.TRANSIENT) == 0
+
+
+async def test_a_resumed_recrawl_gives_each_page_its_change(pages, site, tmp_path):
+    await crawl_into(tmp_path / "before", site.url("/0"), max_pages=5)
+    options = {"since": tmp_path / "before", "max_pages": PAGES}
+    await take(pages(**options), 20)
+    assert [page.change async for page in pages(**options)] == ["added"] * (PAGES - 19)
 
 
 async def test_pages_that_no_iterator_crawled_are_not_yielded(pages, site, crawl):
