@@ -11,12 +11,13 @@ _KINDS = (
     "danger", "warning", "caution", "attention", "important", "error", "failure", "bug", "deprecated", "tip",
     "hint", "success", "question", "example", "info", "note",
 )  # fmt: skip
-"""The gravest first, since a box may have the class of more than one."""
 _BOXES = (
     "admonition", "theme-admonition", "admonitionblock", "custom-block", "markdown-alert", "notecard",
 )  # fmt: skip
 """Classes that make an admonition of any element. Others do so only by naming a kind."""
-_FAMILY = re.compile(r"callout|alert|notice|aside|hint")
+_FAMILY = re.compile(r"callout|aside|hint")
+_MESSAGE = re.compile(r"alert|notice")
+"""Also the names of a form's messages, whose kind is only a colour. Those have no title."""
 _TITLE = re.compile(r"title|heading|header|label")
 _NAME = re.compile(r"[a-zA-Z][\w-]*", re.ASCII)
 _TAGS = frozenset({"div", "aside", "section", "details", "dl", "blockquote"})
@@ -36,8 +37,11 @@ def tidy(root: Element, classes: ClassNames) -> None:
 
 
 def _kind_in(names: str) -> str | None:
-    endings = {re.split(r"[-_]", name)[-1] for name in names.split()}
-    return next((kind for kind in _KINDS if kind in endings), None)
+    """The first kind that a class ends in, since later ones choose its colour. Any other outranks "note"."""
+    endings = [name.replace("_", "-").rpartition("-")[2] for name in names.split()]
+    return min(
+        (ending for ending in endings if ending in _KINDS), key=lambda kind: kind == "note", default=None
+    )
 
 
 def _is_inner_box(box: Element) -> bool:
@@ -56,7 +60,9 @@ def _is_admonition(box: Element, kind: str | None, title: Element | None) -> boo
         return kind is not None or not box.has_class("custom-block")
     if kind is None:
         return False
-    if _FAMILY.search(class_of(box)) or (title is not None and title.text.strip(" :\n").lower() == kind):
+    if _FAMILY.search(class_of(box)):
+        return True
+    if title and (title.text.strip(" :\n").lower() == kind or _MESSAGE.search(class_of(box))):
         return True
     return box.has_class(kind) and (box.tag == "details" or kind in ("danger", "warning", "caution"))
 

@@ -104,12 +104,12 @@ def _tidy_block(pre: Element) -> None:
             inner.replace_with(Text("\n"))
         elif inner.matches("button[class*=copy i], button[title*=copy i]") or inner.text.strip().isdigit():
             inner.extract()
-    lines = pre.select(
-        "div, li, :scope > code:has(+ code)" if "\n" in pre.text.strip() else f"div, li, {_LINE}"
-    )
-    for line in lines:
+    for line in pre.select("div, li" if "\n" in pre.text.strip() else f"div, li, {_LINE}"):
         if _needs_break(line):
             line.append(Text("\n"))
+    for variant in pre.select(":scope > code + code[class*=language-]"):  # the same in another language
+        if isinstance(variant.previous_sibling, Element):
+            variant.insert_before(Text("\n\n"))
     if (wrapper := pre.parent) and wrapper.matches("code") and isinstance(wrapper, Element):
         wrapper.tag = "div"  # or the block would be written as one line of inline code
     code = pre.select_one("code")

@@ -1,10 +1,11 @@
 """Finding formulas that have an element of their own: MathML, KaTeX, MathJax, and pictures of TeX."""
 
 import re
+from itertools import chain, islice, pairwise
 
-from turbohtml import Element
+from turbohtml import Element, Node, Text
 
-from crawler.content import mathml, tex
+from crawler.content import katex_drawing, mathjax_drawing, mathml, tex
 from crawler.content.nodes import ClassNames, class_of, first_element
 
 _DRAWINGS = ".katex, mjx-container, .mwe-math-element, .MathJax, .MathJax_CHTML, .MathJax_SVG"
@@ -19,6 +20,7 @@ _PICTURES = (
     "mwe-math-fallback-image-display", "ql-img-inline-formula", "ql-img-displayed-equation", "math",
 )  # fmt: skip
 """The classes of a picture whose `alt` is its TeX, or of the box around one."""
+_MOST_PARTS = 8
 _DELIMITED = re.compile(r"\$\$(.*)\$\$|\$(.*)\$|\\\((.*)\\\)|\\\[(.*)\\\]", re.DOTALL)
 _STYLED = re.compile(r"\{\\(?:display|text)style (.*)\}", re.DOTALL)
 _CDATA = re.compile(r"%\s*<!\[CDATA\[|%\s*\]\]>")
@@ -35,6 +37,12 @@ def tidy(root: Element, classes: ClassNames) -> None:
     for element in found:
         if element.tag == "math" and root in element.ancestors:
             _replace(element, mathml.tex_of(element), display=element.attr("display") == "block")
+    for element in found:
+        if element.tag == "mjx-container" and root in element.ancestors:
+            _replace(element, mathml.tex_of(mathjax_drawing.mathml_of(element)))
+    for element in classes.select("katex-html"):
+        if root in element.ancestors:
+            _replace(element, mathml.tex_of(katex_drawing.mathml_of(element)))
     for box in classes.select(*_PICTURES):
         pictures = [box] if box.tag == "img" else box.select("img") if box.has_class("math") else []
         if len(pictures) == 1 and (alt := pictures[0].attr("alt")) and len(box.text.strip()) < 12:
@@ -53,15 +61,24 @@ def _is_drawing_of_next(element: Element) -> bool:
     return any(name.startswith(("mathjax", "mjxc-")) for name in class_of(element).split())
 
 
+def _drawing_around(element: Element) -> Node:
+    """The box that holds this formula and nothing else. A page may give such a class to its prose too."""
+    for inner, box in islice(pairwise(chain([element], element.ancestors)), 3):
+        others = list(islice(chain(inner.previous_siblings, inner.next_siblings), _MOST_PARTS))
+        if len(others) == _MOST_PARTS or any(isinstance(node, Text) and node.data.strip() for node in others):
+            break
+        if box.matches(_DRAWINGS) and not box.select_one(f"{tex.TAG}, math ~ math"):
+            return box
+    return element
+
+
 def _replace(element: Element, source: str, *, display: bool = False) -> None:
     source = source.strip()
     if delimited := _DELIMITED.fullmatch(source):
         source = delimited[delimited.lastindex or 0]
     if styled := _STYLED.fullmatch(source):  # MediaWiki wraps every formula in this
         source = styled[1]
-    drawing = element.closest(_DRAWINGS)
-    if drawing is None or len(drawing.select("math")) > 1:
-        drawing = element
+    drawing = _drawing_around(element)
     display = display or bool(element.closest(_DISPLAYS))
     if drawing.parent:
         drawing.replace_with(tex.formula(source, display=display))

@@ -1,7 +1,8 @@
-"""Tables that are laid out with <div> elements. Each becomes a real table."""
+"""Markup that is not what it looks like: tables made of <div>, and tables or lists that are only layout."""
 
 from turbohtml import Element
 
+from crawler.content.headings import HEADINGS
 from crawler.content.nodes import ClassNames, child_elements
 
 _TABLE = "[role=table], [role=grid]"
@@ -13,6 +14,24 @@ def tidy(root: Element, classes: ClassNames) -> None:
         _from_roles(grid)
     for grid in classes.select("summary-table", "details-table"):
         _from_cells(grid)
+    for signature in classes.select("memname"):  # Doxygen gives each word of a declaration a cell
+        if signature.tag == "table":
+            _as_one_line(signature)
+    for listing in dict.fromkeys(section.closest("ul") for section in root.select("ul > li > section")):
+        if listing and listing.select_one(HEADINGS):
+            _as_sections(listing)
+
+
+def _as_one_line(table: Element) -> None:
+    for part in table.select("tbody, tr, td"):
+        part.tag = "span"
+    table.tag = "p"
+
+
+def _as_sections(listing: Element) -> None:
+    """Javadoc wraps its sections in a list without bullets, which would indent the whole page."""
+    for element in (listing, *child_elements(listing)):
+        element.tag = "div"
 
 
 def _from_roles(grid: Element) -> None:

@@ -14,21 +14,21 @@ _OPENS = "[role=tabpanel], [role=region], [hidden=until-found], [x-show], [x-col
 """The last is a part of the page that React streamed late, and that its script moves into place."""
 _NEVER_CONTENT = "dialog, [role=dialog], [role=alertdialog], [role=menu], [role=listbox], [role=tooltip]"
 _PANEL_NAME = re.compile(
-    r"accordion|collaps|faq|answer|spoiler|toggle|expand|read-?more|(?<![a-z])(?:tabs?|pane|panel|slide)(?![a-z])"
+    r"accordion|collaps|faq|answer|spoiler|toggle|expand|read-?more|(?<![a-z])(?:tabs?|pane|panel|slide|more|less)(?![a-z])"
     r"|tab(?:content|pane|item|bed)"
 )
 _LEAST_PAGE = 200
 
 
 def tidy(root: Element) -> None:
-    hidden = [element for element in root.select(_MAYBE_HIDDEN) if _is_hidden(element)]
+    hidden = [each for each in root.select(_MAYBE_HIDDEN) if _is_hidden(each) and _shows_something(each)]
     if not hidden:
         return
-    controlled, page_length = _controlled_ids(root), _length(root)
+    controlled, page_length, headlines = _controlled_ids(root), _length(root), len(root.select("h1"))
     for element in hidden:
         if element.tag in ("td", "th"):  # the other cells keep their columns
             element.clear()
-        elif not (_can_be_opened(element, controlled) or _is_the_page(element, page_length)):
+        elif not (_can_be_opened(element, controlled) or _is_the_page(element, page_length, headlines)):
             element.extract()
 
 
@@ -36,6 +36,10 @@ def _is_hidden(element: Element) -> bool:
     if "hidden" in element.attrs or (element.tag == "dialog" and "open" not in element.attrs):
         return True
     return bool(_DISPLAY_NONE.search((element.attr("style") or "")[:2000]))
+
+
+def _shows_something(element: Element) -> bool:
+    return bool(element.text.strip()) or element.tag in ("img", "a") or bool(element.select_one("img, a"))
 
 
 def _controlled_ids(root: Element) -> set[str]:
@@ -68,11 +72,11 @@ def _can_be_opened(element: Element, controlled: set[str]) -> bool:
     )
 
 
-def _is_the_page(element: Element, page_length: int) -> bool:
-    """Some sites hide everything until their scripts have loaded."""
-    if not element.select_one("main, article, h1, p"):
+def _is_the_page(element: Element, page_length: int, headlines: int) -> bool:
+    """Some sites hide their content until scripts have loaded: the headline, or much of the text."""
+    if not element.select_one("main, article, section, h1, p") or (length := _length(element)) < _LEAST_PAGE:
         return False
-    return _length(element) > max(page_length / 2, _LEAST_PAGE)
+    return length * 3 > page_length or 0 < headlines == len(element.select("h1"))
 
 
 def _length(element: Element) -> int:

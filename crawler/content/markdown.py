@@ -5,7 +5,6 @@ import re
 from turbohtml import Element, Markdown, Text
 
 from crawler.content import emphasis, tex
-from crawler.content.boilerplate import lineage
 from crawler.content.document import Document
 from crawler.content.links import image_url, link_text, target
 
@@ -14,7 +13,7 @@ _OWN_EMPHASIS = Markdown(converters={tex.TAG: tex.as_markdown, **emphasis.CONVER
 _CONTACT = re.compile(r"(?:mailto|tel):[!-~]{1,500}", re.IGNORECASE)
 _GAP = re.compile(r"\n\n\n+")
 _CODE_OR_GAP = re.compile(r"(?m:^)[-> \d.)]*+(?P<fence>```+)[^`\n]*\n(?s:.*?)(?P=fence)|\n\n\n+")
-_STRUCTURE = "h1, h2, h3, h4, h5, h6, pre, table, ul, ol"
+_STRUCTURE_IN_LINK = "a[href] :is(h1, h2, h3, h4, h5, h6, pre, table, ul, ol)"
 
 
 def make_absolute(root: Element, document: Document) -> None:
@@ -35,9 +34,9 @@ def make_absolute(root: Element, document: Document) -> None:
             link.attrs["href"] = url
         else:
             del link.attrs["href"]
-    for holder in lineage(root.select(_STRUCTURE)):
-        if isinstance(holder, Element) and holder.tag == "a" and holder.attr("href"):
-            _move_inside(holder)
+    for card in dict.fromkeys(block.closest("a[href]") for block in root.select(_STRUCTURE_IN_LINK)):
+        if card:
+            _move_inside(card)
 
 
 def _shows_something(link: Element) -> bool:

@@ -11,6 +11,7 @@ _DEEPEST = 60
 _ESCAPES = str.maketrans(
     {sign: "\\" + sign for sign in "{}$%&#_"}
     | {"\\": r"\backslash ", "^": r"\^{}", "~": r"\sim ", "\N{MINUS SIGN}": "-", "\xa0": " "}
+    | {"\ue020": r"\not "}  # the stroke that KaTeX draws through a sign
     | dict.fromkeys("\u2061\u2062\u2063\u2064\u200b", "")  # invisible operators, such as "times"
 )
 _FUNCTION = re.compile(
@@ -19,11 +20,11 @@ _FUNCTION = re.compile(
 _FONTS = {"bold": "mathbf", "double-struck": "mathbb", "script": "mathcal", "fraktur": "mathfrak"}
 _ACCENTS = {
     **dict.fromkeys("^ˆ\u0302", "hat"), **dict.fromkeys("~˜\u0303", "tilde"),
-    **dict.fromkeys("¯‾―_ˉ\u0304\u0305", "overline"), **dict.fromkeys("→\u20d7", "vec"),
+    **dict.fromkeys("¯‾―–_ˉ\u0304\u0305", "overline"), **dict.fromkeys("→\u20d7", "vec"),
     **dict.fromkeys("˙.\u0307", "dot"), **dict.fromkeys("¨\u0308", "ddot"), "⏞": "overbrace",
 }  # fmt: skip
 _TAKES_LIMITS = re.compile(r"[∑∏∐∫∬∭∮⋀⋁⋂⋃⨁⨂]|\\(?:lim|max|min|sup|inf) ")
-_ONE_SYMBOL = re.compile(r".|[\d.]+|\\[a-z]+ ")
+_ONE_SYMBOL = re.compile(r".?|[\d.]+|\\[a-z]+ ")
 _PATTERNS = {
     "mfrac": r"\frac{{{0}}}{{{1}}}",
     "mroot": r"\sqrt[{1}]{{{0}}}",
@@ -97,7 +98,7 @@ def _arrange(element: Element, children: list[Element], parts: list[str]) -> str
     if tag in _PATTERNS and not (tag in _SCRIPTS and _TAKES_LIMITS.fullmatch(base)):
         return _PATTERNS[tag].format(*parts)
     scripts = [sign + _group(part) for sign, part in zip(_SCRIPTS[tag], parts[1:], strict=False)]
-    return (base.rstrip() if _ONE_SYMBOL.fullmatch(base) else f"{{{base}}}") + "".join(scripts)
+    return (base if _ONE_SYMBOL.fullmatch(base) else f"{{{base}}}") + "".join(scripts)
 
 
 def _pairs(scripts: list[str]) -> str:

@@ -18,12 +18,14 @@ from crawler.content import (
     tables,
     tabs,
 )
-from crawler.content.document import Document
+from crawler.content.document import Document, stop_echoes
 from crawler.content.nodes import ClassNames
 
 UNSEEN = "script, style, noframes, noembed, title, datalist, annotation, annotation-xml, desc, metadata"
 # Their text is a fallback or a list of choices, and runs together when written out.
 _NOT_PROSE = f"{UNSEEN}, iframe, svg, select, audio, video, rp"
+_REPEATED = "b, big, code, em, font, i, nobr, s, small, strike, strong, tt, u"
+"""The elements, beside <a>, that the parser opens again in each paragraph until they are closed."""
 
 
 def body_of(document: Document) -> Element:
@@ -40,6 +42,7 @@ def readable(document: Document, include: Sequence[str] = (), exclude: Sequence[
 
 def tidy(body: Element, document: Document) -> Element:
     """Rewrite a copy of a part of the page, in place, so that the writers of text get it right."""
+    stop_echoes(body.select(_REPEATED), len(document.html))
     classes = ClassNames(body)
     formulas.tidy(body, classes)
     body.remove(_NOT_PROSE)
@@ -57,6 +60,13 @@ def tidy(body: Element, document: Document) -> Element:
         tables.tidy(table)
     admonitions.tidy(body, classes)
     return body
+
+
+def includes_nothing(document: Document, include: Sequence[str]) -> bool:
+    """Whether these selectors miss all that a reader could see."""
+    return not any(
+        part.closest("body") or part.tag == "html" for part in document.tree.select(", ".join(include))
+    )
 
 
 def _narrow(document: Document, include: Sequence[str], exclude: Sequence[str]) -> Element:

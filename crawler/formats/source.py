@@ -9,6 +9,15 @@ from crawler.content.document import Document
 from crawler.model.options import Options
 
 
+def misses_include_tags(document: Document, options: Options) -> bool:
+    """Whether the page's text is empty because `include_tags` matches nothing on it."""
+    if not options.include_tags:
+        return False
+    from crawler.content.readable import includes_nothing
+
+    return includes_nothing(document, options.include_tags)
+
+
 class PageSource:
     """One page, the crawl's options, and the work that its text formats share. Edit only copies of it."""
 

@@ -1,5 +1,8 @@
 """Exponents and formulas say in every text format what they say on the page."""
 
+import json
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -80,6 +83,7 @@ def test_raised_and_lowered_text(html, text):
             r"<img class=mwe-math-fallback-image-inline src=/e alt='{\displaystyle E=mc^{2}}'></span>",
             "$E=mc^{2}$",
         ),
+        ("<p class=katex>If <math><mi>x</mi></math> holds", "If $x$ holds"),
         ("<img class=math src=/f.png alt='x_1'>", "$x_1$"),
         ("<div class=math><p><img src=/f.png alt='x_1'></p></div>", "$$x_1$$"),
         ("<img class=formulaInl src=/f.png alt='$ x_1 $'>", "$x_1$"),
@@ -118,6 +122,15 @@ def test_prices_stay_prices(scripts, text):
 )
 def test_mathml_becomes_tex(mathml, tex):
     assert get("markdown", f"<math>{mathml}</math>") == f"${tex}$"
+
+
+DRAWN = Path(__file__).with_name("drawn_formulas.jsonl").read_text("utf-8").splitlines()
+"""What the libraries themselves wrote with no MathML beside it, less its styles and glyph outlines."""
+
+
+@pytest.mark.parametrize("case", list(map(json.loads, DRAWN)), ids=lambda case: case["by"])
+def test_a_formula_is_read_back_from_its_drawing(case):
+    assert get("markdown", case["html"]) == f"$${case['tex']}$$"
 
 
 def test_headings_in_metadata_are_as_faithful():

@@ -37,6 +37,11 @@ def test_what_a_reader_can_open_is_content(html):
     assert get("markdown", html) == "Q\n\nA"
 
 
+def test_a_hidden_box_with_the_only_headline_is_kept():
+    menu, words = "link " * 1000, "word " * 60
+    assert "Kettle" in get("text", f"<p>{menu}</p><div style=display:none><h1>Kettle</h1>{words}</div>")
+
+
 def test_a_page_that_is_hidden_until_it_has_loaded_is_kept():
     words = "word " * 100
     assert (
@@ -99,6 +104,7 @@ def test_an_admonition_is_a_quotation_that_keeps_its_kind(html, title):
 
 def test_other_boxes_are_not_admonitions():
     assert get("markdown", "<div class=product-info><h2>Kettle</h2><p>Hot</div>") == "## Kettle\n\nHot"
+    assert get("markdown", "<div class='alert alert-success'>Saved</div>") == "Saved"
 
 
 @pytest.mark.parametrize(
@@ -129,6 +135,10 @@ def test_the_label_and_line_numbers_beside_a_block_are_dropped():
         "<div class=line-numbers-wrapper><span>1</span><br><span>2</span><br></div></div>"
     )
     assert get("markdown", html) == "```js\na\nb\n```"
+
+
+def test_two_pieces_of_code_on_a_line_stay_on_it():
+    assert get("markdown", "<pre><code>$</code> <code>ls</code>\na</pre>") == "```\n$ ls\na\n```"
 
 
 def test_a_poem_is_not_code():
@@ -165,6 +175,8 @@ BLOCK_CELLS = (
             "<table><tr><td colspan=2><h2>Members</h2><tr><td>int<td>size()</table>",
             "## Members\n\nint size()",
         ),
+        ("<table class=memname><tr><td>int f <td>( <td>int a <td>)</table>", "int f ( int a )"),
+        ("<ul><li><section><h2>Methods</h2><p>One.</section></ul>", "## Methods\n\nOne."),
         ("<table><tr><td><p>One.<p>Two.</table>", "One.\n\nTwo."),
         ("<table><tr><td hidden>x<td>a<tr><td>b<td>c</table>", "|  | a |\n| --- | --- |\n| b | c |"),
     ],
