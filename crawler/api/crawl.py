@@ -76,6 +76,8 @@ class CrawlView:
     @property
     def warning(self) -> str | None:
         warnings = [self.note.get("warning")]
+        if empty := self.state.marks.get("nothing_included"):
+            warnings.append(for_api(f"`include_tags` matches nothing on {empty} of the pages"))
         if shells := self.state.marks.get("needs_browser"):
             warnings.append(f"{shells} of the pages need a browser, and no worker has one")
         if self.drained and not self.settled:

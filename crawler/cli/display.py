@@ -22,6 +22,7 @@ _STOPS = {
 _MARKS = {
     "needs_browser": "need a browser to show their content, and were kept as they came: "
     "install Chromium and the 'browser' extra",
+    "nothing_included": "gave no text, because `include_tags` matched nothing",
     "extraction_error": "have an extraction_error in place of the model's answer",
 }
 

@@ -31,6 +31,8 @@ def _print_page(page: Page, formats: list[Format], as_json: bool) -> None:
         text = "\n".join(printable(line.expandtabs()) for line in text.splitlines())
     sys.stdout.buffer.write(text.encode() + b"\n")
     sys.stdout.flush()
+    if page.data.get("nothing_included"):
+        display.say(f"crawler: `include_tags` matches nothing on {page.url}, so its text is empty")
     if page.data.get("needs_browser"):
         display.say(f"crawler: {page.url} needs a browser: install Chromium and the 'browser' extra")
 

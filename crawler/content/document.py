@@ -64,8 +64,8 @@ def _parse(html: str) -> turbohtml.Document:
     return tree
 
 
-def _stop_echoes(links: list[turbohtml.Element], length: int) -> None:
-    """The parser repeats an unclosed <a> in every later paragraph, however long its attributes are.
+def stop_echoes(links: list[turbohtml.Element], length: int) -> None:
+    """The parser repeats an unclosed <a> or <b> in every later paragraph, however long its attributes are.
 
     Once a sample of the links outweighs the whole page, the rest are stripped, or reading them would
     take quadratic time.
@@ -99,7 +99,7 @@ class Document:
         self.encoding = encoding
         self.tree = _parse(as_html(html) if xhtml else html)
         self.anchors = self.tree.select("a")
-        _stop_echoes(self.anchors, len(html))
+        stop_echoes(self.anchors, len(html))
         self.metas = self.tree.select("meta")
         self._resolved: dict[str, str | None] = {}
         base, title = self._first("base[href]"), self._first("title")

@@ -8,6 +8,7 @@ from typing import Any
 from crawler.content.document import Document
 from crawler.fetch.client import Fetched
 from crawler.formats.render import render
+from crawler.formats.source import misses_include_tags
 from crawler.model.formats import FORMATS_BY_KEY
 from crawler.model.leases import Lease
 from crawler.model.options import Options
@@ -15,7 +16,7 @@ from crawler.model.records import Outcome, Record, line, timestamp
 from crawler.urls.parts import path_of
 from crawler.visit import archive, recrawl
 
-_MARKED = ("needs_browser", "extraction_error")
+_MARKED = ("needs_browser", "extraction_error", "nothing_included")
 RESERVED_FIELDS = {
     *FORMATS_BY_KEY,
     *_MARKED,
@@ -92,6 +93,8 @@ def page_fields(
         from crawler.content.fingerprint import fingerprint
 
         fields["content_hash"] = fingerprint(document, options.exclude_tags)
+    if misses_include_tags(document, options):
+        fields["nothing_included"] = True
     if document.converted_from:
         fields["converted_from"] = document.converted_from
         fields |= _file_field(options, fetched)

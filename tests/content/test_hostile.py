@@ -23,6 +23,15 @@ PAGES = {
         f"<base href='/{'x' * 500_000}/'>" + "".join(f"<a href={n}>x" for n in range(20_000))
     ),
     "nested menus": lambda: "<div class=menu><h2><a href=x><object>" * 120 + "word " * 100_000,
+    "repeated class": lambda: f"<p><b class='{'x' * 200_000}'>" + "<p>x" * 20_000,
+    "open formulas": lambda: "<p>MathJax " + r"\( \[ \begin{a} $a " * 20_000 + "<p>" + "$ " * 50_000,
+    "formulas": lambda: (
+        "<p class=katex>" + "<math><mi>x</mi></math>" * 20_000 + "<math>" + "<mrow>" * 400 + "</math>"
+    ),
+    "exponents": lambda: "<p>" + "x<sup>2</sup>" * 20_000 + "<sup>" * 400 + "word " * 20_000,
+    "hidden": lambda: "<p>" + "<span hidden>x</span>" * 20_000 + "<!---->" * 20_000,
+    "tabs": lambda: "<div role=tablist><b role=tab>x</b></div>" * 10_000,
+    "cells": lambda: "<table><tr><th>a<tr><td>" + "<p>x" * 20_000 + "</table>" + "<pre>x</pre>" * 20_000,
     "attributes": lambda: "<p " + " ".join(f"a{n}=1" for n in range(80_000)) + ">",
 }
 
