@@ -21,7 +21,7 @@ from crawler.wording import for_command_line
 _DOMAINS_SHOWN = 20
 
 
-def _crawl_folder(path: Path) -> Path:
+def crawl_folder(path: Path) -> Path:
     """A sink's folder stands for the crawl in it, if there is only one."""
     if not path.is_dir() or (path / "checkpoint.json").exists():
         return path
@@ -45,7 +45,7 @@ async def why_command(url: str, /, *, json: bool = False, **given: Any) -> None:
     from crawler.runs.why import explain
 
     config = configure(given, output_dir=DEFAULT_OUTPUT_DIR)
-    url, folder = resolve(url) or parse_seed(url), _crawl_folder(config.output_dir or DEFAULT_OUTPUT_DIR)
+    url, folder = resolve(url) or parse_seed(url), crawl_folder(config.output_dir or DEFAULT_OUTPUT_DIR)
     async with contextlib.AsyncExitStack() as stack:
         server = None
         try:
@@ -78,8 +78,8 @@ def stats_command(path: Path = DEFAULT_OUTPUT_DIR, /, *, broken: bool = False, j
     from crawler.output.read.stats import summarise
 
     if broken:
-        return _broken(_crawl_folder(path), json)
-    stats = summarise(_crawl_folder(path))
+        return _broken(crawl_folder(path), json)
+    stats = summarise(crawl_folder(path))
     if json:
         print(orjson.dumps(stats, option=orjson.OPT_NON_STR_KEYS).decode())
         return 0
@@ -118,21 +118,30 @@ def _broken(folder: Path, as_json: bool) -> int:
     return 1 if links else 0
 
 
-def export_command(folder: Path, /, *, markdown: Path) -> None:
-    """Write one Markdown file a page, with its URL and title as front matter.
+def export_command(folder: Path, /, *, markdown: Path | None = None, llms_txt: Path | None = None) -> None:
+    """Write a crawl as one Markdown file a page, or as llms.txt and llms-full.txt.
 
     Parameters
     ----------
     folder
         An output folder.
     markdown
-        The folder to write the files to.
+        The folder for the Markdown files, which have each page's URL and title as front matter.
+    llms_txt
+        The folder for llms.txt, which lists the pages, and llms-full.txt, which has their main content.
     """
     from crawler.formats.render import markdown_of_html
+    from crawler.index.llms_txt import export_llms_txt
     from crawler.output.read.export import export_markdown
 
-    folder = _crawl_folder(folder)
-    info = describe(folder) if folder.is_dir() else None
-    options = Options.from_stored(info.options if info else {})
-    written = export_markdown(folder, markdown, lambda page: markdown_of_html(page, options))
-    display.say(f"Wrote {display.counted(written, 'file')} to {markdown}")
+    if not (markdown or llms_txt):
+        raise UsageError("say what to write: --markdown FOLDER or --llms-txt FOLDER")
+    folder = crawl_folder(folder)
+    if markdown:
+        info = describe(folder) if folder.is_dir() else None
+        options = Options.from_stored(info.options if info else {})
+        written = export_markdown(folder, markdown, lambda page: markdown_of_html(page, options))
+        display.say(f"Wrote {display.counted(written, 'file')} to {markdown}")
+    if llms_txt:
+        listed = export_llms_txt(folder, llms_txt)
+        display.say(f"Wrote llms.txt and llms-full.txt to {llms_txt}, with {display.counted(listed, 'page')}")

@@ -1,0 +1,87 @@
+"""Where a folder's embedded index lives, and who may write it."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import xxhash
+
+from crawler.errors import CrawlerError
+from crawler.index.passages import SCHEMA, PassageTables
+from crawler.index.progress import Progress
+from crawler.index.words import WordIndex, WordIndexError
+from crawler.output import disk
+
+INDEX_FOLDER = ".index"
+_LAYOUT = "v1"
+"""Change it when the tables or the terms change, and each index is built anew."""
+
+
+@dataclass(frozen=True, slots=True)
+class EmbeddedIndex:
+    directory: Path
+    tables: PassageTables
+    words: WordIndex
+
+
+def _directory_for(folder: Path) -> Path:
+    """In the folder. For one that cannot be written, or for a single file, in the user's cache."""
+    inside = folder / INDEX_FOLDER / _LAYOUT
+    with suppress(OSError):
+        inside.mkdir(parents=True, exist_ok=True)
+        if os.access(inside, os.W_OK):
+            return inside
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    outside = cache / "tiptoe" / "index" / xxhash.xxh3_128_hexdigest(bytes(folder.resolve()))
+    outside.mkdir(mode=0o700, parents=True, exist_ok=True)
+    (outside / _LAYOUT).mkdir(exist_ok=True)
+    return outside / _LAYOUT
+
+
+@contextmanager
+def open_index(folder: Path, progress: Progress) -> Iterator[EmbeddedIndex]:
+    directory = _directory_for(folder)
+    path = directory / "passages.sqlite"
+    try:
+        if not path.exists():
+            with write_lock(directory / "creation.lock", progress):
+                _create(path)
+        with closing(sqlite3.connect(path, timeout=60)) as database:
+            database.execute("PRAGMA synchronous = NORMAL")
+            yield EmbeddedIndex(directory, PassageTables(database), WordIndex(directory / "words"))
+    except (sqlite3.Error, WordIndexError) as error:
+        raise CrawlerError(
+            f"the search index cannot be used ({error}): delete {directory.parent}, and it is built again"
+        ) from None
+
+
+def _create(path: Path) -> None:
+    """In one step, so that no search meets half of the tables."""
+    if path.exists():
+        return
+    draft = path.with_name("draft.sqlite")
+    for leftover in path.parent.glob("*.sqlite*"):
+        leftover.unlink()
+    with closing(sqlite3.connect(draft)) as database:
+        database.executescript(SCHEMA)
+    draft.replace(path)
+
+
+@contextmanager
+def write_lock(path: Path, progress: Progress) -> Iterator[None]:
+    """Wait until no other search is writing. `progress` may raise to end the wait."""
+    while True:
+        try:
+            lock = disk.lock(path)
+            break
+        except BlockingIOError:
+            progress("Waiting for another search to update the index", 0, 1)
+            time.sleep(0.05)
+    try:
+        yield
+    finally:
+        disk.unlock(lock)

@@ -1,0 +1,117 @@
+"""How good and how fast chunks and search are: scripts/benchmark index questions|scale|chunking"""
+
+import argparse
+import random
+import re
+import statistics
+import subprocess
+import time
+import tomllib
+from pathlib import Path
+
+import orjson
+
+from crawler.index.model_names import DEFAULT_MODEL, NO_MODEL
+from crawler.index.searching import search_folder
+from tests.benchmarks.measure import CRAWLER, metered, scratch
+from tests.benchmarks.nginx import MANUALS, serve
+from tests.support.processes import REPO, Commands, lines
+
+QUESTIONS = tomllib.loads((REPO / "tests/index/questions.toml").read_text())
+UNHURRIED = ("--min-delay-seconds", "0", "--render", "http", "--max-pages", "5000")
+
+
+def crawl_manual(manual, folder, *formats):
+    with serve(f"root {MANUALS[manual]};", 1) as sites, Commands(folder.parent) as cli, metered() as cost:
+        flags = [flag for name in formats for flag in ("--format", name)]
+        cli.run("crawl", *sites.urls("/index.html"), "-o", folder, *flags, *UNHURRIED)
+    return cost
+
+
+def chunked(manual, work):
+    if not (work / manual).exists():
+        crawl_manual(manual, work / manual, "chunks")
+    return work / manual
+
+
+def questions(work, arguments):
+    """The share of questions with a right page among the first three passages."""
+    for model in arguments.embed or (NO_MODEL, DEFAULT_MODEL):
+        for group in arguments.group or QUESTIONS:
+            answered = []
+            for manual, labelled in QUESTIONS[group].items():
+                for question, right in labelled.items():
+                    hits = search_folder(chunked(manual, work), question, limit=3, embed=model).hits
+                    pages = [hit.url.split("/", 3)[3].partition("#")[0] for hit in hits]
+                    answered.append(not set(right).isdisjoint(pages))
+                    if not answered[-1]:
+                        print(f"  missed {question!r}: {', '.join(pages)}")
+            print(f"{group}, model {model}: {sum(answered)} of {len(answered)}", flush=True)
+
+
+def write_pages(folder, count, work):
+    """Pages of three passages, each a new mix of the manuals' sentences, so words are as common as there."""
+    pages = [page for manual in MANUALS for page in lines(chunked(manual, work) / "pages.jsonl")]
+    real = [chunk for page in pages for chunk in page["chunks"]]
+    sentences = [each for chunk in real for each in re.findall(r"[A-Z][^.\n\[\]]{30,300}\.", chunk["text"])]
+    chance = random.Random(count)
+    folder.mkdir()
+    with (folder / "pages.jsonl").open("wb") as file:
+        for number in range(count):
+            url, chunks = f"https://example.com/{number}", []
+            for place, like in enumerate(chance.sample(real, 3)):
+                text = " ".join([*chance.sample(sentences, 10), f"ref{number}x{place}"])
+                chunks.append(
+                    {"id": f"{number}-{place}", "url": url, "headings": like["headings"], "text": text}
+                )
+            file.write(orjson.dumps({"url": url, "title": f"Page {number}", "chunks": chunks}) + b"\n")
+
+
+def scale(work, arguments):
+    asked = [question for group in QUESTIONS.values() for manual in group.values() for question in manual]
+    for count in arguments.pages:
+        if not (folder := work / f"pages-{count}").exists():
+            write_pages(folder, count, work)
+        if not (folder / ".index").exists():
+            command = ["/usr/bin/time", "-f", "%M", *CRAWLER, "search", folder, "table", "--embed", NO_MODEL]
+            with metered() as cost:
+                done = subprocess.run(command, capture_output=True, text=True, check=True)
+            peak = int(done.stderr.split()[-1]) // 1024
+            print(f"{count:,} pages: indexed in {cost.cpu:.0f} s of CPU, at a peak of {peak} MiB")
+        search_folder(folder, "table", embed=NO_MODEL)
+        times = []
+        for question in [*asked, "table", "function value", "the"]:
+            start = time.perf_counter()
+            assert search_folder(folder, question, embed=NO_MODEL).hits
+            times.append(1000 * (time.perf_counter() - start))
+        print(f"{count:,} pages: a search takes {statistics.median(times):.0f} ms, at most {max(times):.0f}")
+
+
+def chunking(work, arguments):
+    """The CPU time of whole crawls, the least of several rounds."""
+    for manual in MANUALS:
+        costs = {formats: [] for formats in (("fit-markdown",), ("chunks",), ("fit-markdown", "chunks"))}
+        for _ in range(arguments.rounds):
+            for formats, seconds in costs.items():
+                with scratch() as folder:
+                    seconds.append(crawl_manual(manual, folder / "out", *formats).cpu)
+        base = min(costs["fit-markdown",])
+        for formats, seconds in costs.items():
+            print(
+                f"{manual}, {' and '.join(formats)}: {min(seconds):.1f} s, {min(seconds) / base - 1:+.0%}",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    benchmarks = {each.__name__: each for each in (questions, scale, chunking)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("benchmark", choices=benchmarks)
+    parser.add_argument("--keep", type=Path, help="a folder in which crawls and indexes last between runs")
+    parser.add_argument("--embed", action="append")
+    parser.add_argument("--group", action="append", choices=QUESTIONS)
+    parser.add_argument("--pages", type=int, nargs="+", default=[25_000, 100_000])
+    parser.add_argument("--rounds", type=int, default=3)
+    given = parser.parse_args()
+    with scratch() as temporary:
+        benchmarks[given.benchmark](given.keep.resolve() if given.keep else temporary, given)
