@@ -10,6 +10,10 @@ if TYPE_CHECKING:
     from crawler.engine import Engine, crawl, map_site, refresh, scrape
     from crawler.errors import CrawlerError, Refusal, UsageError
     from crawler.frontier.status import CrawlStatus
+    from crawler.index.library import search, sync
+    from crawler.index.ranking import SearchHit
+    from crawler.index.syncing import SyncReport
+    from crawler.index.target import ChunkRow, SyncTarget
     from crawler.model import reports
     from crawler.model.leases import Lease, Link, Pace, Seed
     from crawler.model.options import Options
@@ -30,10 +34,46 @@ if TYPE_CHECKING:
     from crawler.runs.transient import Incomplete, NoPage
 
 __all__ = [
-    "Answer", "Cache", "Config", "ContentFilter", "CrawlIdentity", "CrawlStatus", "CrawlerError",
-    "DepthFirst", "Engine", "Enricher", "EventEmitter", "Frontier", "FrontierWrapper", "Incomplete", "Lease",
-    "Link", "LinkFilter", "NoPage", "Options", "Pace", "Page", "RateLimiter", "Record", "Refusal", "Seed",
-    "Store", "Strategy", "UsageError", "__version__", "crawl", "map_site", "refresh", "reports", "scrape",
+    "Answer",
+    "Cache",
+    "ChunkRow",
+    "Config",
+    "ContentFilter",
+    "CrawlIdentity",
+    "CrawlStatus",
+    "CrawlerError",
+    "DepthFirst",
+    "Engine",
+    "Enricher",
+    "EventEmitter",
+    "Frontier",
+    "FrontierWrapper",
+    "Incomplete",
+    "Lease",
+    "Link",
+    "LinkFilter",
+    "NoPage",
+    "Options",
+    "Pace",
+    "Page",
+    "RateLimiter",
+    "Record",
+    "Refusal",
+    "SearchHit",
+    "Seed",
+    "Store",
+    "Strategy",
+    "SyncReport",
+    "SyncTarget",
+    "UsageError",
+    "__version__",
+    "crawl",
+    "map_site",
+    "refresh",
+    "reports",
+    "scrape",
+    "search",
+    "sync",
 ]  # fmt: skip
 
 # Where those names are. They are imported on first use, cheapest first, so that `crawler --help` is quick.
@@ -44,9 +84,13 @@ _MODULES = (
     "model.records",
     "plugins.builtin",
     "config",
+    "index.target",
+    "index.library",
     "frontier.status",
     "runs.transient",
     "engine",
+    "index.ranking",
+    "index.syncing",
 )
 
 

@@ -17,6 +17,7 @@ def _own_settings_only(monkeypatch):
             "_proxy"
         ):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("CRAWLER_EMBED", "none")  # only a test that asks for a model downloads one
 
 
 @pytest.fixture(autouse=True)

@@ -31,9 +31,11 @@ _COMMANDS = {
         "delete": ("control", "Free a crawl's Redis keys. Its files are kept."),
     },
     "Results": {
+        "search": ("index", "Print the passages of a crawl that best answer a question."),
+        "sync": ("index", "Make a PostgreSQL or OpenSearch index equal to a crawl."),
         "why": ("results", "Say what became of a URL."),
         "stats": ("results", "Count an output folder's pages and discards, or list its broken links."),
-        "export": ("results", "Write one Markdown file a page."),
+        "export": ("results", "Write one Markdown file a page, or llms.txt."),
     },
     "Services": {
         "serve": ("serve", "Serve the HTTP API and the dashboard."),

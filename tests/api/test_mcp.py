@@ -23,6 +23,8 @@ async def test_the_client_calls_every_tool(site, cli):
     async with Client(command) as client:
         page = await call("scrape", url=site.url("/11"), max_characters=4)
         assert (page["title"], page["markdown"], "truncated" in page) == ("11", "Some", True)
+        page = await call("scrape", url=site.url("/11"), max_characters=6, offset=page["next_offset"])
+        assert page["markdown"] == " words"
         page = await call("scrape", url=site.url("/1"), formats=["links"])
         assert [link["url"] for link in page["links"]] == [site.url("/0"), site.url("/11")]
         assert "metadata" not in page
@@ -35,6 +37,8 @@ async def test_the_client_calls_every_tool(site, cli):
             titles += [int(result["title"]) for result in reply["results"]]
         assert sorted(titles) == list(range(12))
         assert (await call("crawl_status", id=crawl["id"]))["status"] == "completed"
+        found = await call("search_crawl", id=crawl["id"], query="which words?")
+        assert "Some words" in found["results"][0]["text"]
 
         failed = await client.call_tool("scrape", {"url": site.url("/gone")})
         assert failed.is_error and "404" in failed.content[0].text

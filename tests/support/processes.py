@@ -81,6 +81,7 @@ class Commands:
             for name, value in os.environ.items()
             if not name.startswith(("CRAWLER_", "OTEL_", "OPENAI_")) and not name.lower().endswith("_proxy")
         } | {"PYTHONPATH": str(REPO), "CRAWLER_RUNTIME_DIR": os.environ.get("CRAWLER_RUNTIME_DIR", "")}
+        self.env["CRAWLER_EMBED"] = "none"
         self._started = []
 
     def __enter__(self):

@@ -14,6 +14,7 @@ from crawler.api.dialects import order_of
 from crawler.api.errors import ApiError
 from crawler.api.native import shapes, views
 from crawler.api.native.preview import preview
+from crawler.api.search import SearchReply, search_crawl
 from crawler.errors import UsageError
 from crawler.formats.render import markdown_of_record
 from crawler.frontier.cluster import processes
@@ -89,6 +90,17 @@ async def list_results(
         for result, (_, record) in zip(results, rows, strict=True):
             result["content"] = views.content(record)
     return {"results": results, "cursor": after}
+
+
+@router.get("/crawl/{id}/search")
+async def search(
+    id: str,
+    q: Annotated[str, Query(min_length=1)],
+    service: Caller,
+    limit: Annotated[int, Query(ge=1, le=100)] = 10,
+) -> SearchReply:
+    """The passages that best answer the question `q`, each with its URL and headings."""
+    return await search_crawl(await service.crawl(id), q, limit)
 
 
 def _record(crawl: CrawlView, page: str) -> dict[str, Any]:

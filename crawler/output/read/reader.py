@@ -87,7 +87,7 @@ def read_at(directory: Path, stream: str, locator: str) -> dict[str, Any]:
         raise _bad_cursor() from None
 
 
-def _lines_after(view: View, stream: str, cursor: str) -> Iterator[Line]:
+def lines_after(view: View, stream: str, cursor: str) -> Iterator[Line]:
     if cursor == START:
         return view.lines(stream)
     place = Locator.parse(cursor)
@@ -116,7 +116,7 @@ def read_from(
             raise _bad_cursor() from None
         return [], START
     records: list[tuple[str, dict[str, Any]]] = []
-    for line in _lines_after(view, stream, cursor):
+    for line in lines_after(view, stream, cursor):
         max_bytes -= len(line.data)
         if records and max_bytes < 0:
             break
