@@ -69,7 +69,9 @@ def as_list(table: Element) -> None:
             if header and cell.text.strip():
                 _label(cell, header)
         for cell in cells:
-            cell.tag = "span" if cell is cells[0] else "div"  # the first shares the bullet's line
+            cell.tag = "div"
+        if cells:  # the first shares the bullet's line
+            cells[0].unwrap()
         row.tag = "li"
         table.append(row)
     for group in table.select(":scope > :not(li)"):

@@ -11,8 +11,12 @@ from crawler.content.links import image_url, link_text, target
 _WITH_FORMULAS = Markdown(converters={tex.TAG: tex.as_markdown})
 _OWN_EMPHASIS = Markdown(converters={tex.TAG: tex.as_markdown, **emphasis.CONVERTERS})
 _CONTACT = re.compile(r"(?:mailto|tel):[!-~]{1,500}", re.IGNORECASE)
-_GAP = re.compile(r"\n\n\n+")
-_CODE_OR_GAP = re.compile(r"(?m:^)[-> \d.)]*+(?P<fence>```+)[^`\n]*\n(?s:.*?)(?P=fence)|\n\n\n+")
+_CODE_OR_GAP = re.compile(
+    r"""\n (?: (?P<spare> (?=\n\n) )
+        | (?P<bullet> [ ]*+ (?:-|\d++[.)]) [ ] ) \n\n++ (?P<indent> [ ]++ ) (?!```)
+        | [-> \d.)]*+ (?P<fence> ```+ ) [^`\n]*+ \n .*? (?P=fence) )""",
+    re.VERBOSE | re.DOTALL,
+)
 _STRUCTURE_IN_LINK = "a[href] :is(h1, h2, h3, h4, h5, h6, pre, table, ul, ol)"
 
 
@@ -63,11 +67,11 @@ def write(root: Element) -> str:
     text = root.to_markdown(_WITH_FORMULAS if root.select_one(tex.TAG) else None)
     if emphasis.FALLBACK.search(text):
         text = emphasis.writable(root).to_markdown(_OWN_EMPHASIS)
-    return _without_gaps(text)
+    return _CODE_OR_GAP.sub(_close_gap, "\n" + text)[1:]
 
 
-def _without_gaps(text: str) -> str:
-    """An empty element between two blocks leaves extra blank lines. Those of code blocks stay."""
-    if "\n\n\n" not in text or "```" not in text:
-        return _GAP.sub("\n\n", text)
-    return _CODE_OR_GAP.sub(lambda match: match[0] if match["fence"] else "\n\n", text)
+def _close_gap(match: re.Match[str]) -> str:
+    """Drop the blank lines that an inline element leaves before a block. After a bullet they end the item."""
+    if match["bullet"] and len(match["bullet"]) == len(match["indent"]):
+        return "\n" + match["bullet"]
+    return "" if match["spare"] is not None else match[0]

@@ -41,7 +41,12 @@ def readable(document: Document, include: Sequence[str] = (), exclude: Sequence[
 
 
 def tidy(body: Element, document: Document) -> Element:
-    """Rewrite a copy of a part of the page, in place, so that the writers of text get it right."""
+    """Rewrite a copy of a part of the page, in place, so that the writers of text get it right.
+
+    The order matters. Formulas are read while their scripts and hidden MathML are there, and tabs get their
+    labels before hidden things go. Code becomes <pre> before the rules that spare code, and a table is
+    judged once its cells are final.
+    """
     stop_echoes(body.select(_REPEATED), len(document.html))
     classes = ClassNames(body)
     formulas.tidy(body, classes)

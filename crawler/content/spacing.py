@@ -15,11 +15,11 @@ def tidy(root: Element, text: str) -> None:
         before = next(filter(is_visible, line_break.previous_siblings), None)
         if before is None or (isinstance(before, Element) and before.tag in ("br", "p", "div")):
             line_break.tag = "p"
-    for element in root.select("button, label, rt, a + a, :is(del, s) + *"):
+    for element in root.select("button, label, rt, del, s, a + a"):
         if element.tag == "rt":  # how the word before it is pronounced
             element.insert(0, Text("("))
             element.append(Text(")"))
-        elif not element.closest("pre, code"):
+        else:
             _set_apart(element)
 
 
@@ -33,8 +33,11 @@ def _plain_spaces(root: Element) -> None:
 
 def _set_apart(element: Element) -> None:
     """Buttons, links and prices that touch in the markup are not one word."""
-    before, after = element.previous_sibling, element.next_sibling
+    before = element.previous_sibling
+    after = None if element.tag == "a" else element.next_sibling
+    if not (isinstance(before, Element) or isinstance(after, Element)) or element.closest("pre, code"):
+        return
     if isinstance(before, Element) and (element.tag != "a" or before.attr("href") != element.attr("href")):
         element.insert_before(Text(" "))
-    if isinstance(after, Element) and element.tag in ("button", "label"):
+    if isinstance(after, Element):
         element.insert_after(Text(" "))

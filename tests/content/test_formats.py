@@ -41,6 +41,7 @@ def get(name, html, **options):
         ("<a href=/x aria-label=Home><svg/></a><a href=/y><i></i></a>", f"[Home]({SITE}/x)"),
         ("<title>T</title>a<script>b</script><style>c</style><template>d</template>", "a"),
         ("<p>a</p><a></a><p>b</p><pre>c\n\n\nd</pre>", "a\n\nb\n\n```\nc\n\n\nd\n```"),
+        ("<ul><li><span><p>a</p><p>b</p></span><li>c</ul>", "- a\n\n  b\n\n- c"),
         ("<p>&nbsp;<p>a<br><br>b", "a\n\nb"),
         ("<b>é:</b> a <i>b.</i>c <i>d</i>", "**é:** a b.c *d*"),
     ],
