@@ -17,6 +17,8 @@ _FINISHERS = 3
 _TICK_SECONDS = 0.1
 _MOST_EXCUSED_SECONDS = 100
 _MEAN_WEIGHT = 0.2
+_FIRST_VISITS = 32
+"""Until it has seen how large the pages are, a worker asks for no more than this at once."""
 
 
 class _BusyClock:
@@ -53,7 +55,7 @@ class Downloads:
         self._read: dict[Lease, int] = {}
         self._reading_bytes = self._read_bytes = 0
         self._requests = self._waiters = 0
-        self._mean_size = 0.0
+        self._mean_size = budget_bytes / _FIRST_VISITS
         self._freed = asyncio.Event()
         self._busy = _BusyClock(lambda: self._requests > 0)
 
@@ -62,7 +64,7 @@ class Downloads:
         return self._reading_bytes + self._read_bytes
 
     def most_visits(self) -> int:
-        """How many visits the budget has room for, going by the size of recent bodies."""
+        """How many visits to pages the budget has room for, going by the size of recent bodies."""
         if self._waiters or self._is_full():
             return 0
         return max(int(self._budget / (self._mean_size + 1)), _FINISHERS)
@@ -113,7 +115,7 @@ class Downloads:
         """The request is over. What it gave counts until `release`."""
         self._requests -= 1
         self._reading_bytes -= self._reading.pop(lease, 0)
-        if body_size:
+        if body_size and lease.may_be_large:
             self._mean_size += _MEAN_WEIGHT * (body_size - self._mean_size)
         if body_size > _SMALL_BYTES:
             self._read[lease] = body_size

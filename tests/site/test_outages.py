@@ -83,10 +83,12 @@ def test_the_command_exits_3_and_the_same_command_finishes(site, cli):
     summary = cli.run(*command, status=3).stderr
     assert "it is incomplete" in summary and "every URL" not in summary
     assert cli.status("-o", "crawl-output")["incomplete"] is True
+    assert cli.run("stats").stdout.startswith("incomplete: much of a site")
 
     outage.end()
     assert "every URL in scope was crawled" in cli.run(*command).stderr
     assert len(lines(cli.folder / "crawl-output/pages.jsonl")) == 400
+    assert "incomplete" not in cli.run("stats").stdout
 
 
 def test_a_cluster_probes_for_longer_and_resume_finishes(site, cluster, redis_server):

@@ -67,7 +67,8 @@ local function grant(claim, domain, rank, entry, state, origin, verdict, is_earl
   end
   if lease.has_slot then paces.leave_line(pace, crawl) end
   if crawl.stats.status == 'pending' then crawls.set(crawl, 'status', 'running') end
-  claim.wanted = claim.wanted - 1
+  if rank ~= ORIGIN_RANK then claim.large = claim.large - 1 end
+  claim.wanted = claim.large > 0 and claim.wanted - 1 or 0
   if domain.failures > 0 then claim.failing = claim.failing - 1 end
   if state.lapses >= constants.SUSPECT_LAPSES and not verdict then claim.wanted = 0 end -- it runs alone
 end
@@ -211,7 +212,7 @@ end
 return function(demand, wanted, id_prefix)
   local claim = {
     demand = demand, wanted = wanted, failing = demand.failing, early = demand.early, id_prefix = id_prefix,
-    steps = MOST_STEPS, grants = {},
+    large = demand.large, steps = MOST_STEPS, grants = {},
   }
   local turn = due_crawls(demand)
   for _ = 1, ROUNDS do

@@ -4,6 +4,7 @@
 --   wanted: integer              How many leases it has room for.
 --   failing: integer             How many of those may be for failing domains.
 --   early: integer               How many may be early leases.
+--   large: integer               How many may be for pages and sitemaps. The claim ends with the last.
 --   held: integer                How many it holds.
 --   only_crawls: text[]?         The crawls that it serves. Without them, all but the reserved.
 --   declined_versions: text[]    The versions of those that it cannot serve.
