@@ -1,10 +1,13 @@
 """The frontier against a simple model, under seeded random orders of events."""
 
 import random
+import re
 from collections import Counter
 
 import pytest
 
+from crawler.frontier import keys
+from crawler.model.reports import SlotReleased
 from crawler.urls.parts import site_of
 from tests.frontier.counters import check_counters
 from tests.support.driver import LOST, checked, discard, hop, page, retry
@@ -32,6 +35,17 @@ class Web:
         return found
 
 
+async def stall(frontier):
+    """As if every domain had waited long for its current depth, so that the next gets early leases."""
+    for domain, row in (await frontier.redis.hgetall(keys.of("c", "domains"))).items():
+        if b"@stalled_at=" in row:
+            await frontier.redis.hset(
+                keys.of("c", "domains"), domain, re.sub(rb"@stalled_at=\d+", b"@stalled_at=1", row)
+            )
+            await frontier.redis.zadd(keys.of("c", "due"), {domain: 1})
+            await frontier.redis.zadd(keys.READY, {"c": 1}, xx=True)
+
+
 async def work_on(frontier, web, lease, stored):
     url = lease.target or lease.url
     if lease.kind == "robots":
@@ -56,14 +70,21 @@ async def test_any_order_of_events_ends_with_the_models_pages(frontier, seed):
     ]
     web = Web(chance, domains)
     await frontier.start(*web.seeds, max_concurrent_per_domain=concurrency, ignore_robots=False, **limits)
-    held, stale, stored = [], [], {}
+    held, stale, stored, parked = [], [], {}, set()
 
     for _ in range(5000):
         event = chance.random()
         if event < 0.35 or not held:
-            held += await frontier.claim(chance.randint(1, 5))
+            await stall(frontier)
+            held += await frontier.claim(chance.randint(1, 5), early=seed % 2 * 2)
         elif event < 0.85:
-            await work_on(frontier, web, held.pop(chance.randrange(len(held))), stored)
+            lease = chance.choice(held)
+            if lease.is_early and await frontier.client.turns([lease]) == ["later"]:
+                await frontier.commit([SlotReleased(lease)])
+                parked.add(lease)
+            else:
+                held.remove(lease)
+                await work_on(frontier, web, lease, stored)
         elif event < 0.9:
             await frontier.commit(retry(held.pop(), chance.choice([0, 0.002])))
         elif event < 0.95 and held[0].lapses < 3:
@@ -81,7 +102,7 @@ async def test_any_order_of_events_ends_with_the_models_pages(frontier, seed):
         pages_held = [lease for lease in held if lease.kind == "page"]
         assert (status.pages, status.in_flight) == (len(stored), len(pages_held))
         assert len({lease.url for lease in held}) == len(held) <= limits.get("max_concurrent_requests", 99)
-        assert max(Counter(lease.domain for lease in held).values(), default=0) <= concurrency
+        assert max(Counter(lease.domain for lease in set(held) - parked).values(), default=0) <= concurrency
         if status.ended:
             break
 
