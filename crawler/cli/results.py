@@ -83,6 +83,8 @@ def stats_command(path: Path = DEFAULT_OUTPUT_DIR, /, *, broken: bool = False, j
     if json:
         print(orjson.dumps(stats, option=orjson.OPT_NON_STR_KEYS).decode())
         return 0
+    if stats.incomplete:
+        display.show(f"incomplete: {for_command_line(stats.incomplete)}")
     display.show(f"pages: {stats.pages:,}", f"mean size: {display.size(stats.mean_size)}")
     domains = dict(list(stats.by_domain.items())[:_DOMAINS_SHOWN])
     tables: dict[str, dict[Any, int]] = {

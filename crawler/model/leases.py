@@ -110,6 +110,10 @@ class Lease:
     """When the worker stops renewing it."""
     sent: bool = False
 
+    @property
+    def may_be_large(self) -> bool:
+        return self.kind in ("page", "sitemap")
+
 
 class Demand(NamedTuple):
     """How much work a worker has room for, and from which crawls."""
@@ -124,6 +128,8 @@ class Demand(NamedTuple):
     """The crawls that this worker cannot serve, by `Lease.version`."""
     early: int = 0
     """How many of the leases may be early ones."""
+    large: int = 1_000_000
+    """How many may be for pages and sitemaps, whose bodies can be large."""
 
 
 class Receipt(NamedTuple):

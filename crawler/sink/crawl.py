@@ -13,6 +13,7 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -22,7 +23,9 @@ from crawler.frontier.connection import OUTAGE, Connection, RedisClient
 from crawler.frontier.fates import Fates
 from crawler.frontier.given_seeds import kept_seeds
 from crawler.frontier.results import ResultStream, SessionOver
+from crawler.frontier.status import crawl_status
 from crawler.model.records import CrawlIdentity, Record
+from crawler.output.ending import note_ending
 from crawler.output.write.folder import FolderStore
 from crawler.plugins.protocols import EventEmitter, Store
 from crawler.sink.backoff import Backoff
@@ -286,6 +289,11 @@ class Sink:
         try:
             if results:
                 await self._store.close(ended=ended)
+                if ended and self._folder:
+                    status = await crawl_status(self._server, self._name, domains=0)
+                    await self._store.call(
+                        partial(note_ending, self._folder.directory, status.incomplete_reason)
+                    )
                 if ended:
                     await results.drained(closed=True)
         finally:

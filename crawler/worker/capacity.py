@@ -19,7 +19,7 @@ class Capacity:
         self._downloads, self._sockets = downloads, socket_share()
         self.concurrency = min(concurrency, self._sockets)
         self._started_at: dict[Lease, float] = {}  # oldest first
-        self._failing = 0
+        self._failing = self._large = 0
 
     @property
     def running(self) -> int:
@@ -29,22 +29,33 @@ class Capacity:
         self._started_at[lease] = time.monotonic()
         if lease.failing:
             self._failing += 1
+        if lease.may_be_large:
+            self._large += 1
 
     def finish(self, lease: Lease) -> None:
         del self._started_at[lease]
         if lease.failing:
             self._failing -= 1
+        if lease.may_be_large:
+            self._large -= 1
 
     def room(self) -> int:
         """How many more visits may start."""
+        most = min(self.concurrency + self._stalled(), STALL_FACTOR * self.concurrency, self._sockets)
+        return max(most - self.running, 0)
+
+    def room_for_large(self) -> int:
+        """How many of those may be for bodies that can be large."""
+        most = self._downloads.most_visits()
+        return max(most + self._stalled() - self._large, 0) if most else 0
+
+    def _stalled(self) -> int:
         stalled, stalled_before = 0, time.monotonic() - STALL_SECONDS
         for started_at in self._started_at.values():
             if started_at > stalled_before:
                 break
             stalled += 1
-        active = min(self.concurrency, self._downloads.most_visits())
-        most = min(active + stalled, STALL_FACTOR * self.concurrency, self._sockets) if active else 0
-        return max(most - self.running, 0)
+        return stalled
 
     def room_for_failing(self) -> int:
         """Domains whose last request failed get half of the concurrency between them."""

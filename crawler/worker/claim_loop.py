@@ -111,7 +111,8 @@ class ClaimLoop:
 
     def _demand(self) -> Demand:
         is_behind = len(self._outbox.reports) > _LEASES_A_CLAIM
-        takes_more = not (self._stopping or self._running_alone or is_behind)
+        large = self._capacity.room_for_large()
+        takes_more = large > 0 and not (self._stopping or self._running_alone or is_behind)
         return Demand(
             wanted=min(self._capacity.room(), _LEASES_A_CLAIM) if takes_more else 0,
             failing=self._capacity.room_for_failing(),
@@ -119,6 +120,7 @@ class ClaimLoop:
             only_crawls=None if self._only_crawls is None else tuple(self._only_crawls),
             declined_versions=self._visits.declined_versions(),
             early=self._visits.room_for_early(),
+            large=large,
         )
 
     def _settle(self, report: Report, receipt: Receipt) -> None:

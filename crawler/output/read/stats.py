@@ -9,6 +9,7 @@ from typing import Any
 from crawler.errors import CrawlerError
 from crawler.model.options import QueryMode
 from crawler.model.records import Outcome
+from crawler.output.ending import incomplete_reason
 from crawler.output.lines import Line
 from crawler.output.read.discards import Discards, standing_discards
 from crawler.output.read.view import View
@@ -41,6 +42,8 @@ class Stats:
     by_outcome: dict[str, int]
     shipped_parts: list[int]
     """Finished parts that are no longer in the folder, and so are not counted."""
+    incomplete: str | None
+    """Why the crawl ended as incomplete, if it did."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +92,7 @@ def summarise(path: Path) -> Stats:
         discarded=outcomes.total(),
         by_outcome=dict(outcomes.most_common()),
         shipped_parts=view.shipped("pages", "discarded"),
+        incomplete=incomplete_reason(path if path.is_dir() else path.parent),
     )
 
 

@@ -20,6 +20,7 @@ import zstandard
 
 from crawler.errors import Refusal
 from crawler.output import disk
+from crawler.output.ending import incomplete_reason, note_ending
 from crawler.output.layout import FileName
 from crawler.output.state import STATE_FILE, FolderState
 from crawler.output.write import verify
@@ -70,6 +71,7 @@ def switch(directory: Path) -> None:
             _link(current, Path("new"), work)
             disk.sync_directory(work)
         _move_in(directory, work, names)
+        note_ending(directory, incomplete_reason(work / "new"))
         time.sleep(_SETTLE_SECONDS)  # for whoever has read a link, and is about to follow it
         work.rename(directory / _FINISHED_WORK_FOLDER)
         disk.sync_directory(directory)
