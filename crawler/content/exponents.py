@@ -10,10 +10,11 @@ _INLINE = frozenset({"a", "span", "b", "strong", "i", "em", "small", "font", "co
 _CONTEXT = 16
 _NOTE_NUMBER = re.compile(r"\d{1,3}(?:\s?[,–-]\s?\d{1,3})*,?|[a-z]")
 _NOTE_LINK = "a[href], [role=doc-noteref], .footnote, .footnote-ref, .reference"
-_SENTENCE_END = re.compile(r"[,;:!?”\"。]$|\.$")
+_SENTENCE_END = re.compile(r"(?:[.,;:?”\"。]|[^\W\d]{3}!)$")  # but n!² is a square
 _STAYS = re.compile(r"\[.*\]|TM|SM|MD|MC|\(?(?:R|tm)\)|tm|[^\w+\-−∞]*|[ºª]")
 """Marks that read the same on the line: [1], ™, †."""
 _ORDINAL = re.compile(r"st|nd|rd|th|ers?|res?|[eè]res?|i?[eè]mes?|nde|lles?|mes?|de|ste", re.IGNORECASE)
+_TAKES_ORDINAL = re.compile(r"(?:\d|\b[IVXLCDM]+|\b[nN])\s?$")
 _SHORT_ORDINAL = re.compile(r"[eoa]s?")
 _PRICE = re.compile(r"[$€£¥₹]\s?\d[\d,.]*$")
 _SIMPLE = re.compile(r"[-+−]?(?:\d+(?:\.\d+)?|[^\W\d_]+)|\d*[-+−]|\([^()]*\)|.")
@@ -65,20 +66,27 @@ def _not_an_exponent(
     script: Element, text: str, before: str, after: str, *, is_english: bool
 ) -> tuple[str, str] | None:
     """The marks for cents, a footnote, an ordinal's ending or a fraction's numerator."""
-    if len(text) == 2 and text.isdigit() and (_PRICE.search(before) or _is_priced(before, after)):
+    if _is_cents(text, before, after):
         return ("" if before.endswith((".", ",")) else "."), ""
     if re.fullmatch(r"[.,]\d\d", text) and before[-1:].isdigit():
         return "", ""
     if _NOTE_NUMBER.fullmatch(text) and (_is_linked(script) or _SENTENCE_END.search(before)):
         return "[", "]"
-    if _ORDINAL.fullmatch(text) or (_SHORT_ORDINAL.fullmatch(text) and not is_english):
+    is_ending = _ORDINAL.fullmatch(text) or (_SHORT_ORDINAL.fullmatch(text) and not is_english)
+    if text == "th" or (is_ending and _TAKES_ORDINAL.search(before)):
         return "", ""
     if after in ("/", "⁄") and text.isalnum() and _starts_fraction(script):
         return (" " if before[-1:].isalnum() else ""), ""
     return ("[", "]") if _is_linked(script) and " " in text else None
 
 
-def _is_priced(before: str, after: str) -> bool:
+def _is_cents(text: str, before: str, after: str) -> bool:
+    if not re.fullmatch(r"[0-9]{2}", text):
+        return False
+    if re.search(r"(?<![\d,.])10$", before) and 10 <= int(text) < 25:  # $10¹² is a trillion
+        return False
+    if _PRICE.search(before):
+        return True
     return before.rstrip(".,")[-1:].isdigit() and after.lstrip().startswith(("€", "$", "£"))
 
 

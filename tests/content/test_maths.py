@@ -42,6 +42,7 @@ def test_numbers_keep_their_value_in_every_text_format(name):
         ("in 2019<a href=#fn1><sup>1</sup></a>", "in 2019[1]"),
         ("so.<sup>2,3</sup> And<sup><a href=#n>[4]</a></sup> so<sup>†</sup>", "so.[2,3] And[4] so†"),
         ("$19<sup>99</sup>, $5.<sup>50</sup>, 7<sup>95</sup> €", "$19.99, $5.50, 7.95 €"),
+        ("e<sup>st</sup>, n!<sup>2</sup>, $10<sup>12</sup>", "e^st, n!^2, $10^12"),
         ("1<sup>1</sup>/<sub>2</sub> cups", "1 1/2 cups"),
         ("<p><sub>Prices include tax</sub>", "Prices include tax"),
     ],
