@@ -20,7 +20,6 @@ from crawler.runs.process import cores, stop_on_signals
 from crawler.runs.refresh import RefreshRun
 
 _PLAIN_LINE_SECONDS = 5
-_INCOMPLETE = 3
 
 
 async def _show_progress(run: CrawlRun | RefreshRun) -> None:
@@ -75,5 +74,5 @@ async def run_to_the_end(run: CrawlRun | RefreshRun, signals: list[int]) -> int:
     if status.status == "failed":
         return 1
     if status.incomplete:
-        return _INCOMPLETE
+        return display.INCOMPLETE_STATUS
     return 130 if signals and not run.is_written else 0

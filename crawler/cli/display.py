@@ -11,6 +11,8 @@ from crawler.frontier.status import WAITS, CrawlStatus
 from crawler.model.options import Options
 from crawler.wording import for_command_line
 
+INCOMPLETE_STATUS = 3
+"""The exit status for a crawl that is incomplete."""
 _STOPS = {
     "finished": "every URL in scope was crawled",
     "max_pages": "it reached --max-pages; raise it and run again to go on",

@@ -32,6 +32,8 @@ def outcome(chance, lease):
     event = chance.random()
     if lease.verdict:
         return failure
+    if lease.needs_address:
+        return [reports.AddressFound(lease, origin=origin, address="192.0.2.1")]
     if event < 0.05:
         return [
             reports.FailedLocally(lease, reason="no route", longest_pause_seconds=0, patience_seconds=999)
@@ -50,9 +52,10 @@ def outcome(chance, lease):
 @pytest.mark.parametrize("seed", range(4))
 async def test_counters_equal_their_sets_and_both_crawls_end(frontier, seed):
     chance, held = random.Random(seed), []
+    pace = {"min_delay_seconds": 0.001, "max_requests_per_address": 100} if seed % 2 else {}
     await frontier.redis.hset(keys.account("k1"), "credits", 1000)
     for name in "cd":
-        await frontier.start(*URLS[::3], name=name, account="k1", ignore_robots=False)
+        await frontier.start(*URLS[::3], name=name, account="k1", ignore_robots=False, **pace)
     async with asyncio.timeout(100):
         while not all([(await frontier.status(name)).ended for name in "cd"]):
             event = chance.random()

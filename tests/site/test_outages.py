@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.processes import lines, wait_until
+from tests.support.processes import lines
 from tests.support.site import Reply, address, answer, hang, hang_up, html, status, tree
 
 CHALLENGE = Reply("<title>Just a moment...</title>", 403, {"cf-mitigated": "challenge"})
@@ -91,18 +91,17 @@ def test_the_command_exits_3_and_the_same_command_finishes(site, cli):
     assert "incomplete" not in cli.run("stats").stdout
 
 
-def test_a_cluster_probes_for_longer_and_resume_finishes(site, cluster, redis_server):
-    def stat(name):
-        return redis_server.client.hget("crawler:default:stats", name)
-
+def test_a_cluster_probes_for_longer_and_enqueue_again_finishes(site, cluster):
     site.fallback = outage = Outage(tree(40), hang_up)
-    cluster.run("enqueue", site.url("/0"), *FLAGS, "--backoff-max-seconds=0.01")
+    enqueue = "enqueue", site.url("/0"), *FLAGS, "--backoff-max-seconds=0.01"
+    cluster.run(*enqueue)
     cluster.start("worker")
-    wait_until(lambda: stat("stop_reason") == b"incomplete")
+    assert "default is incomplete" in cluster.run("sink", "-o", "out", "--until-done", status=3).stderr
     assert len(site.hits) > 180
     outage.end()
-    cluster.run("resume", "default")
-    wait_until(lambda: (stat("pages"), stat("stop_reason")) == (b"40", b"finished"))
+    cluster.run(*enqueue)
+    cluster.run("sink", "-o", "out", "--until-done")
+    assert len(lines(cluster.folder / "out/default/pages.jsonl")) == 40
 
 
 async def test_a_redirects_retry_after_is_obeyed_on_its_own_site_and_on_another(site, crawl):
