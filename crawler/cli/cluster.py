@@ -88,6 +88,15 @@ async def worker_command(
     return exit_status(signals)
 
 
+async def _name_incomplete_crawls(server: RedisClient) -> bool:
+    """Returns whether there are any."""
+    statuses = [await crawl_status(server, name, domains=0) for name in await Admin(server).names()]
+    incomplete = [status for status in statuses if status.incomplete]
+    for status in incomplete:
+        display.say(f"Crawl {status.id} is incomplete: {status.incomplete_reason}; `crawler resume` goes on.")
+    return bool(incomplete)
+
+
 @with_flags("output_dir", "redis", "compress", "rotate_bytes", "since", "plugins")
 async def sink_command(*, until_done: bool = False, **given: Any) -> int:
     """Write every crawl's results to DIR/NAME/.
@@ -95,7 +104,7 @@ async def sink_command(*, until_done: bool = False, **given: Any) -> int:
     Parameters
     ----------
     until_done
-        Exit once there is a crawl, and all have ended and are on disk.
+        Exit once there is a crawl, and all have ended and are on disk. The status is 3 if one is incomplete.
     """
     config, stop = configure(given), asyncio.Event()
     plugins, signals = Plugins.load(config.plugins), stop_on_signals(stop)
@@ -110,4 +119,6 @@ async def sink_command(*, until_done: bool = False, **given: Any) -> int:
             since=config.since,
             until_done=until_done,
         ).run(stop)
+        if until_done and not signals and await _name_incomplete_crawls(server):
+            return display.INCOMPLETE_STATUS
     return 130 if signals and until_done else exit_status(signals)
