@@ -2,6 +2,7 @@
 
 import dataclasses
 import logging
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -54,7 +55,8 @@ def _connection_settings(url: str) -> tuple[dict[str, Any], str]:
     host = {"host": parts.hostname, "port": parts.port or (443 if is_secure else 80), "url_prefix": prefix}
     settings: dict[str, Any] = {"hosts": [host], "use_ssl": is_secure, **query}
     if parts.username:
-        settings["http_auth"] = (unquote(parts.username), unquote(parts.password or ""))
+        password = unquote(parts.password or "") or os.environ.get("OPENSEARCH_PASSWORD", "")
+        settings["http_auth"] = (unquote(parts.username), password)
     return settings, unquote(index)
 
 

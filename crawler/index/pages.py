@@ -1,6 +1,6 @@
 """A folder's pages as chunks, whatever formats the crawl stored."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -62,12 +62,10 @@ def size_and_time(source: Source) -> tuple[int, int]:
     return 0, 0
 
 
-def with_progress(view: View, lines: Iterable[Line], progress: Progress) -> Iterator[Line]:
-    """The lines of the pages stream, with how far through its bytes each one is."""
+def reading_progress(view: View, progress: Progress) -> Callable[[Line], None]:
+    """A function that reports how far through the bytes of the pages a line is."""
     starts, total = {}, 0
     for source in view.sources("pages"):
         starts[source.part] = total
         total += min(size_and_time(source)[0], source.end)
-    for line in lines:
-        progress("Reading pages", starts.get(line.source.part, 0) + line.offset, total)
-        yield line
+    return lambda line: progress("Reading pages", starts.get(line.source.part, 0) + line.offset, total)

@@ -54,6 +54,11 @@ class PassageTables:
     def is_empty(self) -> bool:
         return not self.database.execute("SELECT 1 FROM passages LIMIT 1").fetchone()
 
+    def sample(self, count: int) -> list[str]:
+        """The texts of some passages from all over the crawl: their digests shuffle them."""
+        rows = self.database.execute("SELECT text FROM passages ORDER BY digest LIMIT ?", [count])
+        return [text for (text,) in rows]
+
     def unembedded(self, model: str) -> int:
         """How many passages lack a vector of this model."""
         condition = "WHERE vector IS NULL" if self.fact("model") == model else ""

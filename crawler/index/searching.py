@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from crawler.content.chunking import plain_text
 from crawler.content.document import well_formed
 from crawler.errors import CrawlerError, UsageError, require_extra
 from crawler.index import ranking
@@ -27,8 +28,12 @@ if TYPE_CHECKING:
 MOST_HITS = 1000
 LONGEST_QUERY = 2000
 _CANDIDATES = 200
+_MOST_KEYWORDS, _MOST_EXACT = 3, 10
+"""A query of so few words, all of which only so few passages have, is asking for just those passages."""
 _MOST_EMBEDDED_UNASKED = 25_000
-_LATIN_LETTER = re.compile("[A-Za-z]")
+_NOT_LATIN = re.compile(r"[^\W\x00-\u024f]")
+_ENGLISH_WORD = re.compile(r"\b(?:the|and|with|you|your|that|this|its|are)\b", re.IGNORECASE)
+_LEAST_ENGLISH_SHARE = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +61,7 @@ def search_folder(
         raise UsageError(f"the limit must be from 1 to {MOST_HITS:,}")
     query, view = well_formed(query), View(folder)
     if seconds is not None:
-        progress = _stopping_at(time.monotonic() + seconds, progress)
+        progress = _stopping_after(seconds, progress)
     with open_index(folder, progress) as index:
         try:
             update(index, view, progress)
@@ -71,8 +76,13 @@ def search_folder(
         return Found(_ask(index, query, limit, embedder), warning)
 
 
-def _stopping_at(deadline: float, progress: Progress) -> Progress:
+def _stopping_after(seconds: float, progress: Progress) -> Progress:
+    """The time counts from the first report."""
+    deadline = None
+
     def report(activity: str, done: int, total: int) -> None:
+        nonlocal deadline
+        deadline = deadline or time.monotonic() + seconds
         progress(activity, done, total)
         if time.monotonic() > deadline:
             raise Stopped
@@ -86,8 +96,8 @@ def _prepare_model(
     """The model to ask, once every passage has its vector, and a warning. Only a named one must work."""
     if named:
         return (None if named == NO_MODEL else _embed_with(index, named, progress)), None
-    if not importlib.util.find_spec("onnxruntime") or not _LATIN_LETTER.search(query):
-        return None, None  # the default model reads English
+    if not importlib.util.find_spec("onnxruntime") or not _is_english(index, query):
+        return None, None
     if (earlier := index.tables.fact("model")) not in (None, DEFAULT_MODEL):
         return None, f"searched by words alone: name the model {earlier!r} again to search by meaning too"
     if (count := index.tables.unembedded(DEFAULT_MODEL)) > _MOST_EMBEDDED_UNASKED:
@@ -96,6 +106,13 @@ def _prepare_model(
         return _embed_with(index, DEFAULT_MODEL, progress), None
     except CrawlerError as error:
         return None, f"searched by words alone: {error}"
+
+
+def _is_english(index: EmbeddedIndex, query: str) -> bool:
+    """The default model reads only English, and would spoil the search of anything else."""
+    texts = index.tables.sample(100)
+    english = [text for text in texts if _ENGLISH_WORD.search(plain_text(text))]
+    return len(english) >= _LEAST_ENGLISH_SHARE * len(texts) and not _NOT_LATIN.search(query)
 
 
 def _embed_with(index: EmbeddedIndex, model: str, progress: Progress) -> "Embedder":
@@ -115,4 +132,8 @@ def _ask(index: EmbeddedIndex, query: str, limit: int, embedder: "Embedder | Non
         from crawler.index.meanings import similarities
 
         scores = ranking.blend(scores, similarities(index.tables, embedder, query, candidates, set(scores)))
+    if len(query.split()) <= _MOST_KEYWORDS:
+        exact = index.words.with_all(wanted, _MOST_EXACT + 1)
+        if len(exact) <= _MOST_EXACT:
+            scores = ranking.favour_exact(scores, exact)
     return list(islice(ranking.hits(index.tables, scores, wanted), limit))

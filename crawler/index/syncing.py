@@ -19,7 +19,7 @@ from xxhash import xxh3_128_hexdigest
 
 from crawler.errors import Refusal, UsageError, require_extra
 from crawler.index.model_names import NO_MODEL
-from crawler.index.pages import NoContent, chunks_of, options_of, text_to_embed, with_progress
+from crawler.index.pages import NoContent, chunks_of, options_of, reading_progress, text_to_embed
 from crawler.index.progress import Progress, unreported
 from crawler.index.target import ChunkRow, SyncTarget
 from crawler.output.database import database
@@ -138,8 +138,9 @@ def _load(model: str) -> "Embedder":
 
 def _read_folder(view: View, plan: Connection, progress: Progress) -> None:
     """All of it, before the index is touched: a folder that cannot be read changes nothing."""
-    options = options_of(view)
-    for line in with_progress(view, view.lines("pages"), progress):
+    options, report = options_of(view), reading_progress(view, progress)
+    for line in view.lines("pages"):
+        report(line)
         page = line.parse()
         for chunk in chunks_of(page, options):
             row = _row(chunk["id"], chunk["url"], page.get("title"), chunk["headings"], chunk["text"])

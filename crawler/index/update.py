@@ -11,7 +11,7 @@ import xxhash
 
 from crawler.errors import UsageError
 from crawler.index.embedded import EmbeddedIndex, write_lock
-from crawler.index.pages import chunks_of, options_of, size_and_time, with_progress
+from crawler.index.pages import chunks_of, options_of, reading_progress, size_and_time
 from crawler.index.progress import Progress, Stopped
 from crawler.output.lines import Line
 from crawler.output.read.reader import Locator, lines_after
@@ -78,10 +78,11 @@ def _read_folder(index: EmbeddedIndex, view: View, progress: Progress) -> None:
     has_others = appended is None and bool(database.execute("SELECT 1 FROM pages").fetchone())
     tables.set_fact("history", None if has_others else _history(view))
     database.execute("CREATE TEMP TABLE present (page INTEGER PRIMARY KEY)")
-    added = 0
-    for line in with_progress(view, appended or view.lines("pages"), progress):
+    added, report = 0, reading_progress(view, progress)
+    for line in appended or view.lines("pages"):
         digest = xxhash.xxh3_128_digest(line.data)
         if (page_id := tables.page_with(digest)) is None:
+            report(line)  # only here, so that an update that is often stopped still gets further each time
             page = line.parse()
             page_id = tables.add_page(digest, page.get("title"), chunks_of(page, options))
             added += 1

@@ -15,15 +15,17 @@ _ASKING_WORD = re.compile(
     "|i|if|in|into|is|it|its|me|my|no|not|of|on|or|our|s|should|so|some|t|than|that|the|their|them|then"
     "|there|these|they|this|to|us|was|we|were|what|when|where|which|who|why|will|with|would|you|your"
 )
+_NAME = re.compile(r"(?<!\w)[A-Za-z0-9]*+_\w++")
+"""Such as max_wal_size. It is a term itself, beside its words."""
 _MOST_TERMS = 64
 _WRITER_BYTES = 32_000_000
-_CONTEXT_WEIGHT = 0.5
+_CONTEXT_WEIGHT = 0.25
 
 
 def terms(text: str) -> list[str]:
     """The terms of Markdown text. A script without spaces gives its characters, and each pair of them."""
-    words, runs = split(plain_text(text))
-    return [*stems(words), *(term for run in runs for term in (*run, *pairs(run)))]
+    words, runs = split(text := plain_text(text))
+    return [*stems(words), *_names(text), *(term for run in runs for term in (*run, *pairs(run)))]
 
 
 def query_terms(query: str) -> list[str]:
@@ -31,7 +33,12 @@ def query_terms(query: str) -> list[str]:
     words, runs = split(query)
     unspaced = [term for run in runs for term in pairs(run) or [run]]
     telling = [word for word in words if not _ASKING_WORD.fullmatch(word)]
-    return list(dict.fromkeys([*stems(telling if telling or unspaced else words), *unspaced]))[:_MOST_TERMS]
+    found = [*stems(telling if telling or unspaced else words), *_names(query), *unspaced]
+    return list(dict.fromkeys(found))[:_MOST_TERMS]
+
+
+def _names(text: str) -> list[str]:
+    return [name.lower() for name in _NAME.findall(text)] if "_" in text else []
 
 
 class WordIndexError(Exception):
@@ -79,18 +86,26 @@ class WordIndex:
         finally:
             writer.wait_merging_threads()
 
-    @_own_errors()
     def best(self, wanted: list[str], limit: int) -> dict[int, float]:
         """The scores of the best passages that have any of these terms."""
-        if not wanted or not self.exists():
+        clauses = [self._term("text", term) for term in wanted]
+        clauses += [
+            tantivy.Query.boost_query(self._term("context", term), _CONTEXT_WEIGHT) for term in wanted
+        ]
+        return self._search(tantivy.Occur.Should, clauses, limit)
+
+    def with_all(self, wanted: list[str], limit: int) -> set[int]:
+        """Up to `limit` of the passages that have every one of these terms."""
+        return set(self._search(tantivy.Occur.Must, [self._term("text", term) for term in wanted], limit))
+
+    def _term(self, field: str, term: str) -> tantivy.Query:
+        return tantivy.Query.term_query(self._schema, field, term, "freq")
+
+    @_own_errors()
+    def _search(self, occur: tantivy.Occur, clauses: list[tantivy.Query], limit: int) -> dict[int, float]:
+        if not clauses or not self.exists():
             return {}
-        clauses = []
-        for term in wanted:
-            in_text, in_context = (
-                tantivy.Query.term_query(self._schema, field, term, "freq") for field in ("text", "context")
-            )
-            clauses += [in_text, tantivy.Query.boost_query(in_context, _CONTEXT_WEIGHT)]
-        query = tantivy.Query.boolean_query([(tantivy.Occur.Should, clause) for clause in clauses])
+        query = tantivy.Query.boolean_query([(occur, clause) for clause in clauses])
         searcher = self._open().searcher()
         hits = searcher.search(query, limit, count=False).hits
         ids = searcher.fast_field_values("passage", [address for _, address in hits])

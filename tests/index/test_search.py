@@ -67,6 +67,13 @@ async def test_questions_in_any_script(tmp_path):
         assert (await found(folder, query))[0] == name
 
 
+async def test_a_name_comes_before_its_words(endpoint, tmp_path):
+    pages = {f"p{n}": f"# WAL size {n}\n\nThe max size of the WAL, part {n}." for n in range(30)}
+    folder = write(tmp_path / "out", pages | {"it": "Raise `max_wal_size` on a server that is busy all day."})
+    for model in ("none", "openai:small"):
+        assert (await found(folder, "MAX_WAL_SIZE", embed=model))[0] == "it"
+
+
 async def test_a_query_is_only_text(tmp_path):
     folder = write(tmp_path / "out", PAGES)
     for query in ('"onions', "NOT onions", "-onions*", "text:onions) OR (", "onions'; --", "onions\0\udc80"):
@@ -124,7 +131,7 @@ async def test_only_changed_passages_are_embedded_again(endpoint, tmp_path):
 def test_an_update_that_was_cut_short_goes_on(tmp_path, monkeypatch, error):
     monkeypatch.setattr(update, "_PAGES_A_COMMIT", 2)
     monkeypatch.setattr(update, "_PASSAGES_A_WRITE", 3)
-    for turn, stop_at in enumerate((5, 1, 8)):
+    for turn, stop_at in enumerate((5, 1, 2)):
         pages = {f"p{n}": f"walrus {n}" for n in range(3 * turn, 3 * turn + 9)}
         folder, steps = write(tmp_path / "out", pages, crawl_id=f"id-{turn}"), iter(range(9))
 
@@ -184,6 +191,17 @@ async def test_the_default_model_finds_by_meaning(tmp_path, monkeypatch):
     monkeypatch.delenv("CRAWLER_EMBED")
     assert await found(folder, "automobile maintenance") == ["cars"]
     assert await found(folder, "quantum chromodynamics") == []
+    german = write(tmp_path / "german", {"auto": "Das Auto braucht Öl.", "suppe": "Suppe mit Zwiebeln."})
+    assert await found(german, "Suppe") == ["suppe"]
+    assert await found(german, "automobile") == []
+
+
+def test_a_model_that_cannot_be_had_leaves_the_words(cli, site, tmp_path):
+    folder, env = write(tmp_path / "out", PAGES), {"HF_ENDPOINT": site.url(""), "HF_HOME": str(tmp_path)}
+    done = cli.run("search", folder, "onions", env=env | {"CRAWLER_EMBED": ""})
+    assert "example.com/soup" in done.stdout and "searched by words alone" in done.stderr
+    [line] = cli.run("search", folder, "onions", "--embed", "me/mine", env=env, status=1).stderr.splitlines()
+    assert "the model 'me/mine' cannot be loaded" in line
 
 
 def test_the_command(cli, tmp_path):

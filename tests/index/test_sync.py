@@ -1,13 +1,15 @@
 import json
+import ssl
 
 import pytest
+import trustme
 
 import crawler
 from tests.index.folders import write
 from tests.index.servers import PASSWORD, vector_of
 from tests.support.model_server import KEY, Reply, failure
 from tests.support.processes import free_port
-from tests.support.site import status
+from tests.support.site import Site, status
 
 MODEL = "openai:small"
 PAGES = {f"p{n}": f"# Page {n}\n\nAbout {n}.\n\n## More\n\nOn {n}." for n in range(40)}
@@ -96,6 +98,25 @@ def test_an_index_that_cannot_be_used_gets_one_line(postgres, site, cli, tmp_pat
         [line] = done.stderr.splitlines()
         assert done.returncode and reason in line and "secret" not in line, line
     assert postgres.rows(index) is None
+
+
+async def test_opensearch_is_reached_over_tls_with_its_password(tmp_path, monkeypatch):
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("OPENSEARCH_PASSWORD", "secret")
+    folder = write(tmp_path / "out", PAGES)
+    with Site(tls=context) as site:
+        site.fallback, url = (
+            status(401),
+            site.url("/search/docs").replace("https://", "opensearch+https://me@"),
+        )
+        with pytest.raises(crawler.CrawlerError, match="certificate verify failed"):
+            await crawler.sync(folder, url)
+        with pytest.raises(crawler.CrawlerError, match="refused the user name or password"):
+            await crawler.sync(folder, f"{url}?ca_certs={tmp_path}/ca.pem")
+    [hit] = site.hits
+    assert (hit.path, hit.headers["authorization"]) == ("/search/docs/_mapping", "Basic bWU6c2VjcmV0")
 
 
 PLUGIN = """
