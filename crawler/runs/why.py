@@ -8,6 +8,7 @@ from typing import Any, Literal
 from crawler.errors import CrawlerError
 from crawler.frontier.admin import Admin
 from crawler.frontier.connection import RedisClient
+from crawler.frontier.fruitless import shape_that_skipped
 from crawler.frontier.status import crawl_status
 from crawler.model.options import Options
 from crawler.output.read.reader import read
@@ -39,6 +40,8 @@ class _Traces:
     """The discard of another URL, whose redirects ended at this one."""
     linkers: dict[str, int] = field(default_factory=dict)
     """The final URL of each page that links to it, with the link's place on that page."""
+    spellings: set[str] = field(default_factory=set)
+    """The request URLs that those links give."""
     sitemap: str | None = None
 
 
@@ -59,6 +62,7 @@ class _Folder:
                 place := next((at for at, url in enumerate(page["outlinks"]) if is_it(url)), None)
             ) is not None:
                 traces.linkers[page["final_url"]] = place
+                traces.spellings.add(request_url(page["outlinks"][place], self._options.query))
         for discard in read(self._directory, "discarded"):
             if is_it(discard["url"]):
                 traces.discard = discard
@@ -116,6 +120,9 @@ async def explain(directory: Path, url: str, server: RedisClient | None) -> Expl
     rule, crawl = None, server and await Admin(server).find(info.name)
     knows = bool(crawl and crawl.id == info.id)
     if server and knows:
+        if shape := await shape_that_skipped(server, info.name, [url, *traces.spellings]):
+            detail = f"{SKIP_RULES['fruitless']}: {shape.name} gave {shape.evidence}"
+            return Explanation(url, "never queued", "fruitless", detail, linker)
         if await Admin(server).has(info.name, "seen", key(url, options.query)):
             status = await crawl_status(server, info.name, domains=0)
             why = (

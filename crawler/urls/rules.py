@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from crawler import limits
 from crawler.model.expressions import finder
 from crawler.model.options import Options
+from crawler.urls import actions
 from crawler.urls.documents import DOCUMENT_EXTENSIONS, is_copy_of_pages
 from crawler.urls.parts import path_of
 
@@ -16,7 +17,9 @@ SKIP_RULES = {
     "path": "left out by a filter: `include_paths`, `exclude_paths`, `include_urls` or `exclude_urls`",
     "binary": "not HTML by its file extension (`follow_binary` fetches these)",
     "source_copy": "a copy of pages that the site also serves as HTML, such as a page's Markdown source",
-    "nofollow": "linked only from pages marked nofollow",
+    "nofollow": "linked only from pages marked nofollow (`ignore_page_robots` follows their links)",
+    "action": "it would log out, delete, buy or the like (`include_urls` can name it)",
+    "fruitless": "URLs of its shape gave nothing new (`exhaustive` requests them all)",
     "domain_limit": "its domain had queued all that `max_pages_per_domain` allows",
     "link_filter": "rejected by a LinkFilter plug-in",
     "url_length": f"longer than {limits.URL_LENGTH} characters",
@@ -90,9 +93,14 @@ class Rules:
     def __init__(self, options: Options) -> None:
         self._include = _Filter(options.include_paths, options.include_path_patterns, options.include_urls)
         self._exclude = _Filter(options.exclude_paths, options.exclude_path_patterns, options.exclude_urls)
+        self._follow_actions, self._is_named = options.follow_actions, finder(options.include_urls)
         self._follow_binary = options.follow_binary
         self._binary = _BINARY - DOCUMENT_EXTENSIONS if options.reads_documents() else _BINARY
         self.skips_copies = options.reads_documents() and not options.follow_binary
+
+    def may_act(self, url: str) -> bool:
+        """Whether the user has asked for this URL even if it acts."""
+        return self._follow_actions or bool(self._is_named(url))
 
     def skip(self, url: str) -> str | None:
         """The name of the rule in SKIP_RULES that keeps this request URL out, if one does."""
@@ -102,6 +110,8 @@ class Rules:
             return "path"
         if self._include.is_given and not self._include.matches(url):
             return "path"
+        if actions.acts(url) and not self.may_act(url):
+            return "action"
         if self.skips_copies and is_copy_of_pages(url):
             return "source_copy"
         name = unquote(path_of(url)).rpartition("/")[2]

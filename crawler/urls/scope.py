@@ -40,10 +40,12 @@ class LinkRules:
             return "link_limit"
         if nofollow:
             return "nofollow"
-        return "depth" if depth > self._options.max_depth else None
+        return "depth" if depth > self._options.depth_limit else None
 
-    def rule_by_page(self, url: str, page_url: str) -> str | None:
+    def rule_by_page(self, url: str, page_url: str, *, acts: bool = False) -> str | None:
         """The rule that keeps out a link because of what it is to the web page that has it."""
+        if acts and not self._url_rules.may_act(url):
+            return "action"
         return "source_copy" if self._url_rules.skips_copies and is_source_of(url, page_url) else None
 
     def page_link(

@@ -4,21 +4,29 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from crawler import limits
+from crawler.content import link_hints
 from crawler.content.document import Document
+from crawler.content.own_content import OwnContent
+from crawler.content.readable import body_of
 from crawler.model.leases import Link
 from crawler.model.options import Options
-from crawler.model.reports import LinksFound, SeedRedirected
+from crawler.model.options.scope import USUAL_DEPTH
+from crawler.model.reports import LinksFound, PaginationFound, SeedRedirected
 from crawler.plugins.protocols import Strategy
-from crawler.urls.normalise import request_url
+from crawler.urls.normalise import key, request_url
+from crawler.urls.parts import site_of
 from crawler.urls.scope import LinkRules
 from crawler.visit.failure import Failure
 from crawler.visit.known_links import NOT_FOLLOWED, UNKNOWN, KnownLinks
 from crawler.visit.visitor import Visit
 
 _LINKS_A_REPORT = 1000
+_DEPTH_LEFT_FOR_ITEMS = 5
+"""However far on a page of a listing is, this many hops can be made from it."""
 _REDIRECT_REFUSALS = {
     "scope": "is out of scope",
     "path": "a filter on paths or URLs leaves out",
+    "action": "would log out, delete, buy or the like",
     "link_filter": "a LinkFilter plug-in rejects",
 }
 
@@ -55,15 +63,40 @@ class LinkQueuer:
             return
         in_scope = self.rules.scope_key(document.url)
         texts = self._link_texts(document)
+        hints = link_hints.hints(document)
         links = []
         for position, written in unknown:
             url = request_url(written, self.options.query)
             if known.get(url, UNKNOWN) > offered_at:
                 rule = self.rules.rule_by_place(depth=depth, nofollow=nofollow, position=position)
-                rule = rule or self.rules.rule_by_page(url, document.url)
+                rule = rule or self.rules.rule_by_page(url, document.url, acts=written in hints.acting)
                 link = self.rules.page_link(url, depth=depth, in_scope=in_scope, rule=rule)
+                if written in hints.suspicious:
+                    link = link._replace(suspicion=1)
                 links.append(self._ranked(link, texts.get(written, "")))
         _offer(visit, links)
+
+    def queue_pagination(self, visit: Visit, document: Document, neighbours: Sequence[str]) -> None:
+        """Near the usual depth limit, offer a listing's other pages at the depth of this one."""
+        depth = visit.lease.depth
+        if self.options.max_depth is not None or depth < USUAL_DEPTH - _DEPTH_LEFT_FOR_ITEMS:
+            return
+        written = link_hints.pagination(document).union(neighbours)
+        acting = link_hints.hints(document).acting
+        urls = sorted({request_url(url, self.options.query) for url in written - acting})[:_LINKS_A_REPORT]
+        links = [self.rules.page_link(url, depth=depth) for url in urls]
+        if links := [link for link in links if link.domain == visit.lease.domain]:
+            gist = OwnContent(document, body_of(document)).gist(written)
+            visit.reports.append(PaginationFound(visit.lease, gist=gist, links=links))
+
+    def canonical_link(self, visit: Visit, canonical: str) -> Link | None:
+        """The link for the URL that a page names as its own, if that is another that the crawl may store."""
+        url, query_mode = request_url(canonical, self.options.query), self.options.query
+        if url == visit.url or site_of(url).origin != site_of(visit.url).origin:
+            return None
+        link = self.rules.page_link(url, depth=visit.lease.depth, in_scope=self.rules.scope_key(url))
+        own_hashes = [key(request_url(own, query_mode), query_mode) for own in (visit.url, visit.lease.url)]
+        return None if link.rule or link.url_hash in own_hashes else link
 
     def queue_sitemap_entries(self, visit: Visit, urls: Sequence[str]) -> None:
         """A sitemap's URLs have depth 1, whatever the depth limit is."""

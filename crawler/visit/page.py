@@ -9,7 +9,7 @@ makes the lease's one request and ends in one of four ways, which the loop then 
 - any other Failure, which becomes a discard.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from types import MappingProxyType
@@ -18,7 +18,7 @@ from typing import Any
 import xxhash
 
 from crawler import limits
-from crawler.content import web_page
+from crawler.content import link_hints, web_page
 from crawler.content.document import Document, refresh_target
 from crawler.content.shell import is_challenge
 from crawler.fetch.client import Fetched
@@ -31,8 +31,9 @@ from crawler.urls.traps import trap_reason
 from crawler.visit import archive, records, recrawl, redirects
 from crawler.visit.extract import Extractor
 from crawler.visit.failure import Failure, status_failure
+from crawler.visit.likeness import Likeness, content_key, digest_of_bytes
 from crawler.visit.links import LinkQueuer
-from crawler.visit.page_robots import is_nofollow
+from crawler.visit.page_robots import PageRobots
 from crawler.visit.reading import BodyReader
 from crawler.visit.render import Navigation, Renderer
 from crawler.visit.request import Requester
@@ -42,9 +43,8 @@ from crawler.visit.visitor import Visit, Visitor
 
 @dataclass(frozen=True, kw_only=True)
 class PageVisitor(Visitor):
-    robot_names: Collection[str]
-    """The names by which a page may address this crawler."""
     robots: RobotsRules
+    page_robots: PageRobots
     requester: Requester
     reader: BodyReader
     renderer: Renderer
@@ -52,6 +52,13 @@ class PageVisitor(Visitor):
     content_filters: Sequence[ContentFilter]
     extractor: Extractor
     enrichers: Sequence[Enricher]
+
+    async def run(self, visit: Visit) -> None:
+        verdict = visit.lease.verdict
+        if verdict and verdict.outcome == "duplicate":  # known by now, so it needs no request
+            self.discard_as_duplicate(visit, verdict.reason)
+        else:
+            await super().run(visit)
 
     async def take_step(self, visit: Visit) -> None:
         self._refuse_trap(visit)
@@ -87,7 +94,10 @@ class PageVisitor(Visitor):
         self, visit: Visit, fetched: Fetched, document: Document, extras: dict[str, Any]
     ) -> None:
         """`extras` are fields for the record, beyond those that every page has."""
-        extras |= self._queue_links(visit, fetched, document)
+        directives = self.page_robots.read(fetched, document)
+        relations = link_hints.relations(document, fetched.headers.get("link", ""))
+        extras |= self._queue_links(visit, fetched, document, relations, nofollow="nofollow" in directives)
+        self.page_robots.refuse_noindex(visit, directives)
         self._apply_filters(visit, document)
         if self.options.extract_model:
             extras |= await self.extractor.extract(visit, document)
@@ -96,14 +106,20 @@ class PageVisitor(Visitor):
         options, lease = self.options, visit.lease
         fields = records.page_fields(options, lease, fetched, document, extras, body_hash=body_hash)
         self._enrich(fields, document)
+
+        likeness = Likeness(options, fetched, document, relations.canonical)
+        digest = likeness.digest(body_hash, needs_browser="needs_browser" in extras)
+        fields |= likeness.fields_for_recrawl(digest, body_hash)
         record, marks = records.record_of(options, lease, fetched, fields, document.outlinks)
-        self._end_as_page(visit, record, body_hash, marks)
+        ending = self._end_as_page(visit, record, body_hash, marks, digest)
+        ending.look = likeness.look()
+        if digest and relations.canonical and not ending.is_wanted:
+            ending.canonical = self.links.canonical_link(visit, relations.canonical)
 
     # Before the request
 
-    @staticmethod
-    def _refuse_trap(visit: Visit) -> None:
-        if visit.lease.depth > 0 and (reason := trap_reason(visit.url)):
+    def _refuse_trap(self, visit: Visit) -> None:
+        if visit.lease.depth > 0 and not self.options.exhaustive and (reason := trap_reason(visit.url)):
             raise Failure("trap", reason)
 
     async def _note_sitemaps(self, visit: Visit) -> None:
@@ -125,13 +141,17 @@ class PageVisitor(Visitor):
         notes |= archive.notes_on_redirect(self.options, visit.lease, fetched)
         if visit.sitemaps and not visit.lease.target:  # not those of sites that it only passes through
             notes["sitemaps"] = visit.sitemaps
+        query_mode = self.options.query
+        is_plain_hop = visit.lease.depth > 0 and not (navigation or visit.lease.previous)
+        may_be_spared = is_plain_hop and target == canonical(target, query_mode)  # as the frontier knows it
         redirects.follow(
             visit,
             fetched,
             target,
             script_cookies=navigation.set_cookies if navigation else (),
             more_notes=notes,
-            url_hash=key(visit.lease.url, self.options.query),
+            url_hash=key(visit.lease.url, query_mode),
+            target_hash=key(request_url(target, query_mode), query_mode) if may_be_spared else b"",
         )
 
     async def _render(self, visit: Visit, fetched: Fetched, document: Document, *, challenged: bool) -> None:
@@ -146,16 +166,26 @@ class PageVisitor(Visitor):
 
     # From a document to a record
 
-    def _queue_links(self, visit: Visit, fetched: Fetched, document: Document) -> dict[str, Any]:
+    def _queue_links(
+        self,
+        visit: Visit,
+        fetched: Fetched,
+        document: Document,
+        relations: link_hints.Relations,
+        *,
+        nofollow: bool,
+    ) -> dict[str, Any]:
         """Returns the record's mark for a page whose links are not to be followed."""
         if len(document.base) * len(document.anchors) > limits.RESOLVED_LINK_BYTES:
             raise Failure("too_large", "its links are too many and too long", status=visit.status)
+        others = list(relations.neighbours)
         if "refresh" in fetched.headers and (written := refresh_target(fetched.headers["refresh"])):
-            url = resolve(written.partition("#")[0], visit.url)
-            if url and url not in document.outlinks:
-                document.outlinks.append(url)
-        nofollow = is_nofollow(document, fetched, self.robot_names)
+            others += filter(None, [resolve(written.partition("#")[0], visit.url)])
+        if others:
+            document.outlinks = list(dict.fromkeys(document.outlinks + others))
         self.links.queue_page_links(visit, document, nofollow=nofollow)
+        if not nofollow:
+            self.links.queue_pagination(visit, document, relations.neighbours)
         return {"nofollow": True} if nofollow else {}
 
     def _apply_filters(self, visit: Visit, document: Document) -> None:
@@ -181,32 +211,43 @@ class PageVisitor(Visitor):
         """In a recrawl, the sink copies the page from the previous folder."""
         assert visit.lease.previous
         record = records.carried(self.options, visit.lease)
-        self._end_as_page(visit, record, visit.lease.previous["body_hash"], [])
+        body_hash = visit.lease.previous["body_hash"]
+        digest = visit.lease.previous.get("content_key") or digest_of_bytes(body_hash)
+        self._end_as_page(visit, record, body_hash, [], digest).is_wanted = True
 
     def _keep_file(self, visit: Visit, fetched: Fetched, unread: Failure) -> None:
         if not self.options.follow_binary:
             raise unread
+        self.page_robots.refuse_noindex(visit, self.page_robots.read(fetched, None))
         extras = {"unreadable": unread.reason} if unread.outcome == "unreadable" else {}
         body_hash = xxhash.xxh3_128_hexdigest(fetched.body)
         record, marks = records.file_record(self.options, visit.lease, fetched, extras, body_hash=body_hash)
-        self._end_as_page(visit, record, body_hash, marks)
+        self._end_as_page(visit, record, body_hash, marks, None)
 
-    def _end_as_page(self, visit: Visit, record: Record, body_hash: str, marks: list[str]) -> None:
+    def _end_as_page(
+        self, visit: Visit, record: Record, body_hash: str, marks: list[str], digest: str | None
+    ) -> PageFetched:
+        """`digest` is what pages with the same content share, if that is known."""
         lease, query_mode = visit.lease, self.options.query
         url_hash = key(lease.url, query_mode)
         final_url = request_url(visit.url, query_mode) if lease.target else lease.url
-        self._finish_seed(visit)
-        visit.reports.append(
-            PageFetched(
-                lease,
-                packed_record=record.pack(),
-                url_hash=url_hash,
-                final_url=canonical(final_url, query_mode),
-                final_hash=key(final_url, query_mode) if lease.target else url_hash,
-                twin_hash=twin_key(final_url, query_mode, body_hash.encode()),
-                marks=marks,
-            )
+        ending = PageFetched(
+            lease,
+            packed_record=record.pack(),
+            url_hash=url_hash,
+            final_url=canonical(final_url, query_mode),
+            final_hash=key(final_url, query_mode) if lease.target else url_hash,
+            twin_hash=b"",
+            is_wanted=lease.depth == 0,
+            marks=marks,
         )
+        if digest and not self.options.keep_duplicates:
+            ending.content_key = content_key(final_url, digest)
+        if ending.is_wanted or lease.previous or not ending.content_key.startswith(b"c"):
+            ending.twin_hash = twin_key(final_url, query_mode, body_hash.encode())
+        self._finish_seed(visit)
+        visit.reports.append(ending)
+        return ending
 
     def give_up(self, visit: Visit, failure: Failure, *, duplicate_of: str | None = None) -> None:
         lease = visit.lease
@@ -234,7 +275,7 @@ class PageVisitor(Visitor):
         )
 
     def discard_as_duplicate(self, visit: Visit, original_url: str) -> None:
-        """After the commit: the frontier already had this page under another URL."""
+        """The frontier already has this page under another URL."""
         failure = Failure("duplicate", f"the same page as {original_url}", status=visit.status)
         self.give_up(visit, failure, duplicate_of=original_url)
 

@@ -92,7 +92,8 @@ async def test_nofollow_keeps_the_page_and_leaves_its_links(site, crawl):
     site["/"], site.fallback = html(*site.routes), html()
     crawled = await crawl(site.url(), user_agents=["MyBot (+https://example.com/about)"])
     assert [case for number, case in enumerate(cases) if f"/behind/{number}" in crawled.pages] == free
-    assert (len(crawled.pages), crawled.status.skipped) == (1 + len(cases) + len(free), {"nofollow": 7})
+    assert (len(crawled.pages), crawled.status.skipped) == (1 + len(cases) - 4 + len(free), {"nofollow": 7})
+    assert crawled.status.discards == {"noindex": 4}
 
 
 async def test_endless_sites_end(site, crawl):

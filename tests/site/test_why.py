@@ -41,6 +41,7 @@ async def test_every_outcome_and_skip_rule_is_explained(site, named, crawl, redi
         "redirect_out_of_scope": redirect(site.url("/x", address(5))),
         "duplicate": redirect("/"),
         "blocked": status(403, cf_mitigated="challenge"),
+        "noindex": Reply("<meta name=robots content=noindex>"),
         "filtered": html(title="Dull"),
         "processing_error": html(title="Crash"),
     }
@@ -54,12 +55,14 @@ async def test_every_outcome_and_skip_rule_is_explained(site, named, crawl, redi
         "path": (site.url("/excluded"), "/"),
         "binary": (site.url("/a.pdf"), "/"),
         "url_length": (site.url("/" + "x" * limits.URL_LENGTH), "/"),
+        "action": (site.url("/logout"), "/"),
         "depth": (site.url("/3"), "/2"),
         "nofollow": (site.url("/behind"), "/closed"),
         "link_limit": (site.url("/41st"), "/crowded"),
     }
-    assert {*discarded, "unreadable"} == set(get_args(Outcome))
-    assert {*skipped, "domain_limit", "link_filter", "source_copy"} == set(SKIP_RULES)
+    tested_elsewhere = {"unreadable", "moved", "diverted", "extraction_failed"}
+    assert {*discarded, *tested_elsewhere} == set(get_args(Outcome))
+    assert {*skipped, "domain_limit", "link_filter", "source_copy", "fruitless"} == set(SKIP_RULES)
     site.routes = {f"/{outcome}": route for outcome, route in routes.items()} | {
         "/robots.txt": plain("User-agent: *\nDisallow: /robots_d"),
         (address(0), "/robots.txt"): status(500),

@@ -8,6 +8,7 @@
 --   rank: integer
 --   scope_key: text  Empty if the link is known to be in scope.
 --   rule: text       The rule that keeps it out, or empty.
+--   suspicion: integer  1 if it is to go after the others of its rank.
 
 local constants = require('constants')
 local crawls = require('lib.crawls')
@@ -96,10 +97,12 @@ local function offer(crawl, link)
     set_aside(crawl, link)
   elseif call('SADD', crawl.keys.seen, link.url_hash) == 1 then
     crawl.unqueued[link.url_hash] = true
-    queue.add(domain, link.rank, link.depth, link.url)
+    queue.add(domain, link.rank, link.depth, link.url, link.suspicion == 1)
     crawl.unqueued[link.url_hash] = nil
     crawls.count(crawl, 'discovered', 1)
     unskip(crawl, link.url_hash)
+    return true
+  elseif link.depth == 0 and require('lib.fruitless').revive_as_seed(domain, link.url) then
     return true
   elseif crawl.settings.breadth_first == 0 then
     shorten(crawl, link)
@@ -125,4 +128,27 @@ local function admit(crawl, link)
   return false
 end
 
-return { admit = admit, offer = offer, unskip = unskip, mark_seen = mark_seen, widen_scope = widen_scope }
+-- Admit a link at the lease's own rank, or move it up there if it waits further back. With `is_urgent`
+-- it goes first. Returns whether it now waits there.
+local function advance(lease, link, is_urgent)
+  local crawl = lease.crawl
+  link.rank = lease.rank
+  local is_new = admit(crawl, link)
+  local score = link.rule == '' and call('ZSCORE', crawl.keys.frontier, link.url)
+  if not score or math.floor(score) < lease.rank then return is_new end
+  local rank = math.floor(score)
+  local state = queue.read_state(crawl, link.url, rank)
+  if state.target ~= '' then return false end -- it waits under its target's domain
+  local domain = domains.load(crawl, link.domain)
+  if rank > lease.rank or is_urgent then
+    queue.remove(domain, rank, link.url)
+    state.depth = math.min(state.depth, link.depth)
+    queue.write_state(crawl, link.url, state)
+    queue.push(domain, lease.rank, link.url, is_urgent, require('lib.order').place_of(link.url))
+  end
+  return true
+end
+
+return {
+  admit = admit, advance = advance, offer = offer, unskip = unskip, mark_seen = mark_seen, widen_scope = widen_scope,
+}

@@ -6,5 +6,9 @@
 local links = require('lib.links')
 
 return function(lease, report)
-  for i = 1, #report.links do links.admit(lease.crawl, report.links[i]) end
+  local found = lease.found or {} -- for shapes.lua, should the page turn out to be a miss
+  for i = 1, #report.links do
+    if links.admit(lease.crawl, report.links[i]) then found[#found + 1] = report.links[i].url end
+  end
+  lease.found = found
 end

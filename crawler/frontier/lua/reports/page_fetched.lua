@@ -1,37 +1,91 @@
--- Store a page and end its lease. A copy of a stored page is refused, and its lease stays open.
+-- Store a page and end its lease. The lease stays open if the page is refused as a copy of a stored one,
+-- or if it must wait its turn.
 --
 -- Arguments:
 --   packed_record: bytes
 --   url_hash: bytes       Of the URL as queued.
 --   final_url: text       The URL that answered, in canonical form.
 --   final_hash: bytes
---   twin_hash: bytes      Empty if the URL has no twins.
+--   twin_hash: bytes      Empty if the URL has no twins, or if its content key finds them.
+--   content_key: bytes    Empty if it is not to be compared.
+--   is_wanted: flag       Equal content elsewhere does not make it a duplicate.
+--   is_overdue: flag      It has waited long enough for its turn.
+--   canonical: Link?      Another URL that the page names as its own.
+--   look: Look?
 --   marks: text[]         Counters to add one to.
--- Returns a Receipt that names the stored page, if this one is a copy.
+-- Returns a Receipt unless the lease has ended.
 
 local accounts = require('lib.accounts')
 local crawls = require('lib.crawls')
 local leases = require('lib.leases')
+local order = require('lib.order')
 local owners = require('lib.owners')
+local shapes = require('lib.shapes')
+
+local call = redis.call
+local WAITING_A_SLOT = 4 -- beyond that, pages that wait keep their slots, so that they do not pile up
+
+-- A page that may yet be judged a miss keeps the list of what its links added.
+local function wait_for_turn(lease, page)
+  local crawl, domain = lease.crawl, lease.domain
+  if page.look and lease.found then
+    call('HSET', crawl.keys.shapes, 'found ' .. lease.entry, table.concat(lease.found, ' '))
+  end
+  if lease.has_slot and domain.in_flight <= WAITING_A_SLOT * crawl.settings.concurrency then
+    leases.keep_without_slot(lease, page.lease_sent)
+  end
+  return { must_wait = true }
+end
+
+local function recall_found(lease)
+  local field = 'found ' .. lease.entry
+  local kept = call('HGET', lease.crawl.keys.shapes, field)
+  if not kept then return end
+  call('HDEL', lease.crawl.keys.shapes, field)
+  lease.found = {}
+  for url in string.gmatch(kept, '%S+') do lease.found[#lease.found + 1] = url end
+end
+
+local function learn_from(lease, look)
+  local worth = look and require('lib.looks').judge(lease, look) or 'fruit'
+  if worth == 'view' or worth == 'empty' then
+    shapes.note_miss(lease, worth)
+  elseif worth ~= 'unknown' then
+    shapes.note_fruit(lease, worth == 'date')
+  end
+end
+
+local function store(lease, page)
+  local crawl = lease.crawl
+  crawls.emit(crawl, page.packed_record, page.marks)
+  owners.record(lease, page)
+  lease.domain.pages = lease.domain.pages + 1
+  if crawl.account then
+    accounts.spend(crawl.account)
+    crawls.count(crawl, 'credits_spent', 1)
+  end
+  leases.finish(lease, page.lease_sent, 'pages')
+  if crawl.settings.recrawl == 1 then call('HDEL', crawl.keys.previous, lease.entry) end
+end
 
 return function(lease, page)
   local crawl, account, sent = lease.crawl, lease.crawl.account, page.lease_sent
   if crawl.stats.pages >= crawl.settings.max_pages or (account and account.credits <= 0) then
     return leases.requeue(lease, sent, {}) -- the limit was lowered under it
   end
+  if page.look then recall_found(lease) end
   local original, vacant = owners.find_original(crawl, page)
-  if original then return { duplicate_of = original } end
+  if original then
+    shapes.note_miss(lease, 'duplicate', original)
+    return { duplicate_of = original }
+  end
+  local is_compared = page.content_key ~= '' or page.look
+  if is_compared and order.must_wait(lease, page.is_overdue) then return wait_for_turn(lease, page) end
+  if page.canonical and require('lib.canonical').step_back(lease, page) then return end
   if page.final_hash ~= page.url_hash then
     local has_own_entry = not require('lib.links').mark_seen(crawl, page.final_hash) and not vacant
     if has_own_entry and owners.step_back(lease, sent, page.final_url) then return end
   end
-  crawls.emit(crawl, page.packed_record, page.marks)
-  owners.record(lease, page)
-  lease.domain.pages = lease.domain.pages + 1
-  if account then
-    accounts.spend(account)
-    crawls.count(crawl, 'credits_spent', 1)
-  end
-  leases.finish(lease, sent, 'pages')
-  if crawl.settings.recrawl == 1 then redis.call('HDEL', crawl.keys.previous, lease.entry) end
+  learn_from(lease, page.look)
+  store(lease, page)
 end

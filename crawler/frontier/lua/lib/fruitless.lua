@@ -1,0 +1,88 @@
+-- Setting aside the URLs of a shape that has no credit, sampling them, and bringing them back.
+--
+-- A URL that is set aside counts as skipped and not as discovered. It stays in `seen`, and waits in the
+-- `fruitless` sorted set under its shape's number.
+
+local base = require('lib.base')
+local crawls = require('lib.crawls')
+local order = require('lib.order')
+local queue = require('lib.queue')
+local shapes = require('lib.shapes')
+
+local call = redis.call
+local LEAST_GAP, GAP_SHARE = 4, 1 / 3 -- samples grow rarer as more is set aside
+local REVIVED_A_FRUIT, EXAMPLES, MOST_RANK = 20, 50, 511
+local MISSES = {
+  { 'noindex', 'noindex' }, { 'duplicate', 'duplicate' }, { 'view', 'rearranged' }, { 'empty', 'empty' },
+  { 'not_html', 'not HTML' }, { 'trap', 'endless' },
+}
+
+local function count(domain, shape, by)
+  local crawl = domain.crawl
+  crawls.count(crawl, 'discovered', -by)
+  crawls.count(crawl, 'skipped', by)
+  crawls.count(crawl, 'skipped:fruitless', by)
+  shape.set_aside = shape.set_aside + by
+  shapes.save(domain, shape)
+  local evidence = {}
+  for _, miss in ipairs(MISSES) do
+    if shape[miss[1]] > 0 then evidence[#evidence + 1] = base.integer(shape[miss[1]]) .. ' ' .. miss[2] end
+  end
+  local number = base.integer(shape.number)
+  local account = base.integer(shape.set_aside) .. '\t' .. shape.name .. '\t' .. table.concat(evidence, ', ')
+  call('HSET', crawl.keys.shapes, '#' .. number, account)
+  if shape.number <= EXAMPLES then call('HSET', crawl.keys.examples, 'fruitless ' .. number, account) end
+end
+
+local function set_aside(domain, shape, rank, entry, state)
+  local crawl = domain.crawl
+  if shape.number == 0 then
+    crawls.count(crawl, 'fruitless_shapes', 1)
+    shape.number = crawl.stats.fruitless_shapes
+  end
+  queue.remove(domain, rank, entry)
+  queue.write_state(crawl, entry, state) -- for its depth
+  call('ZADD', crawl.keys.fruitless, base.integer(shape.number), entry)
+  shape.passed = shape.passed + 1
+  count(domain, shape, 1)
+end
+
+-- Queue again the URLs that were set aside last, which are nearest to the sample that proved fruitful.
+local function revive(domain, shape)
+  local crawl, number = domain.crawl, base.integer(shape.number)
+  local urls = call('ZREVRANGEBYSCORE', crawl.keys.fruitless, number, number, 'LIMIT', '0', REVIVED_A_FRUIT)
+  for _, url in ipairs(urls) do
+    call('ZREM', crawl.keys.fruitless, url)
+    local rank = math.min(queue.read_state(crawl, url, 1).depth, MOST_RANK)
+    queue.push(domain, rank, url, false, order.place_of(url))
+  end
+  count(domain, shape, -#urls)
+end
+
+-- A seed is requested whatever its shape. Returns whether it had been set aside.
+local function revive_as_seed(domain, url)
+  local crawl = domain.crawl
+  local number = (crawl.stats['skipped:fruitless'] or 0) > 0 and call('ZSCORE', crawl.keys.fruitless, url)
+  if not number then return false end
+  call('ZREM', crawl.keys.fruitless, url)
+  call('HDEL', crawl.keys.entries, url)
+  queue.push(domain, 0, url)
+  local name = string.match(call('HGET', crawl.keys.shapes, '#' .. number), '\t(.-)\t')
+  count(domain, shapes.load(domain, name), -1)
+  return true
+end
+
+-- What to do with a domain's next entry: 'wait', 'set_aside' (which is then done), or nil to request it.
+-- While the `open` entries before it could still use up the credit it waits, so that timing does not decide.
+local function screen(domain, rank, entry, state, open)
+  local crawl = domain.crawl
+  local shape, affords = shapes.weakest(domain, entry, state)
+  if affords > open then return nil end
+  if crawl.settings.recrawl == 1 and call('HEXISTS', crawl.keys.previous, entry) == 1 then return nil end
+  if open > 0 then return 'wait' end
+  if shape.passed >= math.max(LEAST_GAP, shape.set_aside * GAP_SHARE) then return nil end
+  set_aside(domain, shape, rank, entry, state)
+  return 'set_aside'
+end
+
+return { screen = screen, revive = revive, revive_as_seed = revive_as_seed }
