@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from crawler.cli.left_out import choices
 from crawler.errors import printable
 from crawler.frontier.cluster import Cluster
 from crawler.frontier.status import WAITS, CrawlStatus
@@ -59,7 +60,7 @@ def limits_of(options: Options) -> str:
     pages = f"at most {counted(options.max_pages, 'page')}" if options.max_pages else "no page limit"
     each = f", {options.max_pages_per_domain:,} a domain" if options.max_pages_per_domain else ""
     return (
-        f"{pages}{each}, depth {options.max_depth}, scope {options.scope}, "
+        f"{pages}{each}, depth {options.depth_limit}, scope {options.scope}, "
         f"{options.min_delay_seconds:g} s between requests and "
         f"{options.max_concurrent_per_domain} at once a domain"
     )
@@ -102,7 +103,7 @@ def summary(status: CrawlStatus, folder: Path | None, seconds: float) -> list[st
     if waiting := status.queued + status.in_flight:
         stored += f", {waiting:,} still queued"
     lines = [f"Stopped after {seconds:.1f} s: {_why_stopped(status)}.", f"  {stored}"]
-    lines += _left_out(status)
+    lines += _left_out(status) + choices(status)
     if changes := {
         name: status.marks[name] for name in ("added", "changed", "removed", "stale") if name in status.marks
     }:

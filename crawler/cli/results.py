@@ -105,7 +105,7 @@ def stats_command(path: Path = DEFAULT_OUTPUT_DIR, /, *, broken: bool = False, j
 
 
 def _broken(folder: Path, as_json: bool) -> int:
-    from crawler.output.read.stats import broken_links
+    from crawler.output.read.stats import broken_links, pages_with_unchecked_links
 
     links = broken_links(folder)
     for link in links:
@@ -117,6 +117,11 @@ def _broken(folder: Path, as_json: bool) -> int:
                 f"{link.url}: {link.reason} ({link.outcome})", *(f"  on {page}" for page in link.pages)
             )
     display.say(display.counted(len(links), "broken link"))
+    if unchecked := pages_with_unchecked_links(folder):
+        display.say(
+            f"the site's noindex or nofollow kept the links of {display.counted(unchecked, 'page')} "
+            "out of this list: crawl with `ignore_page_robots` to check them"
+        )
     return 1 if links else 0
 
 

@@ -90,6 +90,8 @@ class Document:
 
     converted_from: str | None = None
     """The media type of a PDF or the like. It has no scripts to run and no boilerplate to remove."""
+    directives: frozenset[str] | None = None
+    """What it tells this crawler, its headers included. A crawl sets it: see content/directives.py."""
     verbatim: Mapping[str, str] = MappingProxyType({})
     """For a file that is "text" or "markdown" already, its own text under that name."""
 

@@ -1,11 +1,11 @@
 """What a page says about itself."""
 
 import copy
-import re
 from typing import Any
 
 from turbohtml import Element
 
+from crawler.content.directives import directives
 from crawler.content.document import Document
 from crawler.content.headings import HEADINGS, anchor_of
 from crawler.content.json_ld import subjects
@@ -19,8 +19,6 @@ _PUBLISHED = (
 )  # fmt: skip
 _MODIFIED = ("article:modified_time", "datemodified", "og:updated_time", "dcterms.modified", "last-modified")
 _URL_KEYS = ("og:url", "og:image", "twitter:image")
-# The value of `max-image-preview: none` is not the directive `none`.
-_DIRECTIVE = re.compile(r"[\w-]+(?:\s*:\s*[^\s,;]*)?")
 
 
 def _tags(document: Document) -> dict[str, str]:
@@ -69,9 +67,7 @@ def _relations(document: Document) -> tuple[str | None, dict[str, str]]:
 
 
 def _robots(document: Document) -> dict[str, bool]:
-    said = set(_DIRECTIVE.findall(",".join(document.meta("name", "robots")).lower()))
-    if "none" in said:
-        said |= {"noindex", "nofollow"}
+    said = directives(document) if document.directives is None else document.directives
     return {flag: flag in said for flag in ("noindex", "nofollow", "noarchive", "nosnippet", "noimageindex")}
 
 

@@ -93,6 +93,10 @@ DOMAIN = Row(
     added={
         "address_turn": INTEGER,  # when its turn at a busy IP address comes
         "stalled_at": INTEGER,  # since when its next depth has waited for the last one
+        "has_misses": FLAG,  # so its URLs' shapes are worth looking up
+        "paginated": INTEGER,  # links that were queued without adding depth
+        "shapes": INTEGER,  # how many SHAPE rows it has
+        "order": WORD,  # see order.lua
     },
 )
 LEVEL = Row(
@@ -109,6 +113,23 @@ ENTRY = Row(
         "lapses": INTEGER,
         "target": WORD,  # where its redirects have led
         "notes": TEXT,  # the worker's own, as JSON
+    },
+    added={
+        "same_as": WORD,  # in hex, the key in `owners` of the page that it may turn out to repeat
+        "awaits": FLAG,  # that page may be in flight
+        "stepped_back": FLAG,  # it has let its canonical URL go first
+        "via": WORD,  # the shape of the miss whose link led to it
+        "via_copy_of": WORD,  # the page that this miss repeated
+    },
+)
+SHAPE = Row(
+    {
+        "credit": INTEGER,
+        "fruitful": FLAG,  # it has given a page worth having
+        "number": INTEGER,  # its score in the `fruitless` set, or 0
+        "set_aside": INTEGER,
+        "passed": INTEGER,  # URLs set aside since its last miss
+        **dict.fromkeys(("noindex", "duplicate", "view", "empty", "not_html", "trap"), INTEGER),  # its misses
     }
 )
 DELAYED = Row({"rank": INTEGER, "domain_name": WORD, "entry": TEXT})

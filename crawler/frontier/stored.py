@@ -79,6 +79,10 @@ def settings_of(options: Options) -> dict[str, Argument]:
         "max_crawl_delay": round(options.max_crawl_delay_seconds * 1000),
         "jitter": options.jitter,
         "breadth_first": int(options.strategy == "bfs"),
+        "plainest_first": int(
+            options.strategy == "bfs" and (options.learns_shapes or not options.keep_duplicates)
+        ),
+        "learns_shapes": int(options.learns_shapes),
         "robots": int(options.sitemaps or not options.ignore_robots),
         "undrained_bytes": limits.UNDRAINED_BYTES,
     }

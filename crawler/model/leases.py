@@ -30,6 +30,8 @@ class Link(NamedTuple):
     """What the frontier must find among the seeds' scope keys. Empty if it is known to be in scope."""
     rule: str = ""
     """The skip rule that keeps it out, so that the frontier only counts it."""
+    suspicion: int = 0
+    """1 if it is to go after the others of its rank, as a link marked rel=nofollow does."""
 
 
 class Seed(NamedTuple):
@@ -139,6 +141,8 @@ class Receipt(NamedTuple):
     """The lease had lapsed, so the report changed nothing."""
     duplicate_of: str | None = None
     """The page was refused as a copy of this stored one. The lease is still open, for the discard."""
+    must_wait: bool = False
+    """A page that was claimed before this one has not ended. The lease is still open: send it again."""
 
 
 class Claim(NamedTuple):

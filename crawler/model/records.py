@@ -16,8 +16,7 @@ Outcome = Literal[
     "robots_disallowed", "robots_unreachable", "http_error", "timeout", "connection_error",
     "discarded_after_retries", "too_large", "not_html", "too_many_redirects", "redirect_out_of_scope",
     "duplicate", "private_address", "blocked", "trap", "filtered", "processing_error",
-    "unreadable", "moved", "diverted",
-    "extraction_failed",
+    "unreadable", "moved", "diverted", "extraction_failed", "noindex",
 ]  # fmt: skip
 Kind = Literal["page", "discard", "sitemap", "removal"]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from crawler.model.leases import Lease, Link, Pace, Verdict
 from crawler.model.records import Outcome
@@ -27,6 +27,14 @@ class SlotReleased(Report):
 class LinksFound(Report):
     """Links to queue, or to count as skipped. Offering a link twice changes nothing."""
 
+    links: Sequence[Link]
+
+
+@dataclass(slots=True, kw_only=True)
+class PaginationFound(Report):
+    """Links to the other pages of a listing, which add no depth if this page shows something new."""
+
+    gist: bytes
     links: Sequence[Link]
 
 
@@ -66,6 +74,28 @@ class Ending(Report):
     """A report that closes its lease."""
 
 
+class Line(NamedTuple):
+    sketch: bytes
+    length: int
+
+
+class ViewSigns(NamedTuple):
+    lines: Sequence[Line]
+    heading: bytes
+    items: bytes
+    arrangement: bytes
+    base_hash: bytes
+    is_named: bool
+    is_narrow: bool
+
+
+class Look(NamedTuple):
+    """What tells an empty date, or a view of another page. lua/lib/looks.lua describes the fields."""
+
+    gist: bytes
+    view: ViewSigns | None
+
+
 @dataclass(slots=True, kw_only=True)
 class PageFetched(Ending):
     """The entry gave a page. The frontier stores it, unless it is a duplicate."""
@@ -77,6 +107,17 @@ class PageFetched(Ending):
     final_hash: bytes
     twin_hash: bytes
     """What `/a`, `/a/` and `/a/index.html` share when their bodies are equal."""
+    content_key: bytes = b""
+    """What a domain's pages with the same content share. Empty if the page is not to be compared."""
+    is_wanted: bool = False
+    """It is a seed, or a recrawl's unchanged page, so equal content does not make it a duplicate."""
+    canonical: Link | None = None
+    """Another URL that the page names as its own."""
+    look: Look | None = None
+    waiting_since: float | None = None
+    """When the frontier first had it wait for the pages claimed before it, on the monotonic clock."""
+    is_overdue: bool = False
+    """It is to wait no longer."""
     marks: Sequence[str] = ()
     """The names of counters to add one to, such as needs_browser."""
 
@@ -127,6 +168,8 @@ class Redirected(Ending):
     domain: str
     url_hash: bytes = b""
     """Of the URL as queued. Only a page has one."""
+    target_hash: bytes = b""
+    """Given if a stored page with the target's URL would make the hop needless."""
 
 
 @dataclass(slots=True, kw_only=True)

@@ -26,6 +26,7 @@ def _known(locator: str, page: dict[str, Any], reusable: bool) -> dict[str, Any]
         "final_url": page["final_url"],
         "conditions": {},
         "body_hash": page["body_hash"],
+        "content_key": page.get("content_key"),
         "size": page["size"],
         "title": title_digest(page["title"]),
     }
@@ -45,7 +46,7 @@ class EarlierCrawl:
         self._folder, self._options, self._rules, self._trust = folder, options, rules, trust
         earlier = folder.options
         self._same_scope = earlier is not None and earlier.scope == options.scope
-        self._is_shallower = earlier is None or options.max_depth < earlier.max_depth
+        self._is_shallower = earlier is None or options.depth_limit < earlier.depth_limit
 
     def seeds(self) -> Iterator[Seed]:
         """Its pages, then its discards, then the links that it never got to, each at its old depth."""
@@ -65,7 +66,7 @@ class EarlierCrawl:
 
     def _page_seeds(self, page: dict[str, Any], known: dict[str, Any]) -> Iterator[Seed]:
         # Sitemaps and pagination lead past the depth limit, so only a lowered limit keeps a page out.
-        deepest = max(self._options.max_depth, 1 if self._options.sitemaps else 0)
+        deepest = max(self._options.depth_limit, 1 if self._options.sitemaps else 0)
         is_too_deep = self._is_shallower and page["depth"] > deepest
         seed = self._seed(page["url"], page["depth"], is_too_deep=is_too_deep)
         if self._same_scope:  # it is in scope, even if a seed that is down cannot redirect to its site
@@ -78,7 +79,7 @@ class EarlierCrawl:
     def _discard_seed(self, discard: dict[str, Any]) -> Seed:
         depth = discard["depth"]
         seed = self._seed(
-            discard["url"], depth, is_too_deep=self._is_shallower and depth > self._options.max_depth
+            discard["url"], depth, is_too_deep=self._is_shallower and depth > self._options.depth_limit
         )
         if discard["outcome"] in ("duplicate", "moved"):  # going last, it cannot take its original's place
             return seed._replace(link=seed.link._replace(rank=limits.MAX_RANK))
@@ -93,7 +94,7 @@ class EarlierCrawl:
             for url in outlinks[: limits.LINKS_PER_PAGE] if depth > 0 else ():
                 if url not in recent and url not in landed:
                     recent.add(url)
-                    yield self._seed(url, depth, is_too_deep=depth > self._options.max_depth)
+                    yield self._seed(url, depth, is_too_deep=depth > self._options.depth_limit)
 
     def _seed(self, url: str, depth: int, *, is_too_deep: bool) -> Seed:
         url = request_url(url, self._options.query)

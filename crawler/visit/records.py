@@ -21,6 +21,7 @@ RESERVED_FIELDS = {
     *FORMATS_BY_KEY,
     *_MARKED,
     "content_hash",
+    "content_key",
     "converted_from",
     "extracted",
     "file",

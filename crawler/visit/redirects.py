@@ -45,6 +45,7 @@ def follow(
     script_cookies: Sequence[str] = (),
     more_notes: Mapping[str, Any] | None = None,
     url_hash: bytes = b"",
+    target_hash: bytes = b"",
 ) -> None:
     """End the lease by queueing the entry for `target`, with the cookies that were set on the way."""
     notes = {**visit.lease.notes, **(more_notes or {}), "attempts": 0}
@@ -53,7 +54,11 @@ def follow(
     set_cookies += script_cookies
     if set_cookies:
         notes["cookies"] = cookies.remember(notes.get("cookies", []), visit.url, set_cookies)
+    if notes.get("cookies"):  # with those, the target may answer otherwise than it did before
+        target_hash = b""
     domain = site_of(target).domain
     visit.reports.append(
-        Redirected(visit.lease, notes=notes, target=target, domain=domain, url_hash=url_hash)
+        Redirected(
+            visit.lease, notes=notes, target=target, domain=domain, url_hash=url_hash, target_hash=target_hash
+        )
     )

@@ -19,6 +19,7 @@ from crawler.visit.links import LinkQueuer
 from crawler.visit.model_line import ModelLine
 from crawler.visit.origin import ProbeVisitor, RobotsVisitor
 from crawler.visit.page import PageVisitor
+from crawler.visit.page_robots import PageRobots
 from crawler.visit.reading import BodyReader
 from crawler.visit.render import Renderer
 from crawler.visit.request import Requester
@@ -70,7 +71,9 @@ class CrawlAssembler:
         )
         pages = PageVisitor(
             options=options,
-            robot_names={token for agent in options.user_agents if (token := product_token(agent))},
+            page_robots=PageRobots(
+                options, {token for agent in options.user_agents if (token := product_token(agent))}
+            ),
             robots=robots,
             requester=requester,
             reader=BodyReader(options=options, jobs=self.jobs),

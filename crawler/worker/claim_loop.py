@@ -5,11 +5,12 @@ import logging
 import time
 from collections.abc import Collection
 
+from crawler import limits
 from crawler.fetch.downloads import Downloads
 from crawler.frontier.client import RedisFrontier
 from crawler.frontier.connection import OUTAGE
 from crawler.model.leases import SUSPECT_LAPSES, Demand, Lease, Receipt
-from crawler.model.reports import Ending, LinksFound, Report
+from crawler.model.reports import Ending, LinksFound, PageFetched, Report
 from crawler.visit.known_links import KnownLinks
 from crawler.worker.alarm import Alarm
 from crawler.worker.capacity import Capacity
@@ -129,12 +130,28 @@ class ClaimLoop:
             self.drop(lease)
         elif receipt.duplicate_of:
             self._visits.discard_as_duplicate(lease, receipt.duplicate_of)
+        elif receipt.must_wait and isinstance(report, PageFetched):
+            self._send_again_later(report)
         elif isinstance(report, Ending):
             self.held.pop(lease, None)
             self._visits.forget(lease)
             self.committed += 1
         elif isinstance(report, LinksFound) and lease.kind == "page":
             self._known_links.learn(lease, report.links)
+
+    def _send_again_later(self, report: PageFetched) -> None:
+        """Pages are stored in the order of their claims, so that timing does not choose among duplicates."""
+        now = time.monotonic()
+        report.waiting_since = report.waiting_since or now
+        waited = now - report.waiting_since
+        pause = min(max(waited / 2, LINGER_SECONDS), _IDLE_SECONDS)
+        report.is_overdue = self._stopping or waited + pause >= limits.ORDER_WAIT_SECONDS
+        asyncio.get_running_loop().call_later(pause, self._send_again, report)
+
+    def _send_again(self, report: Report) -> None:
+        if report.lease in self.held:
+            self._outbox.reports.append(report)
+            self._send_reports_soon()
 
     def _send_reports_soon(self) -> None:
         if not self._capacity.running or len(self._outbox.reports) >= _LEASES_A_CLAIM:

@@ -52,7 +52,7 @@ async def _check_crawl(redis, name, leases):
         "pages": sum(domain.pages for domain in domains.values()),
         "discarded": sum(int(value) for key, value in stats.items() if key.startswith("discarded:")),
         "discovered": unfinished + int(stats["pages"]) + int(stats["discarded"]),
-        "skipped": await redis.hlen(keys.of(name, "skipped")),
+        "skipped": await redis.hlen(keys.of(name, "skipped")) + await redis.zcard(keys.of(name, "fruitless")),
         "unwritten_bytes": sum(len(fields[b"record"]) for _, fields in records),
     }
     origins = [rows.COVERAGE.parse(row) for row in await redis.hvals(keys.of(name, "coverage"))]

@@ -22,6 +22,7 @@ PAGES = {f"{A}/{path}" for path in ("", "1", "2", "slow", "moved")}
 READ_BY_WORKERS = {
     "frontier", "seen", "results", "stats", "settings", "due", "delayed", "domains", "backlog", "entries",
     "origins", "owners", "trusted", "skipped", "failed", "site_files", "examples", "scope", "coverage",
+    "shapes",
 }  # fmt: skip
 
 
@@ -29,8 +30,8 @@ def outcome(lease):
     if lease.kind == "robots":
         return checked(lease, b"")
     if lease.url == f"{A}/":
-        return page(lease, *sorted(PAGES), f"{A}/broken", link("http://b.test/", 1, scope_key="b.test"))
-    if lease.url == f"{A}/broken":
+        return page(lease, *sorted(PAGES), f"{A}/bad", link("http://b.test/", 1, scope_key="b.test"))
+    if lease.url == f"{A}/bad":
         return discard(lease, "timeout")
     if lease.url == f"{A}/slow" and not lease.notes:
         return retry(lease, 0.002, attempts=1)
@@ -54,7 +55,7 @@ async def work(frontier, leases=()):
 async def assert_whole(frontier, name):
     status = await frontier.status(name)
     assert (status.status, status.pages, status.discarded) == ("completed", len(PAGES), 1)
-    assert sorted(record.url for record in await frontier.records(name)) == sorted({*PAGES, f"{A}/broken"})
+    assert sorted(record.url for record in await frontier.records(name)) == sorted({*PAGES, f"{A}/bad"})
 
 
 async def start_two(frontier):

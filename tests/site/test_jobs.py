@@ -129,7 +129,7 @@ async def test_a_models_answer_or_its_failure_is_on_the_record(site, crawl, monk
 async def test_a_warm_cache_sends_no_request_and_waits_no_delay(site, tmp_path):
     fresh = {"Cache-Control": "max-age=3600"}
     site["/robots.txt"], site["/old"] = status(404, **fresh), status(301, Location="/new", **fresh)
-    site.fallback = Reply(html("/1", "/2", "/old").body, headers=fresh)
+    site.fallback = Reply(html("/1", "/2", "/old").body, headers=fresh, distinct=True)
     cold = await crawl_into(tmp_path / "cold", site.url(), cache=tmp_path / "cache")
     site.hits.clear()
     warm = await asyncio.wait_for(

@@ -14,11 +14,13 @@
 -- Receipt:
 --   lease_lost: flag
 --   duplicate_of: text?
+--   must_wait: flag
 
 local base = require('lib.base')
 local demands = require('lib.demand')
 local keys = require('keys')
 local leases = require('lib.leases')
+local order = require('lib.order')
 local transaction = require('lib.transaction')
 
 local call, now = redis.call, base.now
@@ -29,18 +31,29 @@ local ACCEPTED, LOST = {}, { lease_lost = true }
 
 -- Returns the receipts, and how many leases the reports have ended.
 local function commit(reports)
-  local receipts, ended, ids = {}, 0, {}
+  local receipts, ended, ids, waiting = {}, 0, {}, {}
   for i = 1, math.min(#reports, READ_AHEAD) do
     if reports[i].lease_id ~= ids[#ids] then ids[#ids + 1] = reports[i].lease_id end
   end
   leases.load_all(ids)
-  for i, report in ipairs(reports) do
-    local lease = leases.find(report.lease_id)
+  local function apply(i)
+    local lease = leases.find(reports[i].lease_id)
     receipts[i] = LOST
-    if lease then
-      local ok, receipt = leases.attempt(lease, require(report.module), report)
-      if ok then receipts[i] = receipt or ACCEPTED end
-      if not leases.find(lease.id) then ended = ended + 1 end
+    if not lease then return end
+    local ok, receipt = leases.attempt(lease, require(reports[i].module), reports[i])
+    if ok then receipts[i] = receipt or ACCEPTED end
+    if not leases.find(lease.id) then ended = ended + 1 end
+    if receipts[i].must_wait then waiting[lease.id] = i end
+    return lease
+  end
+  for i = 1, #reports do
+    local lease = apply(i)
+    while lease and lease.domain and next(waiting) do -- the turn may have come of a page earlier in the batch
+      local id = order.first(lease.domain)
+      local at = waiting[id]
+      if not at then break end
+      waiting[id] = nil
+      lease = apply(at)
     end
   end
   return receipts, ended

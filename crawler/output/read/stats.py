@@ -124,3 +124,11 @@ def broken_links(directory: Path) -> list[BrokenLink]:
         for found in broken.keys() & map(link_key, page.get("outlinks", ())):
             broken[found].pages.append(page.get("final_url") or page["url"])
     return sorted((link for link in broken.values() if link.pages), key=lambda link: link.url)
+
+
+def pages_with_unchecked_links(directory: Path) -> int:
+    """How many pages' links `broken_links` cannot know about, because of what those pages tell crawlers."""
+    view = View(directory.parent if directory.is_file() else directory)
+    unstored = sum(discard.get("outcome") == "noindex" for discard in standing_discards(view))
+    marked = (line for line in view.lines("pages") if b'"nofollow":true' in line.data)
+    return unstored + sum(bool(line.parse().get("nofollow")) for line in marked)

@@ -37,6 +37,7 @@ local domains = require('lib.domains')
 local faults = require('lib.faults')
 local keys = require('keys')
 local leases = require('lib.leases')
+local order = require('lib.order')
 local origins = require('lib.origins')
 local paces = require('lib.paces')
 local queue = require('lib.queue')
@@ -53,6 +54,7 @@ local function grant(claim, domain, rank, entry, state, origin, verdict, is_earl
   local previous = crawl.settings.recrawl == 1 and call('HGET', crawl.keys.previous, entry)
   local id = claim.id_prefix .. base.integer(#claim.grants)
   local lease = leases.open(id, domain, rank, entry, not verdict and pace or nil)
+  order.take(lease, state.target ~= '')
   local counts = rank == ORIGIN_RANK and coverage.find(crawl, origins.name_of(entry))
   claim.grants[#claim.grants + 1] = {
     lease = lease, version = crawl.settings.version, epoch = crawl.stats.epoch, state = state, origin = origin,
@@ -150,6 +152,12 @@ local function serve_entry(claim, domain)
     return true
   end
   local verdict = lapse_verdict(state) or origin.verdict
+  if not verdict and rank >= 0 and (domain.has_misses or state.same_as ~= '') then
+    local decision
+    decision, verdict = require('lib.screening')(domain, rank, entry, state, is_early)
+    if decision == 'wait' then return step_aside(domain) end
+    if decision == 'set_aside' then return true end
+  end
   if not verdict and rank ~= ORIGIN_RANK then
     if origin.asking then return step_aside(domain) end
     if not origin.has_robots then

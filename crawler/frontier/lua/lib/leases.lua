@@ -10,6 +10,7 @@ local domains = require('lib.domains')
 local faults = require('lib.faults')
 local keys = require('keys')
 local lease_row = require('rows.lease')
+local order = require('lib.order')
 local origins = require('lib.origins')
 local paces = require('lib.paces')
 local queue = require('lib.queue')
@@ -104,6 +105,7 @@ local function close(lease, sent)
   end
   forget(lease.id)
   tally(lease, -1)
+  order.leave(lease)
   schedule.wake(lease.crawl, lease.domain_name, free_at)
 end
 

@@ -13,6 +13,7 @@ local crawls = require('lib.crawls')
 local delayed_row = require('rows.delayed')
 local domains = require('lib.domains')
 local entry_row = require('rows.entry')
+local order = require('lib.order')
 local schedule = require('lib.schedule')
 
 local call, format, now = redis.call, string.format, base.now
@@ -31,11 +32,19 @@ end
 
 -- Queue an entry, last in its rank unless `first`. One that is already waiting stays as it is:
 -- a probe may be asked for again while an earlier one is still about.
-local function push(domain, rank, entry, first)
+-- Where order.lua applies, the URL's `place` stands for the arrival counter.
+local function push(domain, rank, entry, first, place)
   local level = domains.level_of(domain, rank)
-  if not first and level.arrivals < ARRIVALS - 1 then level.arrivals = level.arrivals + 1 end
+  if first then
+    place = 0
+  elseif order.applies(domain.crawl, rank) then
+    place = place or ARRIVALS - 1
+  else
+    level.arrivals = math.min(level.arrivals + 1, ARRIVALS - 1)
+    place = level.arrivals
+  end
   local key, low = range_of(domain, rank)
-  local score = low + (first and 0 or level.arrivals) / ARRIVALS / DOMAINS
+  local score = low + place / ARRIVALS / DOMAINS
   if call('ZADD', key, 'NX', format('%.17g', score), entry) == 1 then
     level.waiting = level.waiting + 1
     count(domain.crawl, rank, 1)
@@ -104,9 +113,9 @@ local function write_state(crawl, entry, state)
 end
 
 -- Queue an entry that has no state yet.
-local function add(domain, rank, depth, entry)
+local function add(domain, rank, depth, entry, is_suspicious)
   if depth ~= (rank > 0 and rank or 0) then write_state(domain.crawl, entry, new_state(depth)) end
-  push(domain, rank, entry)
+  push(domain, rank, entry, false, order.applies(domain.crawl, rank) and order.place_of(entry, is_suspicious))
 end
 
 return {

@@ -23,6 +23,7 @@ local LOSSES = {
   timeout = true, connection_error = true, discarded_after_retries = true, robots_unreachable = true, blocked = true,
   extraction_failed = true,
 }
+local MISSES = { noindex = true, not_html = true, trap = true } -- a duplicate was noted when it was found
 local FORBIDDEN = 'HTTP 403' -- no loss by itself, but it is also how a ban begins
 local CHALLENGES_A_PROBE = 3
 
@@ -50,15 +51,16 @@ return function(lease, report)
   local example = lease.entry .. ' ' .. report.outcome .. ' ' .. report.reason
   redis.call('HSETNX', crawl.keys.examples, 'first_discard', example)
   owners.vacate(crawl, report.url_hash)
+  if MISSES[report.outcome] then require('lib.shapes').note_miss(lease, report.outcome) end
   crawls.emit(crawl, report.packed_record, report.marks)
   crawls.count(crawl, 'discarded:' .. report.outcome, 1)
   leases.finish(lease, report.lease_sent, 'discarded')
   local origin = origins.name_of(report.lease_target ~= '' and report.lease_target or lease.entry)
   local may_be_outage = (LOSSES[report.outcome] or report.reason == FORBIDDEN) and had_answered(lease, origin)
-  if may_be_outage then note_failure(lease, report, origin) end
   if may_be_outage or retryable[report.outcome] then
     local failed = { outcome = report.outcome, rank = lease.rank, depth = report.lease_depth, domain = report.domain }
     if may_be_outage then failed.origin, failed.lost = origin, LOSSES[report.outcome] end
     redis.call('HSET', crawl.keys.failed, lease.entry, failed_row.format(failed))
   end
+  if may_be_outage then note_failure(lease, report, origin) end
 end

@@ -5,9 +5,11 @@
 --   target: text
 --   domain: text      The target's.
 --   url_hash: bytes   Of the URL as queued. Empty unless it is a page's.
+--   target_hash: bytes  Empty unless a stored page with the target's URL would make the hop needless.
 
 local domains = require('lib.domains')
 local leases = require('lib.leases')
+local order = require('lib.order')
 local owners = require('lib.owners')
 local queue = require('lib.queue')
 
@@ -15,7 +17,9 @@ return function(lease, report)
   local crawl, is_page = lease.crawl, report.url_hash ~= ''
   if is_page then owners.vacate(crawl, report.url_hash) end
   local state = queue.read_state(crawl, lease.entry, lease.rank)
-  local how = { domain = domains.load(crawl, report.domain), last = is_page and owners.waits_alongside(lease, report.target) }
+  local how = { domain = domains.load(crawl, report.domain) }
+  how.last = is_page and owners.expect_target(lease, state, report.target, report.target_hash)
+  if how.domain == lease.domain and not how.last then order.hold_for_hop(lease) end
   if how.domain ~= lease.domain then how.wait = lease.pause end -- its own domain is paused as a whole
   leases.requeue(lease, report.lease_sent, how)
   state.target, state.notes = report.target, report.notes
