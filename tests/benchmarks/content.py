@@ -16,6 +16,7 @@ from crawler.content.links import anchor_texts
 from crawler.content.relevance import BestFirst
 from crawler.formats.render import render
 from crawler.model.options import Options
+from tests.training import data
 
 ARTICLES = Path(__file__).resolve().parents[3] / "shared/suites/pages"
 PYTHON = Path("/usr/share/doc/python3.11/html")
@@ -50,22 +51,22 @@ def shingles(text):
     return Counter(tuple(words[start : start + 4]) for start in range(max(len(words) - 3, bool(words))))
 
 
-def score(pairs):
-    """Precision, recall and F1 of (Markdown, true text) pairs, by the article benchmark's own metric."""
+def without_targets(markdown):
+    return _TARGET.sub("]", markdown)
+
+
+def article_f1(pairs):
+    """F1 of (text, true text) pairs, by the article benchmark's own metric."""
     precisions, recalls = [], []
-    for markdown, truth in pairs:
-        predicted, true = shingles(_TARGET.sub("]", markdown)), shingles(truth)
+    for text, truth in pairs:
+        predicted, true = shingles(text), shingles(truth)
         shared = (predicted & true).total()
         if predicted:
             precisions.append(shared / predicted.total())
         if true:
             recalls.append(shared / true.total())
     precision, recall = fmean(precisions), fmean(recalls)
-    return precision, recall, 2 * precision * recall / (precision + recall)
-
-
-def article_score():
-    return score((fit(url, html), truth) for url, html, truth in articles())
+    return 2 * precision * recall / (precision + recall)
 
 
 def code_blocks(pages):
@@ -111,16 +112,35 @@ def milliseconds(pages, *formats):
     return min(runs) * 1000 / len(pages)
 
 
+def beside_trafilatura(pages):
+    """CPU time a page from HTML to main content as Markdown: ours, and trafilatura's in its fast mode."""
+    import trafilatura
+
+    def theirs(url, html):
+        return trafilatura.extract(html, fast=True, include_comments=False, output_format="markdown")
+
+    for extract in fit, theirs:
+        extract(*pages[0])  # which loads what it needs
+        start = time.process_time()
+        for url, html in pages:
+            extract(url, html)
+        yield (time.process_time() - start) * 1000 / len(pages)
+
+
 def main():
     sets = {"PostgreSQL manual": manual(POSTGRES), "Python manual": manual(PYTHON)}
     if ARTICLES.is_dir():
         sets["articles"] = [(url, html) for url, html, _ in articles()]
-        print("articles: precision {:.3f}, recall {:.3f}, F1 {:.3f}".format(*article_score()))
-    print("code blocks, Python library: {} of {}".format(*code_blocks(manual(PYTHON, "library/*.html"))))
+    print("code blocks, Python: {} of {}".format(*code_blocks(sets["Python manual"])))
     print("code blocks, PostgreSQL: {} of {}".format(*code_blocks(sets["PostgreSQL manual"])))
     for name, rank in ("best-first", BestFirst("asyncio").rank), ("bfs", lambda url, text, depth: depth):
         print("asyncio pages among the first 50, {}: {} of {}".format(name, *asyncio_pages(rank)))
+    if ARTICLES.is_dir():
+        sets["WCXB"] = [(page.url or SITE, page.html) for page in data.wcxb(ARTICLES.parent)][::5]
     for name, pages in sets.items():
+        print(
+            "{}: main content {:.2f} ms a page, trafilatura {:.2f}".format(name, *beside_trafilatura(pages))
+        )
         for formats in ("html",), ("markdown", "links", "metadata"), ("fit-markdown",):
             print(f"{name}, {' + '.join(formats)}: {milliseconds(pages, *formats):.2f} ms a page")
 

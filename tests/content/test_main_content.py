@@ -1,6 +1,12 @@
+import numpy as np
 import pytest
 
-from tests.benchmarks.content import ARTICLES, POSTGRES, PYTHON, SITE, article_score, code_blocks, fit, manual
+from crawler.content.classifier.model import LEAVES, Forest
+from crawler.content.classifier.words import words_of, words_of_names
+from crawler.content.document import Document
+from crawler.formats.render import render
+from crawler.model.options import Options
+from tests.benchmarks.content import POSTGRES, PYTHON, SITE, code_blocks, fit, manual
 
 NAV = "<header><a href=/>Sitename</a></header><nav><a href=/a>Navigation</a></nav>"
 FOOT = "<div class=site-footer>Smallprint</div>"
@@ -14,15 +20,10 @@ def prose(subject, count):
     ]
 
 
-@pytest.mark.skipif(not ARTICLES.is_dir(), reason="needs the article benchmark")
-def test_articles_score():
-    assert article_score()[2] >= 0.95
-
-
 @pytest.mark.skipif(not PYTHON.is_dir(), reason="needs python3.11-doc")
 def test_code_blocks_stay_intact():
-    kept, total = code_blocks(manual(PYTHON, "library/*.html"))
-    assert kept >= 0.98 * total > 1000
+    kept, total = code_blocks(manual(PYTHON, "library/[a-e]*.html"))
+    assert kept == total > 500
 
 
 @pytest.mark.skipif(not POSTGRES.is_dir(), reason="needs postgresql-doc-15")
@@ -65,3 +66,134 @@ def test_threads_and_listings_keep_every_item(head, item):
 @pytest.mark.parametrize("html", ["<nav>Words</nav>", "<main></main><p>Words", "<button>Words</button>"])
 def test_a_page_with_text_is_never_empty(html):
     assert fit(SITE, html) == "Words"
+
+
+def paragraphs(subject, count):
+    return "".join(f"<p>{text}</p>" for text in prose(subject, count))
+
+
+def test_an_article_in_sibling_sections_keeps_them_all():
+    subjects = ["glacier", "river", "forest", "dune"]
+    sections = [
+        f"<section><h2>The {s}</h2><div class=text>{paragraphs(s, 2)}</div></section>" for s in subjects
+    ]
+    text = fit(SITE, f"<meta property=og:type content=article>{NAV}{''.join(sections)}{FOOT}")
+    assert text.split("\n\n") == [part for s in subjects for part in (f"## The {s}", *prose(s, 2))]
+
+
+SECTIONS = f"<h2 id=ice>Ice</h2>{paragraphs('ice', 2)}<h2 id=rock>Rock</h2>{paragraphs('rock', 2)}"
+LEAD = paragraphs("valley", 1)
+WITH_CONTENTS = {
+    "Docusaurus": f"""<meta name=generator content="Docusaurus v3.9.2">
+        <div role=region><a class=skipToContent_fXgn href=#main>Skip to main content</a></div>{NAV}
+        <main id=main><div class=row><div class="col docItemCol_VOVn"><article>
+        <div class="tocCollapsible_ETCw theme-doc-toc-mobile"><button>On this page</button></div>
+        <div class="theme-doc-markdown markdown"><header><h1>Valleys</h1></header>{LEAD}{SECTIONS}</div>
+        </article></div><div class="col col--3"><div class="tableOfContents_bqdL theme-doc-toc-desktop">
+        <ul class=table-of-contents><li><a href=#ice>Ice</a><li><a href=#rock>Rock</a></ul>
+        </div></div></div></main>""",
+    "DokuWiki": f"""<meta name=generator content=DokuWiki><div id=dokuwiki__site>
+        <ul class="a11y skip"><li><a href=#dokuwiki__content>skip to content</a></ul>{NAV}
+        <div id=dokuwiki__content><div class="page group"><div id=dw__toc class=dw__toc>
+        <h3 class=toggle>Table of Contents</h3><div><ul class=toc>
+        <li class=level1><div class=li><a href=#valleys>Valleys</a></div><ul class=toc>
+        <li class=level2><div class=li><a href=#ice>Ice</a></div>
+        <li class=level2><div class=li><a href=#rock>Rock</a></div></ul></ul></div></div>
+        <h1 id=valleys>Valleys</h1><div class=level1>{LEAD}</div>{SECTIONS}</div></div></div>""",
+    "MediaWiki": f"""<meta name=generator content="MediaWiki 1.39.5">
+        <div id=content class=mw-body role=main><h1 id=firstHeading class=firstHeading>Valleys</h1>
+        <div id=bodyContent class=vector-body><div id=jump-to-nav></div>
+        <a class=mw-jump-link href=#mw-head>Jump to navigation</a>
+        <a class=mw-jump-link href=#searchInput>Jump to search</a>
+        <div id=mw-content-text class=mw-body-content><div class=mw-parser-output>{LEAD}
+        <div id=toc class=toc role=navigation><div class=toctitle><h2 id=mw-toc-heading>Contents</h2></div><ul>
+        <li class=toclevel-1><a href=#ice><span class=tocnumber>1</span> <span class=toctext>Ice</span></a>
+        <li class=toclevel-1><a href=#rock><span class=tocnumber>2</span> <span class=toctext>Rock</span></a>
+        </ul></div>{SECTIONS}</div></div></div></div><div id=mw-navigation>{NAV}</div>""",
+}
+
+
+@pytest.mark.parametrize("name", WITH_CONTENTS)
+def test_tables_of_contents_and_jump_links_go(name):
+    text = fit(SITE, f"<title>Valleys</title>{WITH_CONTENTS[name]}{FOOT}")
+    expected = ["# Valleys", *prose("valley", 1), "## Ice", *prose("ice", 2), "## Rock", *prose("rock", 2)]
+    assert text.split("\n\n") == expected
+
+
+@pytest.mark.parametrize("head", ["", "<meta property=og:type content=article>"])
+@pytest.mark.parametrize(
+    "part",
+    [
+        "<pre>x</pre>",
+        "<table><tr><th><a href=/a>Share</a><th>2<tr><td><a href=/b>Login</a><td>4</table>",
+        "<math display=block><msup><mn>10</mn><mn>3</mn></msup></math>",
+        f"<div class='admonition note'><p class=admonition-title>Note</p>{LEAD}<p><a href=/s>Subscribe</a></div>",
+        "<h2>Newsletter</h2><h3>Related</h3>",
+        "<p><img src=/map.png></p>",
+        "<hr>",
+    ],
+)
+def test_what_lies_inside_the_content_stays_whole(head, part):
+    content = f"<article>{paragraphs('ice', 3)}{part}{paragraphs('rock', 3)}</article>"
+    whole = render(Document(content, SITE), Options(formats=["markdown"]))["markdown"]
+    assert fit(SITE, head + NAV + content + FOOT) == whole
+
+
+def test_a_picture_stays_with_the_content_and_a_logo_goes():
+    figure = "<figure><img src=/map.png><figcaption>Photo: Agency</figcaption></figure>"
+    html = f"<div><img src=/logo.png></div>{NAV}<article>{LEAD}{figure}{SECTIONS}</article>{FOOT}"
+    assert "map.png" in fit(SITE, html)
+    assert "logo.png" not in fit(SITE, html)
+
+
+def test_text_does_not_run_together_where_clutter_was():
+    before, after = prose("ice", 2)
+    assert fit(SITE, f"<div>{before}{NAV}{after}</div>") == f"{before}\n\n{after}"
+
+
+def test_a_nav_that_is_never_closed_does_not_swallow_the_page():
+    text = fit(SITE, f"<nav><ul><li><a href=/a>Navigation</a></ul><main>{paragraphs('ice', 5)}</main>")
+    assert text.split("\n\n") == prose("ice", 5)
+
+
+def test_an_article_written_twice_is_given_once():
+    copies = f"<div class=wide>{paragraphs('ice', 5)}</div><div class=narrow>{paragraphs('ice', 5)}</div>"
+    assert fit(SITE, f"{NAV}<article>{copies}</article>").split("\n\n") == prose("ice", 5)
+
+
+def test_a_converted_document_is_all_content():
+    document = Document.converted(NAV + LEAD + FOOT, SITE, "application/pdf")
+    record = render(document, Options(formats=["markdown", "fit-markdown"]))
+    assert record["fit_markdown"] == record["markdown"]
+
+
+@pytest.mark.skipif(not PYTHON.is_dir(), reason="needs python3.11-doc")
+@pytest.mark.parametrize(
+    "path", ["index.html", "about.html", "library/concurrent.html", "tutorial/index.html"]
+)
+def test_short_pages_and_index_pages_lose_nothing(path):
+    url, html = manual(PYTHON, path)[0]
+    body = render(Document(html, url), Options(formats=["markdown"], include_tags=["div.body"]))["markdown"]
+    assert body in fit(url, html)
+
+
+def test_words_are_coded_by_their_first_eight_bytes():
+    codes, owners = words_of([b"Subscribed, 42x", b"", b"subscribing"])
+    assert [int(code).to_bytes(8, "little").rstrip(b"\0") for code in codes] == [
+        b"subscrib", b",", b"00", b"x", b"subscrib",
+    ]  # fmt: skip
+    assert owners.tolist() == [0, 0, 0, 0, 2]
+    assert words_of_names(["sideBar-left2"]).codes.tolist() == words_of([b"side bar left"]).codes.tolist()
+
+
+def test_a_forest_finds_the_leaf_that_walking_its_tree_would():
+    """The tree is: if a <= 1, the first leaf; else if b <= 5, the second; else the third."""
+    unused = [0] * (LEAVES - 3)
+    forest = Forest(
+        features=[[0, 1, *unused]],
+        thresholds=[[1, 5, *unused]],
+        left_leaves=[[0b01, 0b10, *unused]],
+        values=[[-np.log(3), 0, np.log(3), *unused]],
+    )
+    features = np.tile(np.array([[1, 0, 2, 2], [9, 0, 5, 6]], np.float32), 200)
+    assert forest.chances(features) == pytest.approx([0.25, 0.25, 0.5, 0.75] * 200)

@@ -1,11 +1,10 @@
 """Train the main-content model: python -m tests.training SUITES DOCS. See docs/main-content.md."""
 
 import argparse
-from itertools import chain
 from pathlib import Path
 
-from crawler.content.classifier.model import MODEL_FILE
-from tests.training import data, fit
+from crawler.content.classifier.model import MODEL_FILE, Model
+from tests.training import data, fit, scores
 from tests.training.examples import example_of
 
 
@@ -14,17 +13,18 @@ def main():
     parser.add_argument("suites", type=Path, help="the folder that holds wcxb/, snippets/ and pages/")
     parser.add_argument("docs", type=Path, help="the folder of Debian's manuals, usually /usr/share/doc")
     parser.add_argument("--output", type=Path, default=MODEL_FILE)
-    parser.add_argument(
-        "--without-fold",
-        type=int,
-        action="append",
-        default=[],
-        help=f"leave out these sites: 1 to {data.FOLDS}, or 0 for those set aside",
-    )
+    parser.add_argument("--cross-validate", action="store_true", help="print scores, and write no model")
     arguments = parser.parse_args()
-    samples = chain(data.manuals(arguments.docs), data.suites_in(arguments.suites))
-    examples = [example_of(sample) for sample in samples if sample.fold not in arguments.without_fold]
-    arguments.output.write_bytes(fit.train([example for example in examples if example]))
+    samples = [*data.manuals(arguments.docs), *data.suites_in(arguments.suites)]
+    examples = [(sample.fold, example) for sample in samples if (example := example_of(sample))]
+    if not arguments.cross_validate:
+        arguments.output.write_bytes(fit.train([example for _, example in examples]))
+        return
+    results = []
+    for fold in range(data.FOLDS + 1):
+        model = Model.unpack(fit.train([example for its, example in examples if its not in (0, fold)]))
+        results += [scores.result_of(sample, model) for sample in samples if sample.fold == fold]
+    scores.report(results)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ MANUALS = {
     "python-sympy-doc/html": ("article", "nav"),
     "python-mpmath-doc/html": ("div.body", "nav"),
     "libeigen3-dev/html": (".headertitle, .contents", ".toc"),
-    "libcommons-math3-java/api": (".header, .contentContainer", "nav"),
+    "libcommons-math3-java/api": (".header, [class$=Container]", "nav"),
     "nodejs/api": ("#apicontent", "nav"),
     "octave/octave.html": ("body", "div.header, .nav-panel"),
     "mkdocs/html": ("[role=main]", "nav"),
@@ -33,7 +33,7 @@ class Sample:
     """A page and what is known of it: a true text, passages `with` and `without`, or a manual's selectors."""
 
     suite: str
-    kind: str
+    genre: str
     url: str
     html: str
     truth: Any
@@ -63,13 +63,13 @@ def wcxb(suites):
 
 def snippets(suites):
     for page in _lines(suites / "snippets/pages.jsonl.zst"):
-        yield Sample("snippets", "", page["url"], page["html"], (page["with"], page["without"]))
+        yield Sample("snippets", "article", page["url"], page["html"], (page["with"], page["without"]))
 
 
 def articles(suites):
     for name, truth in orjson.loads((suites / "pages/ground-truth.json").read_bytes()).items():
         html = gzip.decompress((suites / f"pages/html/{name}.html.gz").read_bytes()).decode()
-        yield Sample("articles", "", truth["url"], html, truth["articleBody"])
+        yield Sample("articles", "article", truth["url"], html, truth["articleBody"])
 
 
 def manuals(docs):
@@ -83,7 +83,7 @@ def manuals(docs):
         site = folder.partition("/")[0].replace(".", "-")
         for path in paths[:_PAGES_OF_A_MANUAL]:
             url = f"https://{site}.org/{path.relative_to(docs / folder)}"
-            yield Sample("manuals", site, url, path.read_text("utf-8"), selectors)
+            yield Sample("manuals", "documentation", url, path.read_text("utf-8"), selectors)
 
 
 def suites_in(suites):

@@ -8,7 +8,7 @@ from crawler.model.options import Options
 from tests.training import labels
 from tests.training.fit import Example
 
-_SUITE_WEIGHTS = {"wcxb": 1, "snippets": 1, "articles": 2, "manuals": 0.7}
+_SUITE_WEIGHTS = {"wcxb": 1, "snippets": 1.5, "articles": 2, "manuals": 0.7}
 _OPTIONS = Options(formats=["fit-markdown"])
 
 
@@ -39,5 +39,5 @@ def example_of(sample):
         return None
     values, weights = label(sample, outline)
     page = PageFeatures(outline, source.document)
-    example = Example.sampled(sample.site, page, values, weights * _SUITE_WEIGHTS[sample.suite])
+    example = Example.sampled(sample.site, sample.genre, page, values, weights * _SUITE_WEIGHTS[sample.suite])
     return example if len(example.rows) else None

@@ -83,8 +83,9 @@ def by_membership(texts, is_content):
 
 
 def _weights(texts, labels):
-    """A block counts by its length, but a heading is worth more than its few words."""
+    """A block counts by its length, as a share of what an extractor is likely to give for the page."""
     sizes = np.array([min(len(text), 2000) + 20 for text in texts], float)
-    weights = sizes / (sizes @ labels + 500)
+    likely = sizes @ labels + 0.15 * (sizes - 60).clip(0) @ (1 - labels)
+    weights = 1.3 * sizes / (likely + 1000)
     clutter = weights @ (1 - labels)
     return weights * (labels + (1 - labels) * min(1, 2.5 / (clutter + 1e-9)))

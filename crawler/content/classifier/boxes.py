@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from crawler.content.classifier.outline import Outline
 
 Numbers = NDArray[Any]
+Columns = dict[str, Numbers]
+"""Features by name, each with a number for every block."""
 
 
 def running_total(values: Numbers) -> Numbers:
@@ -25,6 +27,11 @@ def shifted(values: Numbers, step: int) -> Numbers:
     else:
         moved[-step:] = values[:step]
     return moved
+
+
+def last_marked(is_marked: Numbers) -> Numbers:
+    """For each block, the nearest marked block at or before it, or else the first block."""
+    return np.maximum.accumulate(np.arange(len(is_marked)) * is_marked)
 
 
 class Boxes:

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from functools import lru_cache
-from itertools import pairwise
+from urllib.parse import urlsplit
 
 import numpy as np
 from numpy.typing import NDArray
 
 from crawler.content.classifier.boxes import Boxes, Numbers, running_total, shifted
 from crawler.content.classifier.outline import HEADINGS, Outline
+from crawler.content.classifier.words import LONG_WORD, Words, words_of, words_of_names
 from crawler.content.document import Document
 
 _KINDS = {
@@ -35,11 +35,8 @@ _MANUAL_GENERATOR = re.compile(
     "|makeinfo|texi2|asciidoctor|antora|gitbook|docfx|pdoc|exdoc|mintlify",
     re.IGNORECASE,
 )
+_NUMBERING = "0123456789. \u200b"
 _SCHEMA_TYPE = re.compile(r'"@type"\s*:\s*\[?\s*"(\w+)')
-_NAME_WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])")
-_TEXT_WORD = re.compile(r"[^\W\d]+|[^\w\s]")
-_OPENING = 70
-"""How many of a block's first characters are read as words."""
 _CHARACTER_KINDS = (b" ", b"0123456789", bytes(range(65, 91)), b",;", b".!?", b"|/:()[]")
 _CHARACTER_KIND = bytes(
     next((kind for kind, members in enumerate(_CHARACTER_KINDS, 1) if byte in members), 0)
@@ -49,15 +46,9 @@ _ENDINGS = {**dict.fromkeys("…>»→›", 1), **dict.fromkeys(":：", 2), "?":
 _ENDINGS |= dict.fromkeys(".。।", 6)
 
 
-@lru_cache(maxsize=8192)
-def _name_words(tag: str, name: str) -> tuple[str, ...]:
-    """`<div class=sideBar-left>` gives `<div`, `side`, `bar`, `left`, `side bar` and `bar left`."""
-    found = [f"<{tag}"]
-    for part in name.split():
-        words = [word.lower() for word in _NAME_WORD.findall(part)]
-        found += words
-        found += map(" ".join, pairwise(words))
-    return tuple(dict.fromkeys(found))
+def _distinct(codes: Numbers) -> Numbers:
+    codes = np.sort(codes)
+    return np.concatenate([codes[:1], codes[1:][codes[1:] != codes[:-1]]])
 
 
 class PageFeatures:
@@ -70,21 +61,27 @@ class PageFeatures:
         self.sizes: Numbers = np.array(list(map(len, encoded)), np.float64)
         self.boxes = Boxes(outline)
         self.columns: dict[str, Numbers] = {}
-        self.text_words = [_TEXT_WORD.findall(text[:_OPENING].lower()) for text in texts]
+        words = words_of([text[:1000] for text in encoded])
+        self.word_counts = np.bincount(words.owners, minlength=len(texts))
+        self.text_words = words.with_pairs(first=8)
 
         names: dict[tuple[str, str], int] = {}
-        self.label_names = np.array([names.setdefault(label[1:], len(names)) for label in outline.labels])
-        self.label_boxes = np.array([label.box for label in outline.labels])
-        self.name_words = [_name_words(*name) for name in names]
+        self._label_names = np.array([names.setdefault(label[1:], len(names)) for label in outline.labels])
+        self._label_boxes = np.array([label.box for label in outline.labels])
+        self._name_words = words_of_names([f"tag{tag} {name}" for tag, name in names]).with_pairs(first=20)
+        self.box_words = self._name_words.spread(self._label_names, self._label_boxes)
+        """The words in each box's names."""
 
-        self._describe_text(texts, b"".join(encoded), document)
+        self._describe_text(texts, b"".join(encoded))
         self._describe_links(outline)
+        self._describe_topic(texts, words, document)
         self._describe_kinds(list(names))
+        self._find_links_to_headings(texts)
         self._describe_boxes(outline)
         self._describe_neighbours()
         self._describe_page(document)
 
-    def _describe_text(self, texts: list[str], joined: bytes, document: Document) -> None:
+    def _describe_text(self, texts: list[str], joined: bytes) -> None:
         columns, sizes = self.columns, self.sizes
         columns["size"] = sizes
         kinds = np.frombuffer(joined.translate(_CHARACTER_KIND), np.uint8)
@@ -98,13 +95,25 @@ class PageFeatures:
         columns["copies"] = np.array([copies[text] for text in texts])
         columns["since first copy"] = np.arange(len(texts)) - np.array([first[text] for text in texts])
 
+    def _describe_topic(self, texts: list[str], words: Words, document: Document) -> None:
+        """How much each block has in common with the page's title and summary, and with its other prose."""
+        columns, sizes = self.columns, self.sizes
         title = " ".join([document.title or "", *document.meta("property", "og:title")])[:600]
         summary = " ".join(document.meta("name", "description") + document.meta("property", "og:description"))
         summary = summary[:1000]
         columns["in title"] = np.array([text in title for text in texts]) * sizes / (len(title) + 1)
         columns["in summary"] = np.array([text[:40] in summary for text in texts]) * (sizes > 30)
-        topic = {word for word in _TEXT_WORD.findall(f"{title} {summary}".lower()) if len(word) > 3}
-        columns["topic words"] = np.array([len(topic.intersection(words)) for words in self.text_words])
+        is_long = words.codes >= LONG_WORD
+        distinct, word = np.unique(words.codes[is_long], return_inverse=True)
+        owners = words.owners[is_long]
+        count = np.bincount(owners, minlength=len(texts)) + 1
+        topic = words_of([title.encode(), summary.encode()])
+        for owner, name in enumerate(("title words", "summary words")):
+            is_named = np.isin(distinct, topic.codes[topic.owners == owner], kind="sort")
+            columns[name] = np.bincount(owners, is_named[word], len(texts)) / count
+        uses = np.bincount(word, columns["prose"][owners] > 0)[word] - (columns["prose"][owners] > 0)
+        columns["shared words"] = np.bincount(owners, np.log1p(uses), len(texts)) / count
+        self._title_codes = topic.codes[topic.owners == 0]
 
     def _describe_links(self, outline: Outline) -> None:
         _, _, shares, counts, within_page, code = zip(*outline.blocks, strict=True)
@@ -122,7 +131,7 @@ class PageFeatures:
         bits = np.array([_KIND_BITS.get(tag, 0) for tag, _ in names])
         bits |= np.array([_KIND_BITS.get(role, 0) for role in roles])
         own = np.zeros(boxes.count, np.int64)
-        np.bitwise_or.at(own, self.label_boxes, bits[self.label_names])
+        np.bitwise_or.at(own, self._label_boxes, bits[self._label_names])
         self.is_whole = own & (_KIND_BITS["blockquote"] | _KIND_BITS["table"]) > 0
         """For each box, whether it must not be cut."""
         self.is_landmark = own & (_KIND_BITS["main"] | _KIND_BITS["article"]) > 0
@@ -131,15 +140,24 @@ class PageFeatures:
             columns[kind] = (inherited >> bit) & 1
 
         # Ids and numbered classes differ between the posts of a thread, but their words do not.
-        styles: dict[tuple[str, ...], int] = {}
-        style_of_name = np.array([styles.setdefault(words, len(styles) + 1) for words in self.name_words])
+        sums = np.bincount(self._name_words.owners, self._name_words.codes % 1_000_003)
+        styles, style_of_name = np.unique(sums, return_inverse=True)
         self.box_styles: NDArray[np.int64] = np.zeros(boxes.count, np.int64)
-        np.maximum.at(self.box_styles, self.label_boxes, style_of_name[self.label_names])
+        np.maximum.at(self.box_styles, self._label_boxes, style_of_name[self._label_names] + 1)
         pairs = self.box_styles * (len(styles) + 1) + self.box_styles[boxes.parents]
         _, box_groups, alike = np.unique(pairs, return_inverse=True, return_counts=True)
         self.box_likes = alike[box_groups]
         self.groups = box_groups[boxes.leaves]
         """Blocks with the same number have the same markup, and so do their parents."""
+
+    def _find_links_to_headings(self, texts: list[str]) -> None:
+        columns = self.columns
+        headings = {texts[block].strip(_NUMBERING) for block in np.flatnonzero(columns["heading"])}
+        self.is_link_to_heading = (
+            columns["link within page"] & (columns["link share"] > 0.7) & (columns["heading"] == 0)
+        )
+        for block in np.flatnonzero(self.is_link_to_heading):
+            self.is_link_to_heading[block] = texts[block].strip(_NUMBERING) in headings
 
     def _describe_boxes(self, outline: Outline) -> None:
         boxes, columns = self.boxes, self.columns
@@ -156,7 +174,8 @@ class PageFeatures:
             "link share": boxes.total(self.sizes * columns["link share"]) / size,
             "headings": boxes.total(columns["heading"]) / blocks,
             "pictures": boxes.total(pictures[:-1]) / blocks,
-            "h1": boxes.total(columns["h1"]),
+            "title words": boxes.total(self.sizes * columns["title words"]) / size,
+            "digits": boxes.total(self.sizes * columns["digits"]) / size,
             "likes": self.box_likes,
         }
         parent = boxes.parents[boxes.leaves]
@@ -185,7 +204,10 @@ class PageFeatures:
         columns["from trunk"] = boxes.distance(trunk)
         columns["levels to trunk"] = boxes.levels_to(trunk)
         columns["trunk prose share"] = np.full(len(parent), prose_share[trunk])
-        headline = int((columns["h1"] * (0.3 + columns["in title"]) + columns["in title"] * 0.8).argmax())
+        as_h1 = columns["h1"] * (0.3 + columns["in title"] + columns["main"] * 0.8)
+        headline = int((as_h1 + columns["in title"] * 0.8).argmax())
+        self.headline = headline
+        """The block that is most like a headline."""
         columns["from headline"] = np.arange(len(parent)) - headline
         columns["levels to headline"] = boxes.levels_to(boxes.leaves[headline])
         before = running_total(columns["prose"])[:-1] / (prose[-1] + 1)
@@ -202,8 +224,10 @@ class PageFeatures:
         columns, tree = self.columns, document.tree
         scripts = tree.select("script[type='application/ld+json']")
         types = " ".join({name for script in scripts for name in _SCHEMA_TYPE.findall(script.text)})
-        types += " ".join(item.attr("itemtype") or "" for item in tree.select("[itemtype]"))
-        types += " ".join(document.meta("property", "og:type")).title()
+        types += " " + " ".join(
+            {(item.attr("itemtype") or "").rpartition("/")[2] for item in tree.select("[itemtype]")}
+        )
+        types += " Og".join(["", *map(str.title, document.meta("property", "og:type"))])
         page: dict[str, float] = {
             kind: any(name in types for name in names) for kind, names in _PAGE_TYPES.items()
         }
@@ -214,5 +238,19 @@ class PageFeatures:
         page["manual"] = bool(_MANUAL_GENERATOR.search(" ".join(document.meta("name", "generator"))))
         page["in main"] = self.sizes @ columns["main"] / self.sizes.sum()
         page["in article"] = self.sizes @ columns["article"] / self.sizes.sum()
+        address = urlsplit(document.url)
+        page["depth"] = len([part for part in address.path.split("/") if part])
+        page["slug"] = address.path.count("-")
+        # Multiplying a code marks where the word was found.
+        subdomains = " ".join(address.netloc.split(".")[:-2])
+        in_address = words_of_names([f"{subdomains} {address.path[:200]}"]).codes
+        in_markup = self._name_words.codes
+        in_short_texts = self.text_words.codes[self.word_counts[self.text_words.owners] < 8] * 3
+        in_head = [in_address * 5, words_of([types.encode()]).codes * 7, self._title_codes * 9]
+        clues = [_distinct(codes) for codes in (in_markup, in_short_texts, np.concatenate(in_head))]
+        counts = np.array(list(map(len, clues)))
+        self.clues = Words(np.concatenate(clues), np.arange(len(clues)).repeat(counts))
+        """Three sets of words that hint at the page's genre."""
+        self.clue_strengths = 1 / np.sqrt(counts + 10)
         for name, value in page.items():
             columns[f"page {name}"] = np.full(len(self.sizes), value)

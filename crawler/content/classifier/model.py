@@ -11,7 +11,9 @@ import zstandard
 
 from crawler.content.classifier.boxes import Numbers
 from crawler.content.classifier.features import PageFeatures
-from crawler.content.classifier.stages import WordWeights, context_columns, table, word_columns
+from crawler.content.classifier.context import context_columns
+from crawler.content.classifier.evidence import WordWeights, word_columns
+from crawler.content.classifier.words import Lexicon
 
 MODEL_FILE = Path(__file__).with_name("model.json.zst")
 LEAVES = 16
@@ -53,24 +55,33 @@ class Forest:
         return np.asarray(self._values.take(leaves + self._first_leaves).sum(axis=0))
 
 
+def feature_table(page: PageFeatures, weights: WordWeights) -> Numbers:
+    """What the forest reads: a row for each feature and a column for each block."""
+    columns = page.columns | word_columns(page, weights)
+    odds = 0.35 * (columns["evidence"] + columns["evidence above mean"])
+    columns |= context_columns(page, 1 / (1 + np.exp(-odds.clip(-20, 20))))
+    return np.array(list(columns.values()), np.float32)
+
+
 @dataclass(frozen=True)
 class Model:
-    """The first forest judges each block alone, and the second again in the light of those verdicts."""
+    """The weights of words give a first guess, which the forest corrects from the shape of the page."""
 
     words: WordWeights
-    first: Forest
-    second: Forest
+    forest: Forest
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
         parts = orjson.loads(zstandard.decompress(packed))
-        return cls(WordWeights(**parts["words"]), Forest(**parts["first"]), Forest(**parts["second"]))
+        lexicons = {
+            name: Lexicon(np.array(part["codes"], np.uint64), np.array(part["weights"]).T.copy() / 64)
+            for name, part in parts["words"].items()
+        }
+        return cls(WordWeights(**lexicons), Forest(**parts["forest"]))
 
     def chances(self, page: PageFeatures) -> Numbers:
         """For each block, the chance that it is content."""
-        alone = table(page.columns | word_columns(page, self.words))
-        context = table(context_columns(page, self.first.chances(alone)))
-        return self.second.chances(np.concatenate([alone, context]))
+        return self.forest.chances(feature_table(page, self.words))
 
 
 @cache

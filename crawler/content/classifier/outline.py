@@ -48,6 +48,13 @@ class Label(NamedTuple):
     name: str
 
 
+def _is_menu(nav: Element) -> bool:
+    """A menu is one block, which saves much time. But a <nav> that was never closed may hold the page."""
+    if nav.select_one("h1, main, article, pre"):
+        return False
+    return all(len(paragraph.text) < 200 for paragraph in nav.iter_elements("p"))
+
+
 class Outline:
     """The blocks under `root` in page order, and the tree of boxes above them.
 
@@ -89,7 +96,7 @@ class Outline:
                 if run:
                     self._add_run(run, holder, in_link)
                     run = []
-                if is_holder and tag not in _NEVER_CUT:
+                if is_holder and tag not in _NEVER_CUT and not (tag == "nav" and _is_menu(child)):
                     stack.append((child, iter(child.children), len(self.blocks), in_link or tag == "a"))
                     break
                 if self._add_block([child], child.text, holder, in_link):
