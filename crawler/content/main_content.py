@@ -10,7 +10,6 @@ from crawler.content.classifier.boxes import Numbers
 from crawler.content.classifier.features import PageFeatures
 from crawler.content.classifier.model import Model, trained_model
 from crawler.content.classifier.outline import Outline
-from crawler.content.classifier.verdict import is_plain_article, kept_blocks
 from crawler.content.document import Document
 
 
@@ -23,10 +22,10 @@ def main_content(body: Element, document: Document, model: Model | None = None) 
     if len(outline.blocks) < 2:
         return body
     page = PageFeatures(outline, document)
-    is_kept = kept_blocks(page, (model or trained_model()).chances(page))
+    is_kept, is_plain_article = (model or trained_model()).judge(page)
     nodes = [node for index in np.flatnonzero(is_kept) for node in outline.blocks[index].nodes]
     _prune(root, {*nodes, *_kept_pictures(outline, page, is_kept)})
-    if is_plain_article(page, is_kept):
+    if is_plain_article:
         for image in root.select("img[alt]"):
             image.attrs["alt"] = ""  # like a caption, it is not part of the article's text
     return root

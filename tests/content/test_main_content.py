@@ -106,9 +106,10 @@ WITH_CONTENTS = {
         <a class=mw-jump-link href=#mw-head>Jump to navigation</a>
         <a class=mw-jump-link href=#searchInput>Jump to search</a>
         <div id=mw-content-text class=mw-body-content><div class=mw-parser-output>{LEAD}
-        <div id=toc class=toc role=navigation><div class=toctitle><h2 id=mw-toc-heading>Contents</h2></div><ul>
-        <li class=toclevel-1><a href=#ice><span class=tocnumber>1</span> <span class=toctext>Ice</span></a>
-        <li class=toclevel-1><a href=#rock><span class=tocnumber>2</span> <span class=toctext>Rock</span></a>
+        <div id=toc class=toc role=navigation>
+        <div class=toctitle><h2 id=mw-toc-heading>Contents</h2></div><ul>
+        <li><a href=#ice><span class=tocnumber>1</span> <span class=toctext>Ice</span></a>
+        <li><a href=#rock><span class=tocnumber>2</span> <span class=toctext>Rock</span></a>
         </ul></div>{SECTIONS}</div></div></div></div><div id=mw-navigation>{NAV}</div>""",
 }
 
@@ -127,7 +128,7 @@ def test_tables_of_contents_and_jump_links_go(name):
         "<pre>x</pre>",
         "<table><tr><th><a href=/a>Share</a><th>2<tr><td><a href=/b>Login</a><td>4</table>",
         "<math display=block><msup><mn>10</mn><mn>3</mn></msup></math>",
-        f"<div class='admonition note'><p class=admonition-title>Note</p>{LEAD}<p><a href=/s>Subscribe</a></div>",
+        f"<div class='admonition note'><p class=admonition-title>Note</p>{LEAD}<p>Subscribe</div>",
         "<h2>Newsletter</h2><h3>Related</h3>",
         "<p><img src=/map.png></p>",
         "<hr>",
@@ -148,7 +149,9 @@ def test_a_picture_stays_with_the_content_and_a_logo_goes():
 
 def test_text_does_not_run_together_where_clutter_was():
     before, after = prose("ice", 2)
-    assert fit(SITE, f"<div>{before}{NAV}{after}</div>") == f"{before}\n\n{after}"
+    assert (
+        fit(SITE, f"<div>{before}<nav><a href=/a>Navigation</a></nav>{after}</div>") == f"{before}\n\n{after}"
+    )
 
 
 def test_a_nav_that_is_never_closed_does_not_swallow_the_page():

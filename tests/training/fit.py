@@ -9,6 +9,7 @@ import numpy as np
 import orjson
 import zstandard
 
+from crawler.content.classifier.evidence import genre_chances
 from crawler.content.classifier.features import PageFeatures
 from crawler.content.classifier.model import LEAVES, feature_table
 from tests.training.lexicons import fit_words
@@ -68,10 +69,10 @@ def train(examples):
     folds = [zlib.crc32(each.site.encode()) % INNER_FOLDS for each in examples]
     subsets = [np.array(folds) != fold for fold in range(INNER_FOLDS + 1)]  # the last is all of them
     *inner_words, words = fit_words(examples, subsets)
-    rows = [
-        feature_table(each.page, inner_words[fold]).T[each.rows]
-        for each, fold in zip(examples, folds, strict=True)
-    ]
+    rows = []
+    for each, fold in zip(examples, folds, strict=True):
+        genres = genre_chances(each.page, inner_words[fold].clues)
+        rows.append(feature_table(each.page, inner_words[fold], genres).T[each.rows])
     forest = _fit_forest(lightgbm.Dataset(np.concatenate(rows), labels, weight=weights, params=BOOSTING))
     lexicons = {
         name: {"codes": lexicon.codes.tolist(), "weights": (lexicon.weights.T * 64).astype(int).tolist()}

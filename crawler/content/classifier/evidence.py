@@ -12,7 +12,7 @@ GENRES = ("article", "documentation", "forum", "product", "collection", "listing
 
 
 class WordWeights(NamedTuple):
-    """Each lexicon has a weight for each genre of page: "comment" marks content in a forum, but not in news."""
+    """A word has a weight for each genre of page: "comment" marks content in a forum, but not in news."""
 
     clues: Lexicon
     """How strongly a word speaks for the page being of a genre."""
@@ -68,9 +68,9 @@ def heading_of(page: PageFeatures) -> Numbers:
     return last_marked(page.columns["heading"])
 
 
-def word_columns(page: PageFeatures, weights: WordWeights) -> Columns:
+def word_columns(page: PageFeatures, weights: WordWeights, genres: Numbers) -> Columns:
     """What the words in and around each block say of it."""
-    boxes, genres = page.boxes, genre_chances(page, weights.clues)
+    boxes = page.boxes
 
     def totals(lexicon: Lexicon, found: tuple[Numbers, Numbers], count: int) -> Numbers:
         return np.bincount(found[1], lexicon.weigh(found[0], genres), count)

@@ -10,9 +10,10 @@ import orjson
 import zstandard
 
 from crawler.content.classifier.boxes import Numbers
-from crawler.content.classifier.features import PageFeatures
 from crawler.content.classifier.context import context_columns
-from crawler.content.classifier.evidence import WordWeights, word_columns
+from crawler.content.classifier.evidence import GENRES, WordWeights, genre_chances, word_columns
+from crawler.content.classifier.features import PageFeatures
+from crawler.content.classifier.verdict import Verdict, decide
 from crawler.content.classifier.words import Lexicon
 
 MODEL_FILE = Path(__file__).with_name("model.json.zst")
@@ -55,9 +56,9 @@ class Forest:
         return np.asarray(self._values.take(leaves + self._first_leaves).sum(axis=0))
 
 
-def feature_table(page: PageFeatures, weights: WordWeights) -> Numbers:
+def feature_table(page: PageFeatures, weights: WordWeights, genres: Numbers) -> Numbers:
     """What the forest reads: a row for each feature and a column for each block."""
-    columns = page.columns | word_columns(page, weights)
+    columns = page.columns | word_columns(page, weights, genres)
     odds = 0.35 * (columns["evidence"] + columns["evidence above mean"])
     columns |= context_columns(page, 1 / (1 + np.exp(-odds.clip(-20, 20))))
     return np.array(list(columns.values()), np.float32)
@@ -79,9 +80,11 @@ class Model:
         }
         return cls(WordWeights(**lexicons), Forest(**parts["forest"]))
 
-    def chances(self, page: PageFeatures) -> Numbers:
-        """For each block, the chance that it is content."""
-        return self.forest.chances(feature_table(page, self.words))
+    def judge(self, page: PageFeatures) -> Verdict:
+        genres = genre_chances(page, self.words.clues)
+        chances = self.forest.chances(feature_table(page, self.words, genres))
+        is_manual = page.columns["page manual"][0] or genres[GENRES.index("documentation")] > 0.5
+        return decide(page, chances, is_manual=bool(is_manual))
 
 
 @cache

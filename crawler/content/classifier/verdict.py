@@ -4,6 +4,8 @@ The model learned from plain texts, in which a lost heading or line of code cost
 of Markdown minds, so what belongs together is kept together here.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from crawler.content.classifier.boxes import Numbers, shifted
@@ -15,60 +17,70 @@ _CUT_NEAR_CONTENT = 0.12
 _FURNITURE = ("nav", "footer", "control", "dialog", "form")
 
 
-def kept_blocks(page: PageFeatures, chances: Numbers) -> Numbers:
-    """For each block, whether it stays. At least one does."""
+class Verdict(NamedTuple):
+    is_kept: Numbers
+    """For each block. At least one is kept."""
+    is_plain_article: bool
+    """The page says that it is an article, and it is not a technical one."""
+
+
+def decide(page: PageFeatures, chances: Numbers, *, is_manual: bool) -> Verdict:
+    """`is_manual` says that the page is documentation. One with code or formulas is treated much alike."""
     columns = page.columns
     chances = _pool_quotations(page, chances) * ~_tables_of_contents(page)
     likely = chances >= min(_CUT, _best_cut(page.sizes, chances))
     in_body = page.boxes.distance(_body_box(page, likely)) == 0
-    if _is_technical(page, likely):
+    is_technical = is_manual or likely @ columns["pre"] or likely @ columns["code"] >= 3
+    if is_manual:
         is_kept = _whole_manual(page, chances, likely, in_body)
+    elif is_technical:
+        is_kept = _without_furniture(page, likely, in_body & (chances > _CUT_IN_A_MANUAL))
     else:
         is_kept = likely & ~_second_copies(page, likely)
-    is_kept |= (columns["pre"] > 0) & (in_body | (columns["page manual"] > 0))
+    is_kept |= (columns["pre"] > 0) & (in_body | is_manual)
     is_between = (shifted(is_kept, -1) > 0) & (shifted(is_kept, 1) > 0)
     is_kept |= is_between & (columns["table"] + columns["code"] > 0)
     is_kept = _with_headings(page, is_kept, in_body | (chances > _CUT_NEAR_CONTENT))
-    _settle_headline(page, is_kept, in_body)
-    return is_kept if is_kept.any() else likely
-
-
-def is_plain_article(page: PageFeatures, is_kept: Numbers) -> bool:
-    """Whether the page says that it is an article, and is not a technical one."""
-    return bool(page.columns["page article"][0]) and not _is_technical(page, is_kept)
-
-
-def _is_technical(page: PageFeatures, is_kept: Numbers) -> bool:
-    """Whether a documentation tool wrote the page, or its content has code or formulas."""
-    columns = page.columns
-    return bool(columns["page manual"][0] or is_kept @ columns["pre"] or is_kept @ columns["code"] >= 3)
+    is_plain_article = bool(columns["page article"][0] and not is_technical)
+    is_kept[page.headline] = _keeps_headline(page, is_kept, in_body, is_plain_article)
+    return Verdict(is_kept if is_kept.any() else likely, is_plain_article)
 
 
 def _whole_manual(page: PageFeatures, chances: Numbers, likely: Numbers, in_body: Numbers) -> Numbers:
-    """The body of a technical page loses only what is almost surely clutter."""
+    """A page of documentation loses only what is almost surely clutter."""
     columns = page.columns
-    is_doubtful = in_body & (chances > _CUT_IN_A_MANUAL)
-    if columns["page manual"][0]:
-        if columns["main"][page.headline] and columns["h1"][page.headline]:  # such tools mark their content
-            in_main = columns["main"] > 0
-            likely, is_doubtful = likely & in_main, in_main & (chances > _CUT_IN_A_MANUAL * chances.max())
-        else:
-            is_doubtful |= chances > _CUT_NEAR_CONTENT
+    in_main = columns["main"] > 0
+    content = chances * page.sizes
+    if (in_main[page.headline] and columns["h1"][page.headline]) or content @ in_main > 0.3 * content.sum():
+        if not columns["heading"][in_main.argmax()]:  # then the headline may stand before the main element
+            in_main[page.headline] = True
+        possible = in_main & (chances > _CUT_IN_A_MANUAL * chances.max())
+        return _without_furniture(page, likely & in_main, possible)
+    is_near = (chances > _CUT_NEAR_CONTENT) & (columns["table"] == 0)  # older tools lay out bars as tables
+    is_near |= (columns["from headline"] == 0) & (columns["in title"] > 0.3) & (chances > _CUT_IN_A_MANUAL)
+    return _without_furniture(page, likely, is_near | (in_body & (chances > _CUT_IN_A_MANUAL)))
+
+
+def _without_furniture(page: PageFeatures, likely: Numbers, possible: Numbers) -> Numbers:
+    """The likely blocks except buttons, and the possible ones that the markup does not mark as furniture."""
+    columns = page.columns
     is_furniture = sum(columns[kind] for kind in _FURNITURE) > 0
     is_button = (columns["control"] > columns["heading"]) & (page.sizes < 25)
-    return np.asarray((likely | (is_doubtful & ~is_furniture)) & ~is_button)
+    return np.asarray((likely | (possible & ~is_furniture)) & ~is_button)
 
 
-def _settle_headline(page: PageFeatures, is_kept: Numbers, in_body: Numbers) -> None:
+def _keeps_headline(page: PageFeatures, is_kept: Numbers, in_body: Numbers, is_plain_article: bool) -> bool:
     """The headline stays, unless the page is a plain article whose title already holds it."""
     columns, headline = page.columns, page.headline
-    if not columns["h1"][headline] or not is_kept[headline + 1 :].any():
-        return
-    is_in_title = columns["in title"][headline] > 0
-    if is_in_title and is_plain_article(page, is_kept):
-        is_kept[headline] = False
-    elif (is_in_title or in_body[headline]) and not is_kept @ columns["h1"]:
-        is_kept[headline] = True
+    if columns["h1"][headline] and is_kept[headline + 1 :].any():
+        is_in_title = columns["in title"][headline] > 0
+        if is_in_title and is_plain_article:
+            return False
+        # An <h1> outside the main element, if there is one, is usually the site's name.
+        is_near = in_body[headline] or (is_in_title and columns["main"][headline] == columns["main"].max())
+        if is_near and not is_kept @ columns["h1"]:
+            return True
+    return bool(is_kept[headline])
 
 
 def _second_copies(page: PageFeatures, is_kept: Numbers) -> Numbers:
