@@ -13,7 +13,7 @@ from crawler.frontier.fates import Fate, Fates
 from crawler.model.options import Options
 from crawler.model.records import Record
 from crawler.output.read.previous import PreviousFolder
-from crawler.sink.comparison import change_line, spelling, url_hash
+from crawler.sink.comparison import arrival_hash, change_line, spelling, url_hash
 from crawler.sink.store_thread import StoreThread
 
 _CHUNK = 1000
@@ -49,8 +49,8 @@ class Closing:
         if fate in doubted or fate.kind == "unchecked":
             return False
         if fate.kind == "moved":  # it stays until its new address has been checked
-            (target,) = await self._fates.of([fate.detail])
-            return target is not None and target.kind != "unchecked"
+            targets = await self._fates.of([fate.detail, arrival_hash(fate.detail)])
+            return any(target and target.kind != "unchecked" for target in targets)
         return True
 
     async def _notices(self) -> set[Fate]:

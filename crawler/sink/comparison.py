@@ -33,10 +33,21 @@ def change_line(url: str, final_url: str, change: str) -> bytes:
     return line({"url": url, "change": change} | ({"final_url": final_url} if final_url != url else {}))
 
 
-def fate_of(record: Record, options: Options) -> NotedFate:
-    """What a page or a discard says of its URL."""
-    fate = Fate("stored", spelling(record.url)) if record.kind == "page" else _discard_fate(record, options)
-    return NotedFate.of(url_hash(record.url, options), fate, record.change or "")
+def arrival_hash(final_hash: bytes) -> bytes:
+    """Under this is noted that a redirect gave the page at a URL, which may then have no fate of its own."""
+    return b"at " + final_hash
+
+
+def fates_of(record: Record, options: Options) -> Iterator[NotedFate]:
+    """What a record says of its URL, and of the one where its redirects ended."""
+    if record.kind == "discard":
+        yield NotedFate.of(url_hash(record.url, options), _discard_fate(record, options), record.change or "")
+    elif record.kind == "page":
+        stored = Fate("stored", spelling(record.url))
+        yield NotedFate.of(url_hash(record.url, options), stored, record.change or "")
+        final_url = orjson.loads(record.parts["link_graph"])["final_url"]
+        if final_url != record.url:
+            yield NotedFate.of(arrival_hash(url_hash(final_url, options)), stored)
 
 
 def _discard_fate(record: Record, options: Options) -> Fate:

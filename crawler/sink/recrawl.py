@@ -12,7 +12,7 @@ from crawler.model.records import Record
 from crawler.output.layout import WARC
 from crawler.output.read.previous import PreviousFolder
 from crawler.sink.closing import Closing
-from crawler.sink.comparison import Comparison, fate_of
+from crawler.sink.comparison import Comparison, fates_of
 from crawler.sink.store_thread import StoreThread
 
 _CLOSING_BATCH_BYTES = 8 * limits.MIB
@@ -45,7 +45,7 @@ class RecrawlSession:
     async def note(self, records: Sequence[Record]) -> None:
         """Call this before the records' checkpoint. If that is lost they come again, with the same fates."""
         options = self._results.options
-        await self.fates.note([fate_of(record, options) for record in records if record.kind != "sitemap"])
+        await self.fates.note([fate for record in records for fate in fates_of(record, options)])
 
     async def closing_batches(self) -> AsyncIterator[list[Record]]:
         closing = Closing((await self._open()).previous, self.fates, self._results.options, self._thread)

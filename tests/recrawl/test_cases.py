@@ -76,6 +76,16 @@ async def test_a_move_is_a_removal_and_an_addition(site, first, code, is_relinke
         assert changes((await recrawl(second, "third")).folder) == {}
 
 
+async def test_a_page_that_has_moved_twice_is_removed(site, first):
+    site.bodies["/"], site.bodies["/new"] = html("/a", "/between").body, site.bodies.pop("/c")
+    site["/c"], site["/between"] = redirect("/between", 301), redirect("/new", 301)
+    second = await recrawl(first)
+    assert (changes(second.folder), stale(second)) == (
+        {"/": "changed", "/between": "added", "/c": "removed"},
+        [],
+    )
+
+
 async def test_what_cannot_be_checked_is_stale_until_it_can(site, first):
     site["/a"], site["/b"] = status(500), status(403)
     second = await recrawl(first)
