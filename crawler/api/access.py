@@ -55,7 +55,7 @@ class _JsonRequest(Request):
             if size > BODY_BYTES:
                 raise too_large
             yield chunk
-        if not self.headers.get("content-type", "").lower().startswith("application/json"):
+        if size and not self.headers.get("content-type", "").lower().startswith("application/json"):
             raise HTTPException(415, "send the body as JSON, with 'Content-Type: application/json'")
 
     async def json(self) -> Any:

@@ -9,7 +9,7 @@ from pydantic.alias_generators import to_camel
 from crawler.api.policy import CALLER_OPTIONS
 from crawler.model.options import Options
 from crawler.model.options.group import Count
-from crawler.model.options.tags import MAP, SCRAPE, Pairs
+from crawler.model.options.tags import ADJUSTABLE, MAP, SCRAPE, Pairs
 
 Url = Annotated[str, Field(description="example.com means https://example.com/.")]
 Sitemap = Literal["skip", "include", "only"]
@@ -71,10 +71,13 @@ if TYPE_CHECKING:
     class _ForMaps(Body): ...
 
     class _ForCrawls(Body): ...
+
+    class _ForStartedCrawls(Body): ...
 else:
     _ForScrapes = _body_with(Options.tagged(SCRAPE))
     _ForMaps = _body_with(Options.tagged(MAP))
     _ForCrawls = _body_with(Options.model_fields)
+    _ForStartedCrawls = _body_with(Options.tagged(ADJUSTABLE))
 
 
 class _FetchAliases(Body):
@@ -152,3 +155,11 @@ class BatchBody(ScrapeOptions):
     """List bad URLs in the reply and go on, rather than refuse the batch."""
     max_concurrency: Count | None = None
     """The most requests at once."""
+
+
+class ResumeBody(_ForStartedCrawls):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"maxPages": 500, "retryFailed": True}]})
+    limit: Count | None = None
+    """The same as maxPages."""
+    retry_failed: bool = False
+    """Queue again the URLs that were discarded for a cause that may pass."""

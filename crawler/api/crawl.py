@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import orjson
 
+from crawler.api.errors import ApiError
 from crawler.frontier import listing
 from crawler.frontier.admin import StoredCrawl
 from crawler.frontier.cluster import Cluster
@@ -15,6 +16,7 @@ from crawler.frontier.status import CrawlStatus, crawl_status
 from crawler.limits import MIB
 from crawler.output.read import reader
 from crawler.output.write.folder import describe
+from crawler.output.write.switch import is_switching
 from crawler.wording import for_api
 
 NOTE = "api"
@@ -32,6 +34,8 @@ class CrawlView:
     drained: bool
     settled: bool
     """Whether it has ended and every record can be read."""
+    refreshing: bool
+    """Whether the folder still holds the pages from before the refresh that is under way."""
 
     @classmethod
     async def look(
@@ -40,10 +44,19 @@ class CrawlView:
         """With `cluster`, the state also says what the crawl and its domains wait for."""
         state = await crawl_status(server, stored.name, cluster=cluster, domains=20 if cluster else 0)
         drained = state.ended and await listing.is_drained(server, stored.name)
-        info = describe(directory / stored.name)
-        records = info.records if info and info.id == stored.id else None
-        settled = drained and (records or 0) >= state.pages + state.discarded
-        return cls(stored, state, None if records is None else directory / stored.name, drained, settled)
+        folder = directory / stored.name
+        info = describe(folder)
+        is_refresh = bool(stored.since and Path(stored.since).name == stored.name)
+        if not info or not (info.id == stored.id or is_refresh):
+            return cls(stored, state, None, drained, drained and not state.pages + state.discarded, False)
+        refreshing = info.id != stored.id or is_switching(folder)
+        settled = drained and not refreshing and info.records >= state.pages + state.discarded
+        return cls(stored, state, folder, drained, settled, refreshing)
+
+    def written_folder(self) -> Path:
+        if self.folder is None:
+            raise ApiError(409, "no_content", "nothing of this crawl is written yet: ask again once it runs")
+        return self.folder
 
     @property
     def id(self) -> str:
@@ -80,13 +93,13 @@ class CrawlView:
             warnings.append(for_api(f"`include_tags` matches nothing on {empty} of the pages"))
         if shells := self.state.marks.get("needs_browser"):
             warnings.append(f"{shells} of the pages need a browser, and no worker has one")
-        if self.drained and not self.settled:
+        if self.drained and not (self.settled or self.refreshing):
             warnings.append("its results are not in this server's folder: give serve the sink's -o")
         return "; ".join(filter(None, warnings)) or None
 
     async def read(self, stream: str, cursor: str | None, limit: int) -> tuple[Rows, str, bool]:
         """Records with their ids, the cursor after them, and whether more are written already."""
-        if not (folder := self.folder):
+        if not (folder := self.folder) or self.refreshing:
             return [], cursor or reader.START, False
 
         def read() -> tuple[Rows, str, bool]:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic.alias_generators import to_snake
 
-from crawler.api.bodies import Body, MapBody, ScrapeBody
+from crawler.api.bodies import Body, MapBody, ResumeBody, ScrapeBody
 from crawler.api.errors import ApiError
 from crawler.api.firecrawl.filters import translate_path_filters
 from crawler.api.policy import CALLER_OPTIONS, Order
@@ -116,6 +116,22 @@ def _choose_paths(order: Order, given: dict[str, Any], dialect: Dialect) -> None
             options["include_paths"] = [f"{under}/**"]
 
 
+def _options_in(given: dict[str, Any]) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for alias, translate in _ALIASES.items():
+        options |= translate(given[alias]) if alias in given else {}
+    return options | {name: given[name] for name in CALLER_OPTIONS if name in given}
+
+
+def changes_of(body: ResumeBody) -> Order:
+    """The new limits and pacing for a crawl that has started."""
+    for name in body.model_extra or ():
+        if to_snake(name[:100]) in CALLER_OPTIONS:
+            raise UsageError(f"{name} cannot change once a crawl has started: start a new crawl")
+    warnings: list[str] = []
+    return Order([], _options_in(_given(body, warnings)), warnings=warnings)
+
+
 def order_of(body: Body, dialect: Dialect) -> Order:
     warnings: list[str] = []
     given = _given(body, warnings)
@@ -124,9 +140,7 @@ def order_of(body: Body, dialect: Dialect) -> Order:
         given = {name: value for name, value in given.items() if name not in ("limit", "timeout")}
     is_crawl = "url" in given and not isinstance(body, MapBody | ScrapeBody)
     options = dict(_CRAWL_DEFAULTS.get(dialect, {})) if is_crawl else {}
-    for alias, translate in _ALIASES.items():
-        options |= translate(given[alias]) if alias in given else {}
-    options |= {name: given[name] for name in CALLER_OPTIONS if name in given}
+    options |= _options_in(given)
     if given.get("sitemap") == "only":
         warnings.append("sitemap: only is not supported, so links are followed as well")
     order = Order(given.get("urls") or [given["url"]], options, [], wait_seconds, warnings)

@@ -40,28 +40,47 @@ class Policy:
 
     def config(self, order: Order) -> Config:
         """The order over the server's options. What is out of bounds is brought in, with a warning."""
+        own = self.options.model_dump(include=tagged(SERVE))
+        return _without_user_agent(Config.parse(own | self._allowed(order) | {"seeds": order.urls}), order)
+
+    def changes(self, order: Order) -> Config:
+        """Only the options that the order names, for a crawl that has started."""
+        return _without_user_agent(Config.parse(self._allowed(order)), order)
+
+    def _allowed(self, order: Order) -> dict[str, Any]:
         asked = {name: order.options[name] for name in CALLER_OPTIONS if name in order.options}
         if asked.get("ignore_robots") and not self.allow_ignore_robots:
-            raise ApiError(403, "forbidden", "this server obeys robots.txt: it lacks --allow-ignore-robots")
+            message = "this server always obeys robots.txt: leave ignoreRobots out, or ask its operator"
+            raise ApiError(403, "forbidden", message)
         for name, value in asked.items():
             if (allowed := self._bounded(name, value)) != value:
                 asked[name] = allowed
                 order.warnings.append(f"{to_camel(name)} was set to {allowed:.10g}, this server's limit")
-        config = Config.parse(self.options.model_dump(include=tagged(SERVE)) | asked | {"seeds": order.urls})
-        kept = tuple(header for header in config.headers if not header.lower().startswith("user-agent:"))
-        if kept != config.headers:
-            order.warnings.append("the User-Agent header is the server's own, and yours was ignored")
-        return config.model_copy(update={"headers": kept})
+        return asked
 
     def _bounded(self, name: str, value: Any) -> Any:
         """The value brought within the option's bounds. The server's own value has the last word."""
-        bounds = CALLER_OPTIONS[name]
+        bounds, own = CALLER_OPTIONS[name], getattr(self.options, name)
         if bounds.most is not None:
             value = min(value, bounds.most)
         if bounds.least is not None:
             value = max(value, bounds.least)
         if bounds.server_value_is == "least":
-            value = max(value, getattr(self.options, name))
-        if bounds.server_value_is == "most":
-            value = min(value, getattr(self.options, name))
+            value = max(value, own)
+        if bounds.server_value_is == "most" and own is not None:
+            value = min(value, own)
         return value
+
+
+def _without_user_agent(config: Config, order: Order) -> Config:
+    kept = tuple(header for header in config.headers if not header.lower().startswith("user-agent:"))
+    if kept == config.headers:
+        return config
+    order.warnings.append("the User-Agent header is the server's own, and yours was ignored")
+    return config.model_copy(update={"headers": kept})
+
+
+def caller_options(options: Options) -> dict[str, Any]:
+    """Those of a crawl's options that a caller could have set, less the secret and the unset ones."""
+    values = options.public()
+    return {name: values[name] for name in CALLER_OPTIONS if values.get(name) is not None}

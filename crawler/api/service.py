@@ -3,15 +3,17 @@
 import asyncio
 import contextlib
 import uuid
+import weakref
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import orjson
 
 from crawler.api.crawl import NOTE, CrawlView
 from crawler.api.errors import ApiError
-from crawler.api.policy import Order, Policy
+from crawler.api.policy import Order, Policy, caller_options
+from crawler.api.removal import remove_crawl
 from crawler.config import Config
 from crawler.errors import NoSuchCrawl, ReleaseTooOld
 from crawler.frontier import keys, listing
@@ -21,12 +23,15 @@ from crawler.frontier.cluster import cluster_status, processes
 from crawler.frontier.connection import RedisClient
 from crawler.model.records import Page
 from crawler.runs.map import MappedUrl, map_urls
+from crawler.runs.refresh import start_refresh
 from crawler.runs.scrape import scrape_page
 from crawler.runs.seeding import Seeding
 from crawler.runs.transient import Caller, OutOfCredits
 from crawler.wording import for_api
 
 _MAP_SECONDS = 30
+_replacing: weakref.WeakValueDictionary[str, asyncio.Lock] = weakref.WeakValueDictionary()
+"""By a crawl's name. It is held while a refresh takes the crawl's place, when Redis briefly has neither."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,9 +47,12 @@ class Service:
     def _payer(self) -> str | None:
         return self.account.id if self.account else None
 
-    async def _config(self, order: Order) -> Config:
+    def _check_credits(self) -> None:
         if self.account and self.account.credits is not None and self.account.credits <= 0:
             raise OutOfCredits
+
+    async def _config(self, order: Order) -> Config:
+        self._check_credits()
         await self._choose_browser(order)
         return self.policy.config(order)
 
@@ -106,9 +114,12 @@ class Service:
         seeding = Seeding(config, trust=False)
         crawl, _ = await seeding.configure(self.server, name, account=self._payer)
         note = {"url": config.seeds[0], "shown": order.shown, "warning": order.warning}
-        await self.server.redis.hset(keys.of(name, "remarks"), NOTE, orjson.dumps(note))
+        await self._keep_note(name, note)
         await seeding.add(self.server, crawl)
         return name
+
+    async def _keep_note(self, name: str, note: dict[str, Any]) -> None:
+        await self.server.redis.hset(keys.of(name, "remarks"), NOTE, orjson.dumps(note))
 
     async def _own(self, name: str) -> StoredCrawl:
         """Another key's crawl looks exactly like none."""
@@ -122,9 +133,11 @@ class Service:
         return stored
 
     async def crawl(self, name: str, *, detailed: bool = False) -> CrawlView:
-        stored = await self._own(name)
         cluster = await cluster_status(self.server) if detailed else None
-        return await CrawlView.look(self.server, stored, self.directory, cluster)
+        with contextlib.suppress(NoSuchCrawl):
+            return await CrawlView.look(self.server, await self._own(name), self.directory, cluster)
+        async with _replacing.get(name) or contextlib.nullcontext():
+            return await CrawlView.look(self.server, await self._own(name), self.directory, cluster)
 
     async def crawls(self, start: int, limit: int) -> tuple[list[CrawlView], bool]:
         """The caller's crawls, newest first, and whether more follow."""
@@ -134,7 +147,38 @@ class Service:
                 found.append(await self.crawl(name))
         return found, len(names) > limit
 
-    async def control(self, name: str, action: Literal["pause", "resume", "cancel"]) -> CrawlView:
+    async def control(self, name: str, action: Literal["pause", "cancel"]) -> CrawlView:
         stored = await self._own(name)
         await Admin(self.server).control(name, action)
         return await CrawlView.look(self.server, stored, self.directory)
+
+    async def resume(self, name: str, changes: Order, *, retry_failed: bool) -> CrawlView:
+        admin = Admin(self.server)
+        await self._own(name)
+        if changes.options:
+            await admin.configure(name, self.policy.changes(changes))
+        if "max_pages_per_domain" in changes.options:
+            await admin.readmit(name)
+        if retry_failed:
+            await admin.retry_failed(name)
+        await admin.control(name, "resume")
+        return await self.crawl(name)
+
+    async def refresh(self, name: str) -> CrawlView:
+        """Crawl it again in place, within the server's present bounds. One that is under way goes on."""
+        async with _replacing.setdefault(name, asyncio.Lock()):
+            crawl = await CrawlView.look(self.server, await self._own(name), self.directory)
+            if not crawl.refreshing:
+                await self._start_refresh(crawl)
+        return await self.crawl(name)
+
+    async def _start_refresh(self, crawl: CrawlView) -> None:
+        if not crawl.settled:
+            raise ApiError(409, "not_ended", "the crawl has not ended: wait for it, or cancel it first")
+        self._check_credits()
+        config = self.policy.config(Order([], caller_options(crawl.stored.options)))
+        await start_refresh(self.server, crawl.id, crawl.written_folder(), config)
+        await self._keep_note(crawl.id, crawl.note)
+
+    async def remove(self, name: str) -> None:
+        await remove_crawl(self.server, await self._own(name), self.directory)

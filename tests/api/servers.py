@@ -10,10 +10,10 @@ OPEN = ("--allow-private-addresses", "--min-delay-seconds", 0, "--backoff-base-s
 
 
 class Api(httpx.Client):
-    def __init__(self, url, key=None, process=None):
+    def __init__(self, url, key=None, process=None, directory=None):
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         super().__init__(base_url=url, headers=headers, timeout=90, trust_env=False)
-        self.url, self.process = url, process
+        self.url, self.process, self.directory = url, process, directory
 
     def ok(self, method, path, **body):
         response = self.request(method, path, json=body or None)
@@ -63,7 +63,7 @@ def serve(commands, *flags):
         assert process.poll() is None, process.log.read_text()
         return re.search(r"Serving on (\S+)", process.log.read_text())
 
-    return Api(wait_until(address, what="the server")[1], process=process)
+    return Api(wait_until(address, what="the server")[1], process=process, directory=commands.folder / "out")
 
 
 def stop(api):

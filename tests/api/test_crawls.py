@@ -46,7 +46,7 @@ def test_a_crawl_from_start_to_content(api, site):
     assert reply["cursor"] is None
     content = {result["url"]: result["contentUrl"] for result in reply["results"]}
     page = api.get(content[site.url()])
-    assert page.text == site.routes["/"].body
+    assert page.content == site.routes["/"].body_at("/")
     assert page.headers["content-type"] == "text/plain; charset=utf-8"
     assert page.headers["x-content-type-options"] == "nosniff"
     assert "sandbox" in page.headers["content-security-policy"]

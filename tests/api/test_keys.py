@@ -35,8 +35,10 @@ async def test_credits_are_exact_across_crawls_workers_and_a_crash(site, cluster
 
         content = api.results(crawls[0])[0]["contentUrl"]
         for method, path in [
-            *(("GET", f"/crawl/{crawls[0]}{tail}") for tail in ("", "/pages", "/results")),
-            *(("POST", f"/crawl/{crawls[0]}/{action}") for action in ("pause", "resume")),
+            *(("GET", f"/crawl/{crawls[0]}{tail}") for tail in ("", "/pages", "/results", "/changes")),
+            *(("GET", f"/crawl/{crawls[0]}/{tail}") for tail in ("download", "why?url=a.test", "search?q=a")),
+            ("DELETE", f"/crawl/{crawls[0]}?remove=true"),
+            *(("POST", f"/crawl/{crawls[0]}/{action}") for action in ("pause", "resume", "refresh")),
             *((each, f"{v}/crawl/{crawls[0]}") for each in ("GET", "DELETE") for v in ("", "/v1", "/v2")),
             *(("GET", each) for each in (content, f"{content}/preview", f"/v2/crawl/{crawls[0]}/errors")),
         ]:

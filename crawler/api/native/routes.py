@@ -8,17 +8,20 @@ from fastapi import Query, Response
 from fastapi.responses import FileResponse, PlainTextResponse
 
 from crawler.api.access import Caller, data_router
-from crawler.api.bodies import CrawlBody
+from crawler.api.bodies import CrawlBody, ResumeBody
 from crawler.api.crawl import CrawlView
-from crawler.api.dialects import order_of
+from crawler.api.dialects import changes_of, order_of
 from crawler.api.errors import ApiError
 from crawler.api.native import shapes, views
+from crawler.api.native.downloads import DownloadFormat, download
 from crawler.api.native.preview import preview
 from crawler.api.search import SearchReply, search_crawl
 from crawler.errors import UsageError
 from crawler.formats.render import markdown_of_record
 from crawler.frontier.cluster import processes
 from crawler.output.read.reader import read_at
+from crawler.runs.why import explain
+from crawler.urls.seeds import parse_seed
 
 router = data_router("Crawls")
 Limit = Annotated[int, Query(ge=1, le=1000)]
@@ -44,14 +47,17 @@ async def list_crawls(service: Caller, cursor: str | None = None, limit: Limit =
 
 
 @router.get("/crawl/{id}")
-async def get_status(id: str, service: Caller) -> shapes.Status:
+async def get_status(id: str, service: Caller) -> shapes.Details:
     """A crawl is `completed` only once all its results can be read."""
-    return views.status(await service.crawl(id, detailed=True))
+    return views.details(await service.crawl(id, detailed=True))
 
 
 @router.delete("/crawl/{id}")
-async def cancel(id: str, service: Caller) -> shapes.Status:
-    """Pages in flight may finish, and queued ones are not fetched. Results are kept."""
+async def cancel(id: str, service: Caller, remove: bool = False) -> shapes.Status | shapes.Removed:
+    """Pages in flight may finish, and queued ones are not fetched. Results are kept, unless `remove`."""
+    if remove:
+        await service.remove(id)
+        return {"id": id, "status": "removed"}
     return views.status(await service.control(id, "cancel"))
 
 
@@ -61,9 +67,45 @@ async def pause(id: str, service: Caller) -> shapes.Status:
 
 
 @router.post("/crawl/{id}/resume")
-async def resume(id: str, service: Caller) -> shapes.Status:
-    """Lets a paused, cancelled or failed crawl go on."""
-    return views.status(await service.control(id, "resume"))
+async def resume(id: str, service: Caller, body: ResumeBody | None = None) -> shapes.Status:
+    """Lets a crawl go on that is paused, cancelled, failed, incomplete, or at a limit that is now raised."""
+    body = body or ResumeBody()
+    changes = changes_of(body)
+    reply = views.status(await service.resume(id, changes, retry_failed=body.retry_failed))
+    reply["warning"] = changes.warning or reply["warning"]
+    return reply
+
+
+@router.post("/crawl/{id}/refresh")
+async def refresh(id: str, service: Caller) -> shapes.Status:
+    """Crawls an ended crawl again under its own id, and downloads only what has changed."""
+    return views.status(await service.refresh(id))
+
+
+@router.get("/crawl/{id}/changes")
+async def list_changes(
+    id: str, service: Caller, cursor: str | None = None, limit: Limit = 100
+) -> shapes.ChangeList:
+    """The pages that the last refresh added, changed or removed. They come once it has ended."""
+    rows, after = await (await service.crawl(id)).follow("changes", cursor, limit)
+    return {"changes": [{"url": row["url"], "change": row["change"]} for _, row in rows], "cursor": after}
+
+
+@router.get("/crawl/{id}/why")
+async def why(id: str, url: Annotated[str, Query(max_length=8192)], service: Caller) -> shapes.Why:
+    """What became of a URL, and the first 100 pages that link to it."""
+    crawl = await service.crawl(id)
+    return views.why(await explain(crawl.written_folder(), parse_seed(url), service.server))
+
+
+@router.get(
+    "/crawl/{id}/download",
+    response_class=Response,
+    responses={200: {"content": {"application/jsonl": {}, "application/zip": {}, "text/csv": {}}}},
+)
+async def get_download(id: str, service: Caller, format: DownloadFormat = "jsonl") -> Response:
+    """The pages as JSON lines or as a zip of Markdown files, or the discards as CSV."""
+    return await asyncio.to_thread(download, await service.crawl(id), format)
 
 
 @router.get("/crawl/{id}/pages")

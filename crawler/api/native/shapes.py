@@ -46,6 +46,9 @@ class Status(TypedDict):
     creditsSpent: int
     stopReason: str | None
     incomplete: bool
+    retriable: int
+    refreshing: bool
+    changes: dict[str, int] | None
     error: str | None
     warning: str | None
     discards: dict[str, int]
@@ -55,6 +58,34 @@ class Status(TypedDict):
     createdAt: str
     endedAt: str | None
     links: CrawlLinks
+
+
+class Details(Status):
+    options: dict[str, Any]
+
+
+class Removed(TypedDict):
+    id: str
+    status: Literal["removed"]
+
+
+class Why(TypedDict):
+    url: str
+    state: Literal["stored", "discarded", "waiting", "never queued"]
+    rule: str | None
+    detail: str
+    linkedFrom: list[str]
+    linkedFromCount: int
+
+
+class Change(TypedDict):
+    url: str
+    change: Literal["added", "changed", "removed"]
+
+
+class ChangeList(TypedDict):
+    changes: list[Change]
+    cursor: str | None
 
 
 class CrawlList(TypedDict):

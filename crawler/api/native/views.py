@@ -3,13 +3,17 @@
 import re
 from typing import Any
 
+from pydantic.alias_generators import to_camel
+
 from crawler.api.crawl import CrawlView
 from crawler.api.native import shapes
+from crawler.api.policy import caller_options
 from crawler.errors import UsageError
 from crawler.frontier import listing
 from crawler.frontier.connection import RedisClient
 from crawler.frontier.status import WAITS
-from crawler.model.formats import FORMATS_BY_API_NAME
+from crawler.model.formats import FORMATS, FORMATS_BY_API_NAME
+from crawler.runs.why import Explanation
 from crawler.wording import for_api
 
 # Where URLs are kept, in the order that they are listed, and the status that each place means.
@@ -19,6 +23,8 @@ _QUEUES: dict[listing.Place, shapes.UrlStatus] = {
     "frontier": "queued",
     "delayed": "queued",
 }
+_CHANGES = ("added", "changed", "removed")
+_MOST_LINKERS = 100
 
 
 def links(crawl_id: str) -> shapes.CrawlLinks:
@@ -46,6 +52,9 @@ def status(crawl: CrawlView) -> shapes.Status:
         "creditsSpent": state.credits_spent,
         "stopReason": None if writing else state.stop_reason,
         "incomplete": crawl.incomplete,
+        "retriable": state.retriable,
+        "refreshing": crawl.refreshing,
+        "changes": {kind: state.marks.get(kind, 0) for kind in _CHANGES} if crawl.stored.since else None,
         "error": crawl.error,
         "warning": crawl.warning,
         "discards": state.discards,
@@ -65,6 +74,25 @@ def status(crawl: CrawlView) -> shapes.Status:
         "createdAt": state.created_at,
         "endedAt": None if writing else state.ended_at,
         "links": links(crawl.id),
+    }
+
+
+def details(crawl: CrawlView) -> shapes.Details:
+    """The status, and the options as `POST /crawl` would take them."""
+    options = caller_options(crawl.stored.options)
+    options["formats"] = [name for each in options["formats"] if (name := FORMATS[each].api_name)]
+    return {**status(crawl), "options": {to_camel(name): value for name, value in options.items()}}
+
+
+def why(found: Explanation) -> shapes.Why:
+    linkers = list(found.linkers or filter(None, [found.linked_from]))
+    return {
+        "url": found.url,
+        "state": found.state,
+        "rule": found.rule,
+        "detail": for_api(found.detail),
+        "linkedFrom": linkers[:_MOST_LINKERS],
+        "linkedFromCount": len(linkers),
     }
 
 
