@@ -1,6 +1,7 @@
 """What became of a URL, from a crawl's output folder and, if it is at hand, its Redis."""
 
-from dataclasses import dataclass, field
+import asyncio
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +13,7 @@ from crawler.frontier.fruitless import shape_that_skipped
 from crawler.frontier.status import crawl_status
 from crawler.model.options import Options
 from crawler.output.read.reader import read
-from crawler.output.write.folder import describe
+from crawler.output.write.folder import FolderInfo, describe
 from crawler.urls.normalise import key, request_url
 from crawler.urls.parts import site_of
 from crawler.urls.rules import SKIP_RULES
@@ -28,6 +29,8 @@ class Explanation:
     detail: str
     linked_from: str | None
     """A page or sitemap that links to it."""
+    linkers: tuple[str, ...] = ()
+    """Every page that links to it."""
 
 
 @dataclass(slots=True)
@@ -108,7 +111,14 @@ async def explain(directory: Path, url: str, server: RedisClient | None) -> Expl
     options = Options.from_stored(info.options)
     url = request_url(url, options.query)
     folder = _Folder(directory, options, url)
-    traces = folder.traces()
+    traces = await asyncio.to_thread(folder.traces)  # a server has other callers
+    return replace(await _explain(url, folder, traces, info, server), linkers=tuple(traces.linkers))
+
+
+async def _explain(
+    url: str, folder: _Folder, traces: _Traces, info: FolderInfo, server: RedisClient | None
+) -> Explanation:
+    options = Options.from_stored(info.options)
     linker = next(iter(traces.linkers), traces.sitemap)
     if page := traces.stored:
         redirect = f", which redirects to {page['final_url']}" if page["final_url"] != page["url"] else ""
@@ -132,7 +142,7 @@ async def explain(directory: Path, url: str, server: RedisClient | None) -> Expl
         rule = await Admin(server).skip_rule(info.name, key(url, options.query))
     if discard := traces.dead_end:
         return Explanation(url, "discarded", discard["outcome"], discard["reason"], linker or discard["url"])
-    if rule := rule or folder.rule(traces):
+    if rule := rule or await asyncio.to_thread(folder.rule, traces):
         return Explanation(url, "never queued", rule, SKIP_RULES[rule], linker)
     if linker and not knows:
         if folder.domain_is_full():

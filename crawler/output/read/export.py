@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -69,13 +69,8 @@ def _write(out: Path, name: Path, text: str, listed: ExportedFiles) -> None:
     path.write_bytes(content)
 
 
-def export_markdown(directory: Path, out: Path, convert: Callable[[Mapping[str, Any]], str]) -> int:
-    """Write every page that has content under `out`, and return how many there were.
-
-    The files that an earlier export wrote for pages that have gone are deleted.
-    """
-    out, view = out.resolve(), View(directory)
-    listed = ExportedFiles(out, view.state.seeds if view.state else ())
+def markdown_files(view: View, convert: Callable[[Mapping[str, Any]], str]) -> Iterator[tuple[Path, str]]:
+    """The name and text of a file for every page that has content."""
     written: set[int] = set()
     for line in view.lines("pages"):
         page = line.parse()
@@ -87,7 +82,20 @@ def export_markdown(directory: Path, out: Path, convert: Callable[[Mapping[str, 
             name = file_name(url, salt=f"{line.source.part} {line.number}")
         written.add(hash(name))
         front = f"---\nurl: {_quoted(url)}\ntitle: {_quoted(str(page.get('title') or ''))}\n---\n\n"
-        _write(out, name, front + content.rstrip("\n") + "\n", listed)
+        yield name, front + content.rstrip("\n") + "\n"
+
+
+def export_markdown(directory: Path, out: Path, convert: Callable[[Mapping[str, Any]], str]) -> int:
+    """Write every page that has content under `out`, and return how many there were.
+
+    The files that an earlier export wrote for pages that have gone are deleted.
+    """
+    out, view = out.resolve(), View(directory)
+    listed = ExportedFiles(out, view.state.seeds if view.state else ())
+    written = 0
+    for name, text in markdown_files(view, convert):
+        _write(out, name, text, listed)
+        written += 1
     if not written:
         raise CrawlerError(
             f"{directory} holds no page content: crawl again with `formats` html or markdown, "
@@ -95,4 +103,4 @@ def export_markdown(directory: Path, out: Path, convert: Callable[[Mapping[str, 
         )
     if view.state and not view.shipped("pages"):  # otherwise these may be only some of its pages
         listed.prune()
-    return len(written)
+    return written
