@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from crawler import limits
-from crawler.fetch import cookies
 from crawler.fetch.client import Fetched
 from crawler.model.reports import Redirected
 from crawler.urls.normalise import request_url
 from crawler.urls.parts import site_of
 from crawler.visit.failure import Failure
+from crawler.visit.session.jar import CookieJar
 from crawler.visit.visitor import Visit
 
 _MOST_RETURNS = 3
@@ -41,6 +41,7 @@ def follow(
     visit: Visit,
     fetched: Fetched,
     target: str,
+    jar: CookieJar,
     *,
     script_cookies: Sequence[str] = (),
     more_notes: Mapping[str, Any] | None = None,
@@ -50,12 +51,9 @@ def follow(
     """End the lease by queueing the entry for `target`, with the cookies that were set on the way."""
     notes = {**visit.lease.notes, **(more_notes or {}), "attempts": 0}
     notes["trail"] = [*notes.get("trail", []), zlib.crc32(target.encode())]
-    set_cookies = [value.decode(errors="replace") for value in fetched.values(b"set-cookie")]
-    set_cookies += script_cookies
-    if set_cookies:
-        notes["cookies"] = cookies.remember(notes.get("cookies", []), visit.url, set_cookies)
-    if notes.get("cookies"):  # with those, the target may answer otherwise than it did before
-        target_hash = b""
+    if chain := jar.after(visit.lease, fetched, script_cookies):
+        notes |= jar.notes_of(chain)
+        target_hash = b""  # with those cookies, the target may answer otherwise than it did before
     domain = site_of(target).domain
     visit.reports.append(
         Redirected(

@@ -46,7 +46,7 @@ class SitemapVisitor(Visitor):
         if target not in (visit.url, visit.lease.url) and target in await self.robots.sitemaps(visit):
             self._end(visit, children=[target])  # it has an entry of its own, and is to be read once
         else:
-            redirects.follow(visit, fetched, target)
+            redirects.follow(visit, fetched, target, self.requester.jar)
 
     def _end(
         self,
