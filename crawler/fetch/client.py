@@ -201,14 +201,19 @@ async def fetch(
     timeout: float,
     allowance: Callable[[Fetched], Allowance],
     download: Download | None = None,
+    body: bytes | None = None,
 ) -> Fetched:
-    """GET `context.url`, or raise FetchError.
+    """GET `context.url`, or POST `body` to it, or raise FetchError.
 
     `allowance` sees the response's head, and says how much of the body to take. With `download`, the
     body is read as the worker has room for it, and the worker's own delays are not held against the site.
     """
     try:
-        request = _Get(context, headers)
+        request: httpx.Request = _Get(context, headers)
+        if body is not None:
+            request = httpx.Request(
+                "POST", context.url, headers=request.headers, content=body, extensions=request.extensions
+            )
         async with asyncio.timeout(None) as expiry:
             deadline, response = Deadline(expiry, timeout, download), None
             try:

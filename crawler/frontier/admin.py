@@ -53,6 +53,7 @@ class Admin(Lookups):
         while True:
             before = await self.find(name)
             whole = _changed_options(before, options, since) if before else options
+            whole.check_login()
             stored, settings = whole.stored(), settings_of(whole)
             left_out = tagged(SECRET) if withhold_secrets else set()
             settings["withheld"] = " ".join(field for field in sorted(left_out) if stored.get(field))

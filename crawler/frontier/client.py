@@ -40,6 +40,7 @@ def _lease(grant: Any, valid_until: float) -> Lease:
         verdict=grant.verdict and Verdict(grant.verdict.outcome, grant.verdict.reason),
         robots_digest=grant.origin_robots_digest,
         previous=grant.previous,
+        session=grant.session,
         trusted=grant.origin_trusted,
         sends_credentials=grant.origin_sends_credentials,
         holds_token=grant.lease_delay > 0,

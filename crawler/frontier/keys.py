@@ -27,7 +27,7 @@ _PLAIN_KEYS = (
     "capped", "entries", "origins", "owners", "scope", "trusted", "seeds", "sitemaps", "skipped", "overflow",
     "failed", "challenging", "stranded", "checkpoint", "sink", "coverage", "address_turns",
     "fates", "given_seeds",
-    "shapes", "fruitless", "sketches",
+    "shapes", "fruitless", "sketches", "sessions",
 )  # fmt: skip
 CRAWL_KEYS = {key: key for key in _PLAIN_KEYS} | {
     "site_files": "chores",

@@ -14,7 +14,7 @@ FATAL_LAPSES = 5
 """An entry whose lease has lapsed this often is discarded."""
 SITEMAP_RANK = -1
 
-EntryKind = Literal["page", "robots", "probe", "sitemap"]
+EntryKind = Literal["page", "robots", "probe", "sitemap", "login"]
 
 
 class Link(NamedTuple):
@@ -102,6 +102,8 @@ class Lease:
     """Who reads the crawl's results: sink, owner or transient."""
     last_page: str | None = None
     """For a probe, the URL that last gave a page on its origin."""
+    session: bytes | None = None
+    """What Redis kept of its session when it was claimed. See visit/session/state.py."""
     needs_address: bool = False
     """The frontier must be told the host's IP address before the request may be sent."""
     is_early: bool = False

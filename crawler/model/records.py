@@ -16,7 +16,7 @@ Outcome = Literal[
     "robots_disallowed", "robots_unreachable", "http_error", "timeout", "connection_error",
     "discarded_after_retries", "too_large", "not_html", "too_many_redirects", "redirect_out_of_scope",
     "duplicate", "private_address", "blocked", "trap", "filtered", "processing_error",
-    "unreadable", "moved", "diverted", "extraction_failed", "noindex",
+    "unreadable", "moved", "diverted", "extraction_failed", "noindex", "denied", "login_required",
 ]  # fmt: skip
 Kind = Literal["page", "discard", "sitemap", "removal"]
 
@@ -28,6 +28,7 @@ RETRYABLE: frozenset[Outcome] = frozenset(
         "discarded_after_retries",
         "processing_error",
         "extraction_failed",
+        "login_required",
     }
 )
 """Outcomes that another try may mend: `retry_failed` queues these again."""

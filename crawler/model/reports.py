@@ -69,6 +69,28 @@ class OriginGivenUp(Report):
     """Only its robots.txt failed, so the last good copy serves if there is one."""
 
 
+@dataclass(slots=True, kw_only=True)
+class CookiesSet(Report):
+    """Sealed cookies for the session of this name. They are dropped if its round has ended."""
+
+    name: str
+    round: int
+    cookies: dict[str, str]
+    seed: str
+
+
+@dataclass(slots=True, kw_only=True)
+class SessionDoubted(Report):
+    """Queue a `login` entry for `url`, unless this round of the session has had one."""
+
+    name: str
+    round: int
+    doubt: dict[str, str]
+    url: str
+    domain: str
+    trusted_host: str
+
+
 @dataclass(slots=True)
 class Ending(Report):
     """A report that closes its lease."""
@@ -180,6 +202,17 @@ class OriginChecked(Ending):
     robots_txt: bytes | None = None
     """The rules to share with all workers: empty if the site has none, None if they were not read."""
     crawl_delay_seconds: float = 0
+
+
+@dataclass(slots=True, kw_only=True)
+class SessionChecked(Ending):
+    """A `login` entry is over, and `row` is its session from now on."""
+
+    name: str
+    row: bytes
+    stop: str = ""
+    """failed or incomplete, if the crawl cannot go on."""
+    reason: str = ""
 
 
 @dataclass(slots=True)

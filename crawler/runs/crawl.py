@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import os
 import re
 from collections.abc import Callable
@@ -213,6 +214,8 @@ class CrawlRun:
         stop_workers, stop_sink = asyncio.Event(), asyncio.Event()
         secrets = {name: getattr(self._config, name) for name in crawl.withheld}
         setup = worker_setup(self._config, self._plugins, only_crawls=[crawl.name], secrets=secrets)
+        if not self._config.redis:
+            setup = dataclasses.replace(setup, run_key=os.urandom(32).hex())
 
         async def pass_on_stop() -> None:
             await self.stop.wait()

@@ -6,8 +6,9 @@ from collections.abc import AsyncGenerator
 
 from crawler.config import Config
 from crawler.errors import CrawlerError
+from crawler.frontier.status import CrawlStatus
 from crawler.model.records import Page, Record
-from crawler.runs.transient import Caller, NoPage, with_changes
+from crawler.runs.transient import Caller, Incomplete, NoPage, with_changes
 from crawler.urls.normalise import key, request_url
 
 
@@ -19,9 +20,14 @@ def _cancelled(url: str) -> CrawlerError:
     return CrawlerError(f"the scrape of {url} was cancelled")
 
 
+def _check_ending(status: CrawlStatus) -> None:
+    if status.incomplete:
+        raise Incomplete(status)
+
+
 async def scrape_page(caller: Caller, config: Config, url: str) -> Page:
     """One page, or NoPage."""
-    async with contextlib.aclosing(caller.records(_seeds_only(config, url))) as records:
+    async with contextlib.aclosing(caller.records(_seeds_only(config, url), on_end=_check_ending)) as records:
         async for record in records:
             if record.kind == "page":
                 return Page.of(record)
@@ -34,7 +40,9 @@ async def scrape_pages(caller: Caller, config: Config) -> AsyncGenerator[Page | 
     url_hashes = [key(request_url(url, config.query), config.query) for url in config.seeds]
     times_wanted = Counter(url_hashes)
     arrived: dict[bytes, Record] = {}
-    async with contextlib.aclosing(caller.records(_seeds_only(config, *config.seeds))) as records:
+    async with contextlib.aclosing(
+        caller.records(_seeds_only(config, *config.seeds), on_end=_check_ending)
+    ) as records:
         for url, url_hash in zip(config.seeds, url_hashes, strict=True):
             while url_hash not in arrived:
                 record = await anext(records, None)

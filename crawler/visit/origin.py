@@ -61,15 +61,14 @@ class RobotsVisitor(Visitor):
     def _allowance(fetched: Fetched) -> Allowance:
         return Allowance(limits.ROBOTS_BYTES, whole=False) if fetched.status < 300 else UNWANTED_BODY
 
-    @staticmethod
-    def _follow_redirect(visit: Visit, fetched: Fetched) -> None:
+    def _follow_redirect(self, visit: Visit, fetched: Fetched) -> None:
         try:
             target = redirects.next_hop(visit, fetched, limits.ROBOTS_REDIRECTS)
         except Failure as failure:
             log.warning("%s/robots.txt counts as absent: %s", visit.lease.url, failure.reason)
             _release_urls(visit, _NO_RULES)
         else:
-            redirects.follow(visit, fetched, target)
+            redirects.follow(visit, fetched, target, self.requester.jar)
 
     def _share_rules(self, visit: Visit, body: bytes) -> None:
         if len(body) >= limits.ROBOTS_BYTES:

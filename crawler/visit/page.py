@@ -38,6 +38,7 @@ from crawler.visit.reading import BodyReader
 from crawler.visit.render import Navigation, Renderer
 from crawler.visit.request import Requester
 from crawler.visit.robots_rules import RobotsRules
+from crawler.visit.session.guard import SessionGuard
 from crawler.visit.visitor import Visit, Visitor
 
 
@@ -45,6 +46,7 @@ from crawler.visit.visitor import Visit, Visitor
 class PageVisitor(Visitor):
     robots: RobotsRules
     page_robots: PageRobots
+    session: SessionGuard
     requester: Requester
     reader: BodyReader
     renderer: Renderer
@@ -64,8 +66,12 @@ class PageVisitor(Visitor):
         self._refuse_trap(visit)
         await self._note_sitemaps(visit)
         await self.robots.obey(visit)
+        if not self.session.admits(visit):
+            return
         conditions = recrawl.conditions(visit.lease, visit.url)
         fetched = await self.requester.request(visit, partial(self.reader.allowance, visit), conditions)
+        if not self.session.accepts_response(visit, fetched):
+            return
 
         content_type = fetched.headers.get("content-type", "")
         if fetched.location is not None:
@@ -94,6 +100,8 @@ class PageVisitor(Visitor):
         self, visit: Visit, fetched: Fetched, document: Document, extras: dict[str, Any]
     ) -> None:
         """`extras` are fields for the record, beyond those that every page has."""
+        if not self.session.accepts_page(visit, document):
+            return
         directives = self.page_robots.read(fetched, document)
         relations = link_hints.relations(document, fetched.headers.get("link", ""))
         extras |= self._queue_links(visit, fetched, document, relations, nofollow="nofollow" in directives)
@@ -148,6 +156,7 @@ class PageVisitor(Visitor):
             visit,
             fetched,
             target,
+            self.requester.jar,
             script_cookies=navigation.set_cookies if navigation else (),
             more_notes=notes,
             url_hash=key(visit.lease.url, query_mode),

@@ -25,6 +25,7 @@ from crawler.visit.failure import (
     is_retryable,
     may_mean_outage,
 )
+from crawler.visit.session.jar import CookieJar
 from crawler.visit.visitor import Visit
 
 _ACCEPT = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
@@ -53,7 +54,9 @@ class Requester:
         rate_limiter: RateLimiter,
         report_now: Callable[[Report], None],
         downloads: Downloads,
+        jar: CookieJar,
     ) -> None:
+        self.jar = jar
         self._options, self._transport, self._downloads = options, transport, downloads
         self._rate_limiter, self._report_now = rate_limiter, report_now
         contact = f" (+{options.contact})" if options.contact else ""
@@ -69,12 +72,16 @@ class Requester:
         visit: Visit,
         allowance: Callable[[Fetched], Allowance],
         headers: Mapping[str, str] | None = None,
+        body: bytes | None = None,
     ) -> Fetched:
-        """Fetch `visit.url`, or raise Failure. `allowance` sees the head, and says how much body to take."""
+        """Fetch `visit.url`, or raise Failure. `allowance` sees the head, and says how much body to take.
+
+        With `body` the request is a POST.
+        """
         lease, started = visit.lease, time.monotonic()
         visit.attempts += 1
         try:
-            fetched = await self._fetch(visit, allowance, headers or {})
+            fetched = await self._fetch(visit, allowance, headers or {}, body)
         except FetchError as error:
             retryable = error.outcome in ("timeout", "connection_error")
             unreached = error.unreached or (error.outcome == "timeout" and not lease.sent)
@@ -105,7 +112,11 @@ class Requester:
             log.warning("a fault on our side, so requests will be tried again: %s", reason)
 
     async def _fetch(
-        self, visit: Visit, allowance: Callable[[Fetched], Allowance], extra_headers: Mapping[str, str]
+        self,
+        visit: Visit,
+        allowance: Callable[[Fetched], Allowance],
+        extra_headers: Mapping[str, str],
+        body: bytes | None,
     ) -> Fetched:
         lease, options = visit.lease, self._options
 
@@ -132,6 +143,7 @@ class Requester:
                 timeout=options.timeout_seconds,
                 allowance=allowance,
                 download=download,
+                body=body,
             )
             body_size = len(fetched.body)
         finally:
@@ -147,8 +159,8 @@ class Requester:
         }
         if lease.sends_credentials:
             headers |= self._credentials
-        if "cookies" in lease.notes and (from_redirects := cookies.header(lease.notes["cookies"], visit.url)):
-            headers["cookie"] = cookies.merge(headers.get("cookie", ""), from_redirects)
+        if from_jar := self.jar.header(lease, visit.url):
+            headers["cookie"] = cookies.merge(headers.get("cookie", ""), from_jar)
         return headers
 
     def _report_health(self, visit: Visit, seconds: float, pause_seconds: float) -> None:

@@ -25,6 +25,9 @@ from crawler.visit.render import Renderer
 from crawler.visit.request import Requester
 from crawler.visit.robots_rules import RobotsCache, RobotsRules, new_robots_cache
 from crawler.visit.robots_turns import TurnTakingRobotsVisitor
+from crawler.visit.session.guard import SessionGuard
+from crawler.visit.session.jar import CookieJar
+from crawler.visit.session.login import LoginVisitor
 from crawler.visit.sitemap import SitemapVisitor
 from crawler.worker.crawls import ServedCrawl
 from crawler.worker.outbox import Outbox
@@ -43,13 +46,15 @@ class CrawlAssembler:
     model: ModelLine
     known_links: KnownLinks
     report_now: Callable[[Report], None]
+    run_key: str = field(repr=False)
     robots_cache: RobotsCache = field(default_factory=new_robots_cache)
 
     def assemble(self, stored: StoredCrawl, options: Options, plugins: Plugins) -> ServedCrawl:
         admin, name = self.admin, stored.name
         transport = self.transports.for_crawl(plugins)
+        jar = CookieJar(options, self.run_key)
         requester = Requester(
-            options, transport, _rate_limiter(options, plugins), self.report_now, self.downloads
+            options, transport, _rate_limiter(options, plugins), self.report_now, self.downloads, jar
         )
         robots = RobotsRules(
             options=options, cache=self.robots_cache, load=partial(admin.robots_txt, stored.identity)
@@ -75,6 +80,7 @@ class CrawlAssembler:
                 options, {token for agent in options.user_agents if (token := product_token(agent))}
             ),
             robots=robots,
+            session=SessionGuard(options, jar),
             requester=requester,
             reader=BodyReader(options=options, jobs=self.jobs),
             renderer=renderer,
@@ -103,6 +109,7 @@ class CrawlAssembler:
                 "page": pages,
                 "robots": robots_visitor,
                 "probe": ProbeVisitor(options=options, requester=requester),
+                "login": LoginVisitor(options=options, requester=requester),
                 "sitemap": SitemapVisitor(options=options, requester=requester, robots=robots, links=links),
             },
         )

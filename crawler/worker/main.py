@@ -62,6 +62,7 @@ async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Even
         model=model,
         known_links=known_links,
         report_now=report_now,
+        run_key=setup.run_key,
     )
     crawls = ServedCrawls(admin, setup.given_for, assembler.assemble)
     claims = ClaimLoop(

@@ -30,6 +30,8 @@ class WorkerSetup:
     """Secret options that are handed to the worker rather than stored in Redis."""
     by_crawl: Mapping[str, CallersOwn] = field(default_factory=dict)
     """In place of `plugins` and `secrets`, for the crawls that it names."""
+    run_key: str = field(default="", repr=False)
+    """Seals the cookies that go into a private Redis, whose log lies in the output folder."""
     worker_id: str = ""
     """Empty for a new one."""
     owns_process: bool = False
@@ -48,6 +50,7 @@ class WorkerSetup:
             "plugins": self.plugins.names,
             "only_crawls": self.only_crawls,
             "secrets": self.secrets,
+            "run_key": self.run_key,
             "does_housekeeping": self.does_housekeeping,
         }
 
@@ -61,6 +64,7 @@ class WorkerSetup:
             plugins=Plugins.load(values["plugins"]),
             only_crawls=values["only_crawls"],
             secrets=values["secrets"],
+            run_key=values["run_key"],
             worker_id=values["worker_id"],
             owns_process=True,
             does_housekeeping=values["does_housekeeping"],

@@ -26,6 +26,7 @@
 --   drainer: text
 --   last_page: text?             For a probe, the URL that last gave a page on its origin.
 --   previous: json?              What a recrawl's previous folder knows of the URL.
+--   session: bytes?              The row of the session that its request belongs to.
 --   verdict: Verdict?            How it is to end without a request.
 
 local base = require('lib.base')
@@ -42,6 +43,7 @@ local origins = require('lib.origins')
 local paces = require('lib.paces')
 local queue = require('lib.queue')
 local schedule = require('lib.schedule')
+local sessions = require('lib.sessions')
 
 local call, now = redis.call, base.now
 local ORIGIN_RANK = constants.ORIGIN_RANK
@@ -60,6 +62,7 @@ local function grant(claim, domain, rank, entry, state, origin, verdict, is_earl
     lease = lease, version = crawl.settings.version, epoch = crawl.stats.epoch, state = state, origin = origin,
     pace = pace, failing = domain.failures > 0, previous = previous, verdict = verdict,
     drainer = crawl.settings.drainer, last_page = counts and counts.last_page, is_early = is_early,
+    session = sessions.row_for(crawl, domain.name),
   }
   if lease.has_slot and origin.address then require('lib.addresses').reserve(lease, origin.address) end
   if is_early then
@@ -146,7 +149,7 @@ local function serve_entry(claim, domain)
   local state = queue.read_state(crawl, entry, rank)
   local origin_name = origins.name_of(state.target ~= '' and state.target or entry)
   local origin = origins.load(crawl, origin_name)
-  if rank == ORIGIN_RANK and origin.verdict and origin_name == origins.name_of(entry) then
+  if rank == ORIGIN_RANK and origin.verdict and origin_name == origins.name_of(entry) and not sessions.is_login(entry) then
     queue.remove(domain, rank, entry) -- there is nothing left to ask
     call('HDEL', crawl.keys.entries, entry)
     return true

@@ -60,6 +60,10 @@ local function shortfall(crawl)
   if missed > 0 and missed >= CRAWL_SHARE * (missed + crawl.stats.pages) then
     return 'much of a site could not be fetched (' .. (crawl.stats.missed_cause or 'it failed') .. ')'
   end
+  local walled = crawl.stats['discarded:login_required'] or 0
+  if walled > 0 and walled >= CRAWL_SHARE * (walled + crawl.stats.pages) then
+    return 'pages stayed behind a login: give a working `login_url` and `login_fields`, or `cookies_file`'
+  end
 end
 
 return { find = find, of = of, note_page = note_page, save = save, shortfall = shortfall }
