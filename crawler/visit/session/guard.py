@@ -89,7 +89,7 @@ class SessionGuard:
         lease = visit.lease
         is_seed = lease.depth == 0
         has_credentials = (is_seed or not lease.session) and self._has_credentials(lease)
-        if not (lease.session or has_credentials or (is_seed and self._options.max_depth > 0)):
+        if not (lease.session or has_credentials or (is_seed and self._options.depth_limit > 0)):
             return
         session, held, _ = self._jar.open(lease.session)
         changed = [cookie for cookie in self._jar.after(lease, fetched) if cookie not in held]
