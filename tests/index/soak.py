@@ -71,13 +71,12 @@ def edit_refresh_and_sync(cli, site, endpoint, server, chance, kills_by_round):
     index, crawl = server.new_index(), ("crawl", site.url("/index.html"), "--format", "chunks", *UNHURRIED)
     sync = ("sync", "out", "--to", index, "--embed", MODEL)
     crawl_seconds = timed(cli, *crawl, "-o", "out")
-    sync_seconds = timed(cli, "sync", "out", "--to", server.new_index(), "--embed", MODEL)
-    struck = run_with_kills(cli, chance, max(kills_by_round), sync_seconds * 0.7, *sync)
+    struck = run_with_kills(cli, chance, max(kills_by_round), crawl_seconds, *sync)
     for number, kills in enumerate(kills_by_round):
         before, edited = server.rows(index), edit(site, chance, number)
         struck += run_with_kills(cli, chance, kills, crawl_seconds * 0.8, "refresh", "out")
         endpoint.texts.clear()
-        struck += run_with_kills(cli, chance, kills, min(sync_seconds, 2), *sync)
+        struck += run_with_kills(cli, chance, kills, min(crawl_seconds, 3), *sync)
         embedded, rows = list(endpoint.texts), server.rows(index)
 
         afresh = server.new_index()
@@ -96,9 +95,9 @@ def edit_refresh_and_sync(cli, site, endpoint, server, chance, kills_by_round):
         struck = 0
 
 
-def index(seed):
+def index(seed, starts=(servers.postgres, servers.opensearch), kills_by_round=(0, 4, 4)):
     """Edits to the PostgreSQL manual, then refresh and sync with kills, against each index server."""
-    for start in (servers.postgres, servers.opensearch):
+    for start in starts:
         with contextlib.ExitStack() as stack:
             try:
                 server = stack.enter_context(start())
@@ -110,5 +109,5 @@ def index(seed):
             cli.env |= endpoint.env
             for path in MANUALS["postgresql"].glob("*.html"):
                 site[f"/{path.name}"] = Reply(path.read_text())
-            for said in edit_refresh_and_sync(cli, site, endpoint, server, random.Random(seed), [0, 4]):
+            for said in edit_refresh_and_sync(cli, site, endpoint, server, random.Random(seed), kills_by_round):
                 print(f"{start.__name__}: {said}")
