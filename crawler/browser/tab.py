@@ -1,226 +1,146 @@
-"""One render: hand Chromium the document, answer its requests, wait for the content and read it.
-
-Requests are intercepted with DevTools' Fetch domain. Playwright's own routing would not do: it lets
-redirects go straight to the network, and waives CORS for the answers that it is given.
-"""
+"""A tab that renders one page after another. It has a browser context, and so its storage, to itself."""
 
 import asyncio
-import re
-from base64 import b64encode
-from contextlib import suppress
-from time import monotonic
+from importlib.resources import files
 from typing import Any, Self
 
-from playwright.async_api import BrowserContext, CDPSession, Error, Page
-
-from crawler.browser.rendering import TOO_LARGE, Rendered, RenderJob
-from crawler.browser.subrequests import Refused, Subrequests, Subresponse
+from crawler.browser.actions import ActionRunner
+from crawler.browser.devtools import CRASHED, DevTools
+from crawler.browser.reader import PageReader
+from crawler.browser.rendering import PageFault, Rendered, RenderJob
+from crawler.browser.subrequests import Subrequests
+from crawler.browser.traffic import Traffic
 from crawler.errors import CrawlerError
-from crawler.urls.normalise import resolve
 
-QUIET_SECONDS = 0.75
-"""A loaded page is done when neither its DOM nor its requests have stirred for this long."""
-RESTLESS_SECONDS = 3
-"""Or when it has only polled and redrawn for this long."""
-_POLL_SECONDS = 0.1
-_NONCE = re.compile(r"(?<==)(?:0\.\d+|1\d{12}\b)")  # a poll's random number or clock reading
+WIDTH, HEIGHT = 1280, 720
 
-_REPLACED = "the page replaced itself with one that has no web address"
-_WORLD_GONE = re.compile(r"find context|context was destroyed|target navigated")  # with its document
-_WANTED = frozenset({"Script", "Stylesheet", "XHR", "Fetch", "Preflight", "Other"})
-_NOT_PASSED_ON = frozenset({"content-encoding", "content-length", "transfer-encoding", "content-disposition"})
-_CONFINEMENT = [
-    # What is not allowed here is refused by Chromium itself: pop-ups, dialogs, downloads, other programs.
-    ("content-security-policy", "sandbox allow-scripts allow-same-origin allow-forms"),
-    ("content-security-policy", "frame-src 'none'; object-src 'none'"),
-    # A sandboxed srcdoc frame can start before _REMOVE_UDP reaches its process, but it inherits this.
-    ("connection-allowlist", '("*://*:*"); redirects=allow; webrtc=block'),
-    ("x-dns-prefetch-control", "off"),
-]
-_OURS_ALONE = ("content-type", "connection-allowlist")
-# These speak UDP, which neither interception nor a proxy sees.
-_REMOVE_UDP = (
-    "for (const name of ['RTCPeerConnection', 'webkitRTCPeerConnection', 'WebTransport']) delete self[name]"
-)
-_PROGRESS = """() => {
-    if (self.changes === undefined) {
-        self.changes = 0;
-        new MutationObserver(() => self.changes++)
-            .observe(document, {subtree: true, childList: true, characterData: true});
-    }
-    return [document.readyState, self.changes];
-}"""
-_SERIALISE = """limit => {
-    // After history.pushState, relative links no longer start from the URL that was fetched.
-    const fetched = performance.getEntriesByType('navigation')[0]?.name ?? document.URL;
-    if (document.URL.split('#')[0] !== fetched.split('#')[0] && !document.querySelector('base[href]'))
-        document.head?.prepend(Object.assign(document.createElement('base'), {href: document.URL}));
-    const doctype = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : '';
-    const html = doctype + (document.documentElement?.outerHTML ?? '');
-    return html.length > limit || new Blob([html]).size > limit ? null : html.toWellFormed();
-}"""
+_WATCH = files(__package__).joinpath("watch.js").read_text(encoding="utf-8")
+# A context's proxy takes whatever is not intercepted, in a remote browser too. This one has a label too
+# long for DNS (RFC 1035, section 2.3.4), so Chromium gives up on it without sending a packet.
+_DEAD_END = f"http://{'x' * 64}.invalid"
 
 
 class Tab:
-    def __init__(self, page: Page, session: CDPSession, job: RenderJob, subrequests: Subrequests) -> None:
-        self._page, self._session, self._job, self._subrequests = page, session, job, subrequests
-        self._frame: str | None = None
-        self._world = 0
-        self._destination: asyncio.Future[str] = asyncio.get_running_loop().create_future()
-        self._crashed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self._tasks: set[asyncio.Task[Any]] = set()
-        self._asked: set[int] = set()
-        self._in_flight = 0
-        self._awaited = 0  # those in flight that do not repeat an earlier one
-        self._last_news = self._last_stir = monotonic()
+    def __init__(self, devtools: DevTools, context: str, frame: str, session: str) -> None:
+        self._devtools, self._context, self._frame, self._session = devtools, context, frame, session
+        self._traffic: Traffic | None = None
+        self._navigated = asyncio.Event()
+        self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._user_agent = ""
+        self.pages = 0
+        devtools.listen(session, self._on_event)
 
     @classmethod
-    async def open(cls, context: BrowserContext, job: RenderJob, subrequests: Subrequests) -> Self:
-        await context.add_init_script(_REMOVE_UDP)
-        page = await context.new_page()
-        return cls(page, await context.new_cdp_session(page), job, subrequests)
+    async def open(cls, devtools: DevTools) -> Self:
+        created = await devtools.send(
+            "Target.createBrowserContext",
+            disposeOnDetach=True,
+            proxyServer=_DEAD_END,
+            proxyBypassList="<-loopback>",
+        )
+        context = created["browserContextId"]
+        await devtools.send("Browser.setDownloadBehavior", behavior="deny", browserContextId=context)
+        target = await devtools.send("Target.createTarget", url="about:blank", browserContextId=context)
+        attached = await devtools.send("Target.attachToTarget", targetId=target["targetId"], flatten=True)
+        tab = cls(devtools, context, target["targetId"], attached["sessionId"])
+        screen = {"width": WIDTH, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": False}
+        await asyncio.gather(
+            tab._send("Page.enable"),
+            tab._send("Page.addScriptToEvaluateOnNewDocument", source=_WATCH),
+            tab._send("Fetch.enable"),
+            tab._send("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0, maxPostDataSize=1),
+            tab._send("Emulation.setDeviceMetricsOverride", **screen),
+            tab._send("Emulation.setFocusEmulationEnabled", enabled=True),
+        )
+        return tab
 
-    async def render(self) -> Rendered:
-        self._session.on("Fetch.requestPaused", self._on_request)
-        self._page.once("crash", self._on_crash)
-        self._page.once("close", self._on_crash)
-        reading = asyncio.create_task(self._load_and_read())
-        self._tasks.add(reading)
+    def is_alive(self) -> bool:
+        return not self._ended.done()
+
+    async def render(self, job: RenderJob, subrequests: Subrequests) -> Rendered:
+        """The tab must be new, or have been wiped."""
+        self.pages += 1
+        self._traffic = traffic = Traffic(self._send, self._frame, job, subrequests)
+        reader = PageReader(self._send, job, traffic)
+        actions = ActionRunner(self._send, reader, job.max_bytes)
+        reading = asyncio.create_task(self._load_and_read(job, traffic, reader, actions))
         try:
-            endings: list[asyncio.Future[Any]] = [reading, self._destination, self._crashed]
+            endings: list[asyncio.Future[Any]] = [reading, traffic.destination, self._ended]
             await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
-            if self._destination.done():
-                return await self._departure(self._destination.result())
-            if reading.done():
-                return Rendered(html=reading.result())
-            raise CrawlerError("the browser crashed on this page")
         finally:
-            self._session.remove_listener("Fetch.requestPaused", self._on_request)
-            for task in self._tasks:
-                task.cancel()
-            await asyncio.gather(*self._tasks, return_exceptions=True)
+            self._traffic = None
+            reading.cancel()
+            await asyncio.gather(reading, traffic.aclose(), return_exceptions=True)
+        if traffic.destination.done():
+            return await self._departure(job, traffic.destination.result(), actions)
+        if reading.cancelled():
+            raise CrawlerError(CRASHED)
+        rendered = reading.result()
+        rendered.failed_request = subrequests.failed_request
+        rendered.was_throttled = subrequests.was_throttled
+        return rendered
 
-    async def _departure(self, url: str) -> Rendered:
+    async def wipe(self, origin: str) -> None:
+        """End the page, and remove all that it stored. watch.js clears what belongs to the tab itself."""
+        await self._go_to("about:blank")
+        await self._send("Storage.clearDataForOrigin", origin=origin, storageTypes="all")
+        await self._devtools.send("Storage.clearCookies", browserContextId=self._context)
+        await self._send("Page.resetNavigationHistory")
+
+    async def aclose(self) -> None:
+        self._devtools.end_session(self._session)
+        await self._devtools.send("Target.disposeBrowserContext", browserContextId=self._context)
+
+    async def _load_and_read(
+        self, job: RenderJob, traffic: Traffic, reader: PageReader, actions: ActionRunner
+    ) -> Rendered:
+        if job.user_agent != self._user_agent:
+            await self._send("Emulation.setUserAgentOverride", userAgent=job.user_agent)
+            self._user_agent = job.user_agent
+        await self._go_to(job.url)
+        await reader.enter(self._frame)
+        if job.wait_for:
+            await reader.wait_for(job.wait_for)
+        await reader.settle(awaits_content=not job.wait_for)
+        if job.wait_seconds:
+            await reader.wait(job.wait_seconds)
+            await reader.settle()
+        await actions.run(job.actions)
+        traffic.may_leave = False  # what our own scrolls and clicks set off must not cost us this page
+        if job.click:
+            await reader.click_while_it_grows(job.click)
+        await reader.scroll_while_it_grows()
+        _, html = await reader.read()
+        return Rendered(
+            html=html,
+            screenshot=await reader.screenshot(full_page=True) if job.screenshot else None,
+            action_results=dict(actions.results),
+            is_placeholder=reader.is_placeholder,
+        )
+
+    async def _go_to(self, url: str) -> None:
+        self._navigated.clear()
+        if failure := (await self._send("Page.navigate", url=url)).get("errorText"):
+            raise CrawlerError(f"the browser could not open the page: {failure}")
+        await self._navigated.wait()
+
+    async def _departure(self, job: RenderJob, url: str, actions: ActionRunner) -> Rendered:
+        if actions.results:
+            raise PageFault("an action leads to another page, so what the earlier ones gave would be lost")
+        found = await self._send("Network.getCookies", urls=[url])
+        cookies = {cookie["name"]: cookie["value"] for cookie in found["cookies"]}
         # Starting a navigation stops the parser, so the document as it came is the only whole one.
-        cookies = {cookie["name"]: cookie["value"] for cookie in await self._page.context.cookies(url)}
-        return Rendered(html=self._job.html, navigated_to=url, cookies=cookies)
+        return Rendered(html=job.html, navigated_to=url, cookies=cookies, actions_done=actions.begun)
 
-    async def _load_and_read(self) -> str:
-        deadline = monotonic() + self._job.timeout_seconds
-        await self._session.send("Fetch.enable")
-        await self._page.goto(self._job.url, wait_until="commit", timeout=0)
-        # Our scripts run in a world of their own, where the page cannot replace what they call.
-        world = await self._session.send("Page.createIsolatedWorld", {"frameId": self._frame})
-        self._world = world["executionContextId"]
-        await self._settle(deadline)
-        await asyncio.sleep(self._job.wait_seconds)
-        html: str | None = await self._call(_SERIALISE, self._job.max_bytes)
-        if resolve(self._page.url) is None:
-            raise CrawlerError(_REPLACED)
-        if html is None:
-            raise CrawlerError(TOO_LARGE)
-        return html
+    async def _send(self, method: str, /, **parameters: Any) -> dict[str, Any]:
+        return await self._devtools.send(method, self._session, **parameters)
 
-    async def _settle(self, deadline: float) -> None:
-        before = None
-        while True:
-            state, _ = progress = await self._call(_PROGRESS)
-            now = monotonic()
-            if state != "complete" or self._awaited or before is None:
-                self._last_news = self._last_stir = now
-            elif progress != before or self._in_flight:
-                self._last_stir = now
-            if now > deadline and state == "loading":
-                raise TimeoutError  # the rest of the document has not been parsed
-            if now > min(deadline, self._last_stir + QUIET_SECONDS, self._last_news + RESTLESS_SECONDS):
-                return
-            before = progress
-            await asyncio.sleep(_POLL_SECONDS)
-
-    async def _call(self, function: str, argument: int = 0) -> Any:
-        call = {"expression": f"({function})({argument})", "contextId": self._world, "returnByValue": True}
-        try:
-            reply = await self._session.send("Runtime.evaluate", call)
-        except Error as error:
-            if _WORLD_GONE.search(error.message) and not self._page.is_closed():
-                raise CrawlerError(_REPLACED) from None
-            raise
-        if "exceptionDetails" in reply:
-            raise CrawlerError("the browser could not read the page that its scripts made")
-        return reply["result"]["value"]
-
-    def _on_crash(self, _: Page) -> None:
-        if not self._crashed.done():
-            self._crashed.set_result(None)
-
-    def _on_request(self, event: dict[str, Any]) -> None:
-        task = asyncio.create_task(self._reply(event))
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-
-    async def _reply(self, event: dict[str, Any]) -> None:
-        paused = {"requestId": event["requestId"]}
-        try:
-            await self._session.send("Fetch.fulfillRequest", paused | _fulfilment(await self._answer(event)))
-        except Exception:  # whatever the cause, the page sees a failed request and goes on
-            with suppress(Error):
-                await self._session.send("Fetch.failRequest", paused | {"errorReason": "Aborted"})
-
-    async def _answer(self, event: dict[str, Any]) -> Subresponse:
-        request = event["request"]
-        if event["resourceType"] == "Document":
-            if self._frame is None:
-                self._frame = event["frameId"]
-                return _document(self._job)
-            if event["frameId"] == self._frame and not self._destination.done() and resolve(request["url"]):
-                self._destination.set_result(request["url"])
-        if not _is_wanted(event):
-            raise Refused
-        if event["resourceType"] in ("Script", "Stylesheet") and "Referer" in request["headers"]:
-            # Without the page's path, the pages of a site share one cached copy.
-            request["headers"]["Referer"] = "/".join(request["headers"]["Referer"].split("/")[:3]) + "/"
-        identity = hash(_NONCE.sub("", request["url"] + request.get("postData", "")))
-        news = identity not in self._asked
-        self._asked.add(identity)
-        self._in_flight += 1
-        self._awaited += news
-        try:
-            return await self._subrequests.fetch(request)
-        finally:
-            self._in_flight -= 1
-            self._awaited -= news
-            self._last_stir = monotonic()
-            if news:
-                self._last_news = self._last_stir
-
-
-def _is_wanted(event: dict[str, Any]) -> bool:
-    headers = {name.lower(): value for name, value in event["request"]["headers"].items()}
-    return (
-        event["resourceType"] in _WANTED
-        and "sec-purpose" not in headers  # a prefetch
-        and not headers.get("accept", "").startswith(("image/", "text/event-stream"))
-    )
-
-
-def _document(job: RenderJob) -> Subresponse:
-    headers = [(name, value) for name, value in job.headers if name.lower() not in _OURS_ALONE]
-    xml = any(name.lower() == "content-type" and "xhtml" in value.lower() for name, value in job.headers)
-    kind = "application/xhtml+xml" if xml else "text/html"
-    # For an empty error page, a redirect or a 204, Chromium would show something else or nothing.
-    status = job.status if job.status >= 400 and job.html else 200
-    headers += [("content-type", f"{kind}; charset=utf-8"), *_CONFINEMENT]
-    return Subresponse(status, headers, job.html.encode(errors="replace"))
-
-
-def _fulfilment(answer: Subresponse) -> dict[str, Any]:
-    return {
-        "responseCode": answer.status,
-        "responsePhrase": "OK",  # without one, Chromium rejects a status that it does not know
-        "responseHeaders": [
-            {"name": name, "value": value}
-            for name, value in answer.headers
-            if name.lower() not in _NOT_PASSED_ON
-        ],
-        "body": b64encode(answer.body).decode(),
-    }
+    def _on_event(self, name: str, event: dict[str, Any]) -> None:
+        """Between renders a request gets no answer, and is dropped with its page."""
+        if name == "ended":
+            self._ended.set_result(None)
+            self._navigated.set()
+        elif name == "Page.frameNavigated" and event["frame"]["id"] == self._frame:
+            self._navigated.set()
+        elif self._traffic:
+            self._traffic.on_event(name, event)

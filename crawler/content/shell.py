@@ -31,7 +31,7 @@ _TRACKER = re.compile(
 )
 _DRAWS = re.compile(
     r"document\.write|\.(?:inner|outer)HTML\s*\+?=|\.(?:textContent|innerText)\s*\+?=|insertAdjacent"
-    r"|\.(?:append|appendChild|prepend|replaceChildren|html|render|mount)\(|createRoot\("
+    r"|\.(?:append|appendChild|prepend|replaceChildren|html|render|mount|attachShadow)\(|createRoot\("
 )
 _ASKS_FOR_SCRIPTS = re.compile(
     r"(?:enable|turn on|activate|requires?|needs?|without) javascript(?! to view the comments)"

@@ -9,6 +9,7 @@ import math
 import time
 import uuid
 from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgpack
@@ -21,12 +22,15 @@ from crawler.frontier import keys
 from crawler.frontier.cluster import HEARTBEAT_SECONDS, processes
 from crawler.frontier.connection import RedisClient
 from crawler.model.leases import Lease
+from crawler.visit.failure import LeaseLapsed
+from crawler.visit.turns import FairPlaces
 
 JOBS_AT_ONCE = {"render": 4, "model": 16, "document": 4}
 """For each kind of job, how many one worker runs at once."""
 QUEUE_SECONDS = 60
 """How long a job may wait for a worker, and its result for the one who asked."""
 _EXPIRY_SECONDS = 600
+_HEAD_START_SECONDS = QUEUE_SECONDS / 2
 
 
 def pack_job(value: dict[str, Any]) -> bytes:
@@ -37,6 +41,17 @@ def pack_job(value: dict[str, Any]) -> bytes:
 def unpack_job(packed: bytes) -> dict[str, Any]:
     value: dict[str, Any] = msgpack.unpackb(packed, unicode_errors="surrogatepass")
     return value
+
+
+@contextlib.contextmanager
+def _clock_stopped(lease: Lease) -> Iterator[None]:
+    """Waiting for a job does not count against the lease."""
+    seconds_left = lease.deadline - time.monotonic()
+    lease.deadline = math.inf
+    try:
+        yield
+    finally:
+        lease.deadline = time.monotonic() + seconds_left
 
 
 class OnDemandQueue:
@@ -76,7 +91,8 @@ class JobClient:
         self._arq = ArqRedis(
             server.redis.connection_pool, job_serializer=pack_job, job_deserializer=unpack_job
         )
-        self._places = {kind: asyncio.Semaphore(2 * at_once) for kind, at_once in JOBS_AT_ONCE.items()}
+        self._places = {kind: asyncio.Semaphore(2 * JOBS_AT_ONCE[kind]) for kind in ("model", "document")}
+        self._render_places = FairPlaces(2 * JOBS_AT_ONCE["render"])
         self._kinds_elsewhere: set[str] = set()
         self._looked_at = -math.inf
 
@@ -95,20 +111,36 @@ class JobClient:
 
     async def ask(self, lease: Lease, kind: str, seconds: float, *arguments: Any) -> dict[str, Any]:
         """Run a job that takes up to `seconds`. If it fails, its result has only an `error`."""
-        seconds_left = lease.deadline - time.monotonic()
-        lease.deadline = math.inf  # waiting for a job does not count against the lease
-        async with self._places[kind]:
-            if kind == "document":
+        with _clock_stopped(lease):
+            async with self._places[kind]:
+                if kind != "document":
+                    return await self._run(self._queue_of(kind), kind, seconds, arguments)
                 with self.document_queue.in_use():
-                    result = await self._run(self.document_queue.name, kind, seconds, arguments)
-            else:
-                queue = self._own_queues.get(kind) or keys.jobs(kind)
-                result = await self._run(queue, kind, seconds, arguments)
-        lease.deadline = time.monotonic() + seconds_left
-        return result
+                    return await self._run(self.document_queue.name, kind, seconds, arguments)
 
-    async def _run(self, queue: str, kind: str, seconds: float, arguments: tuple[Any, ...]) -> dict[str, Any]:
-        job = await self._arq.enqueue_job(kind, *arguments, _queue_name=queue, _expires=_EXPIRY_SECONDS)
+    async def render(
+        self, lease: Lease, account: str | None, seconds: float, *arguments: Any
+    ) -> dict[str, Any]:
+        """As `ask`, for a render. The lease's slot is lent to the page's requests, and keys take turns."""
+        if not (await self._server.run("begin_render", lease_id=lease.id, sent=lease.sent)).live:
+            raise LeaseLapsed
+        with _clock_stopped(lease):
+            async with self._render_places.place(account, lease.crawl) as is_first:
+                return await self._run(
+                    self._queue_of("render"), "render", seconds, arguments, urgent=is_first
+                )
+
+    def _queue_of(self, kind: str) -> str:
+        return self._own_queues.get(kind) or keys.jobs(kind)
+
+    async def _run(
+        self, queue: str, kind: str, seconds: float, arguments: tuple[Any, ...], *, urgent: bool = False
+    ) -> dict[str, Any]:
+        """Jobs start in the order in which they fell due, so an urgent one is backdated."""
+        due = datetime.now(UTC) - timedelta(seconds=_HEAD_START_SECONDS) if urgent else None
+        job = await self._arq.enqueue_job(
+            kind, *arguments, _queue_name=queue, _defer_until=due, _expires=_EXPIRY_SECONDS
+        )
         assert job, "a new job's id is random, so it cannot be taken"
         await self._arq.expire(queue, _EXPIRY_SECONDS)  # or a killed worker's own queue would stay for ever
         try:

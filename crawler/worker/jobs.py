@@ -15,13 +15,16 @@ from arq import ArqRedis, cron, func
 from arq.worker import Worker as ArqWorker
 from redis import RedisError
 
-from crawler.browser import chromium
+from crawler.browser import programs
+from crawler.browser.chromium import Browser
 from crawler.browser.rendering import RenderJob
 from crawler.config import has_model
 from crawler.frontier import keys
 from crawler.frontier.admin import Admin
 from crawler.frontier.cluster import processes
 from crawler.frontier.connection import RedisClient
+from crawler.frontier.loans import SlotLoans
+from crawler.frontier.shared_assets import SharedAssets
 from crawler.tasks import background, task_group
 from crawler.visit.job_client import JOBS_AT_ONCE, QUEUE_SECONDS, OnDemandQueue, pack_job, unpack_job
 from crawler.visit.model_line import ModelLine
@@ -44,7 +47,7 @@ _COMMON_SETTINGS: dict[str, Any] = {
 def local_job_kinds() -> list[str]:
     """The kinds of job that this process has the means to run."""
     kinds = []
-    if chromium.available():
+    if programs.available():
         kinds.append("render")
     if has_model() and importlib.util.find_spec("openai"):
         kinds.append("model")
@@ -120,11 +123,11 @@ class JobServer:
     """Runs the jobs in `queues`, which gives a queue's name for each kind."""
 
     def __init__(
-        self, redis_url: str, queues: Mapping[str, str], crawls: ServedCrawls, model: ModelLine
+        self, server: RedisClient, queues: Mapping[str, str], crawls: ServedCrawls, model: ModelLine
     ) -> None:
         self._model = model
-        self._redis_url, self._queues, self._crawls = redis_url, queues, crawls
-        self._browser = chromium.Browser()
+        self._redis_url, self._queues, self._crawls = server.url, queues, crawls
+        self._browser = Browser(SlotLoans(server), SharedAssets(server))
 
     async def run(self) -> None:
         """Until cancelled."""
@@ -132,6 +135,8 @@ class JobServer:
             async with task_group() as group:
                 for kind in self._queues:
                     group.create_task(serve_queue(self._redis_url, self._settings(kind)))
+                if "render" in self._queues:
+                    group.create_task(self._browser.stop_when_idle())
         finally:
             await self._browser.aclose()
 
@@ -144,6 +149,7 @@ class JobServer:
     ) -> dict[str, Any]:
         crawl = await self._crawls.named(crawl_name)  # secrets are looked up here, and never enter the queue
         options = crawl.options
+        actions_done = page.pop("actions_done", 0)
         job = RenderJob(
             **page,
             secret_headers=options.secret_headers() if sends_credentials else {},
@@ -153,6 +159,12 @@ class JobServer:
             timeout_seconds=options.timeout_seconds,
             max_bytes=options.max_body_bytes,
             concurrency=options.max_concurrent_per_domain,
+            pause_seconds=options.backoff_base_seconds,
+            wait_for=options.wait_for,
+            click=options.click,
+            max_scrolls=options.max_scrolls,
+            actions=[orjson.loads(action) for action in options.actions[actions_done:]],
+            screenshot="screenshot" in options.formats and not options.no_store,
         )
         return dataclasses.asdict(await self._browser.render(job, crawl.transport))
 

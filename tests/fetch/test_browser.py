@@ -2,95 +2,32 @@
 
 import asyncio
 import dataclasses
-import gzip
 import os
-import re
+import shutil
+import signal
 import socket
-import sys
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import suppress
+from pathlib import Path
 from subprocess import PIPE
-from types import SimpleNamespace
 
 import httpx
 import msgpack
 import psutil
 import pytest
 import pytest_asyncio
-from aiohttp import web
-from aiohttp.test_utils import RawTestServer
 
 from crawler.browser import chromium as browser_module
-from crawler.browser import subrequests, tab
-from crawler.browser.chromium import Browser, RenderJob, available
+from crawler.browser import reader, subrequests
+from crawler.browser.programs import available, find_program
+from crawler.browser.rendering import RenderJob
 from crawler.fetch.context import EXTENSION
-from crawler.fetch.network import NetworkTransport
+from tests.support.browsing import all_exit, browsing, descendants, serving, shown
 
 pytestmark = [
-    pytest.mark.skipif(not available(), reason="needs Playwright and Chromium"),
+    pytest.mark.skipif(not available(), reason="needs Chromium"),
     pytest.mark.asyncio(loop_scope="module"),
 ]
 fixture = pytest_asyncio.fixture(loop_scope="module")
-
-HELPERS = """<!doctype html><title>t</title><body><script>
-const show = text => document.body.append(Object.assign(document.createElement('p'), {textContent: text}));
-const get = (url, options) => fetch(url, options).then(r => r.text()).then(show, () => show('failed'));
-</script>"""
-
-
-class Site:
-    def __init__(self):
-        self.requests, self.active, self.most_active = [], 0, 0
-        self.url = ""
-
-    async def answer(self, request):
-        self.requests.append(request)
-        query = request.query
-        self.active += 1
-        self.most_active = max(self.most_active, self.active)
-        try:
-            await asyncio.sleep(float(query.get("sleep", 0)))
-        finally:
-            self.active -= 1
-        if "to" in query:
-            return web.Response(status=302, headers={"location": query["to"], "set-cookie": "hop=1"})
-        body = await request.read() or query.get("say", "").encode() * int(query.get("times", 1))
-        headers = {"content-encoding": "gzip", "content-type": "text/javascript; charset=utf-8"}
-        return web.Response(body=gzip.compress(body), headers=headers)
-
-    def paths(self):
-        return sorted(request.path for request in self.requests)
-
-    def job(self, script="", markup="", **changes):
-        usual = {
-            "url": self.url + "/page",
-            "status": 200,
-            "headers": [("content-type", "text/html; charset=latin-1"), ("content-encoding", "gzip")],
-            "html": f"{HELPERS}{markup}<script>{script}</script>",
-            "user_agent": "TestBot/1",
-            "secret_headers": {},
-            "private_host": "127.0.0.1",
-            "allow_private": False,
-            "proxy": None,
-            "wait_seconds": 0,
-            "timeout_seconds": 30,
-            "max_bytes": 100_000,
-            "concurrency": 2,
-        }
-        return RenderJob(**usual | changes)
-
-
-@asynccontextmanager
-async def serving():
-    site = Site()
-    async with RawTestServer(site.answer) as server:
-        site.url = f"http://127.0.0.1:{server.port}"
-        yield site
-
-
-@asynccontextmanager
-async def browsing():
-    async with NetworkTransport() as transport, aclosing(Browser()) as browser:
-        yield SimpleNamespace(render=lambda job: browser.render(job, transport), aclose=browser.aclose)
 
 
 @fixture
@@ -126,23 +63,6 @@ async def bystander():
     assert not heard
 
 
-def shown(rendered):
-    assert rendered.error is None
-    return re.findall(r"<p>(.*?)</p>", rendered.html)
-
-
-def descendants():
-    return set(psutil.Process().children(recursive=True))
-
-
-async def all_exit(processes):
-    async with asyncio.timeout(30):
-        for process in processes:
-            with suppress(psutil.NoSuchProcess):
-                while process.status() != psutil.STATUS_ZOMBIE:
-                    await asyncio.sleep(0.05)
-
-
 async def test_content_drawn_late_is_there_and_the_document_is_not_fetched(browser, site):
     script = """show('é' + navigator.userAgent); setTimeout(async () => {
         await get('/slow?sleep=1&say=slow'); await get('/post', {method: 'POST', body: 'posted'});
@@ -158,7 +78,7 @@ async def test_content_drawn_late_is_there_and_the_document_is_not_fetched(brows
 
 
 async def test_a_page_that_polls_for_ever_renders(browser, site, monkeypatch):
-    monkeypatch.setattr(tab, "RESTLESS_SECONDS", 0.5)
+    monkeypatch.setattr(reader, "RESTLESS_SECONDS", 0.5)
     job = site.job("setInterval(() => get('/poll?say=tick&t=' + Date.now()), 100)", timeout_seconds=600)
     assert "tick" in shown(await browser.render(job))
 
@@ -169,7 +89,7 @@ async def test_wait_seconds_adds_time_and_pushed_state_sets_the_base(browser, si
     assert shown(rendered) == ["late"] and f'<base href="{site.url}/a/b">' in rendered.html
 
 
-async def test_https_modules_on_other_hosts_load_through_the_transport(site):
+async def test_https_modules_on_other_hosts_load_through_the_transport(browser, site):
     contexts = []
     headers = {"content-type": "text/javascript", "access-control-allow-origin": "*"}
     replies = {
@@ -184,14 +104,14 @@ async def test_https_modules_on_other_hosts_load_through_the_transport(site):
 
     markup = "<script type=module src=https://cdn.test/lib></script>"
     job = site.job("", markup, url="https://a.test/", private_host="a.test", proxy="http://proxy.test")
-    async with aclosing(Browser()) as browser:
-        assert shown(await browser.render(job, httpx.MockTransport(answer))) == ["part"]
+    assert shown(await browser.render(job, httpx.MockTransport(answer))) == ["part"]
     assert {(context.allow_private, context.proxy) for context in contexts} == {(False, "http://proxy.test")}
 
 
 def unwanted(site, bystander):
     """A page that uses the ordinary ways of reaching a server, none of which may be served."""
-    markup = f"""<img src=/image><video src=/video autoplay></video><iframe src=/frame></iframe>
+    markup = f"""<img src=/image><video src=/video autoplay></video>
+        <iframe src=http://{bystander}/frame></iframe>
         <object data=/object></object><link rel=icon href=/icon><link rel=prefetch href=/prefetch>
         <link rel=preconnect href=http://{bystander}><script src=http://{bystander}/script></script>
         <style>@font-face {{font-family: f; src: url(/font)}} body {{font-family: f}}</style>text
@@ -233,7 +153,7 @@ async def test_a_remote_browser_is_confined_too(site, bystander, tmp_path, monke
         *["--no-sandbox"] * (os.geteuid() == 0),
     ]
     remote = await asyncio.create_subprocess_exec(
-        browser_module._program(), *flags, "about:blank", stderr=PIPE
+        find_program(), *flags, "about:blank", stderr=PIPE, start_new_session=True
     )
     try:
         await remote.stderr.readuntil(b"DevTools listening on ")
@@ -243,9 +163,12 @@ async def test_a_remote_browser_is_confined_too(site, bystander, tmp_path, monke
             assert "hush" not in (await browser.render(site.job())).error
             monkeypatch.setenv("CRAWLER_CDP_URL", address)
             assert shown(await browser.render(unwanted(site, bystander))) == ["failed", "failed"]
+        monkeypatch.setenv("CRAWLER_CDP_URL", f"http://{httpx.URL(address).netloc.decode()}")
+        async with browsing() as browser:
+            assert shown(await browser.render(site.job("show(1)"))) == ["1"]
         assert site.paths() == ["/hop"] and remote.returncode is None
     finally:
-        remote.terminate()
+        os.killpg(remote.pid, signal.SIGKILL)
         await remote.wait()
 
 
@@ -307,17 +230,17 @@ async def test_a_bad_page_is_an_error_and_the_next_renders(browser, site, script
     assert shown(await browser.render(site.job("show(1)"))) == ["1"]
 
 
-@pytest.mark.parametrize("victim", ["--type=renderer", "--remote-debugging-pipe", "run-driver"])
+@pytest.mark.parametrize("victim", ["--type=renderer", "--remote-debugging-pipe"])
 async def test_a_crash_costs_one_page(site, victim):
-    before = descendants()
     async with browsing() as browser:
+        before = descendants()
         rendering = asyncio.create_task(browser.render(site.job("get('/started')", wait_seconds=20)))
         while not site.requests:
             await asyncio.sleep(0.05)
         ours = descendants() - before
         for process in ours:
             with suppress(psutil.NoSuchProcess):
-                if victim in " ".join(process.cmdline()):
+                if victim in " ".join(process.cmdline()) and process.name().startswith("chrom"):
                     process.kill()
         assert (await rendering).error
         assert shown(await browser.render(site.job("show(1)"))) == ["1"]
@@ -326,8 +249,8 @@ async def test_a_crash_costs_one_page(site, victim):
 
 async def test_the_browser_is_recycled_without_losing_a_page(site, monkeypatch):
     monkeypatch.setattr(browser_module, "PAGES_PER_BROWSER", 2)
-    before = descendants()
     async with browsing() as browser:
+        before = descendants()
         await browser.render(site.job())
         first = descendants() - before
         pages = await asyncio.gather(*(browser.render(site.job("show(1)")) for _ in range(2)))
@@ -335,23 +258,22 @@ async def test_the_browser_is_recycled_without_losing_a_page(site, monkeypatch):
         await all_exit(first)
 
 
-async def test_a_killed_worker_leaves_no_browser(site):
-    job = dataclasses.asdict(site.job("get('/')", wait_seconds=60))
-    script = f"""
-import uvloop
-from crawler.browser.chromium import Browser, RenderJob
-from crawler.fetch.network import NetworkTransport
-async def main():
-    await Browser().render(RenderJob(**{job}), NetworkTransport())
-uvloop.run(main())"""
-    worker = await asyncio.create_subprocess_exec(sys.executable, "-c", script)
-    while not site.requests:
+@pytest.mark.parametrize("program", ["chromium-headless-shell", "chromium"])
+async def test_a_killed_worker_leaves_no_browser_and_no_profile(site, cluster, program):
+    if not shutil.which(program):
+        pytest.skip(f"needs {program}")
+    worker = cluster.start("worker", env={"CRAWLER_CHROMIUM": program})
+    page = f"{site.url}/page?say=<script>fetch('/ran')</script>"
+    cluster.run("enqueue", page, "--render=browser", "--render-wait-seconds=60", "--min-delay-seconds=0")
+    while "/ran" not in site.paths():
         await asyncio.sleep(0.05)
     family = psutil.Process(worker.pid).children(recursive=True)
+    flags = [flag for process in family for flag in process.cmdline() if flag.startswith("--user-data-dir=")]
+    profile = Path(flags[0].partition("=")[2])
+    assert len(family) > 2 and profile.exists()
     worker.kill()
-    await worker.wait()
-    assert len(family) > 2
     await all_exit(family)
+    assert not profile.exists()
 
 
 async def test_a_missing_browser_is_an_error_value(site, monkeypatch, tmp_path):

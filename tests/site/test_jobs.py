@@ -5,13 +5,13 @@ import json
 
 import pytest
 
-from crawler.browser import chromium as browser
+from crawler.browser import programs as browser
 from tests.support.crawling import crawl_into
 from tests.support.model_server import KEY, MODEL, ModelServer
 from tests.support.processes import lines, wait_until
 from tests.support.site import Reply, address, html, plain, status
 
-needs_chromium = pytest.mark.skipif(not browser.available(), reason="needs Playwright and Chromium")
+needs_chromium = pytest.mark.skipif(not browser.available(), reason="needs Chromium")
 NO_BROWSER = {"CRAWLER_CHROMIUM": "/nonexistent"}
 SHELL = Reply("<!doctype html><title>App</title><div id=root></div><script src=/app.js></script>")
 DRAW = plain("root.innerHTML = '<h1>Drawn</h1><a href=/behind>On</a>'", "text/javascript")

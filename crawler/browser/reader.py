@@ -1,0 +1,165 @@
+"""Waiting until a loaded page has its content, drawing out the rest, and reading it. See read.js."""
+
+import asyncio
+import json
+import re
+from base64 import b64decode
+from importlib.resources import files
+from time import monotonic
+from typing import Any
+
+from crawler.browser.devtools import CommandFailed
+from crawler.browser.rendering import TOO_LARGE, PageFault, RenderJob
+from crawler.browser.traffic import Send, Traffic
+from crawler.errors import CrawlerError, printable
+from crawler.urls.normalise import resolve
+
+QUIET_SECONDS = 0.75
+"""A page that has work pending is done when neither its DOM nor its requests have stirred for this long."""
+RESTLESS_SECONDS = 3.0
+"""Or when it has only polled and redrawn for this long."""
+PLACEHOLDER_SECONDS = 10.0
+"""How long after its last new request a page with work pending may show only a placeholder."""
+MOST_CLICKS = 100
+TALLEST_SCREENSHOT = 16_384
+
+_SCRIPT = files(__package__).joinpath("read.js").read_text(encoding="utf-8")
+_SHORTEST_POLL_MS, _LONGEST_POLL_MS = 25, 100
+_REPLACED = "the page replaced itself with one that has no web address"
+_WORLD_GONE = re.compile(r"find context|context was destroyed|target navigated")  # with its document
+
+
+class PageReader:
+    def __init__(self, send: Send, job: RenderJob, traffic: Traffic) -> None:
+        self._send, self._job, self._traffic = send, job, traffic
+        self._deadline = monotonic() + job.timeout_seconds
+        self._world = 0
+        self._changes = 0
+        self.is_placeholder = False
+
+    async def enter(self, frame: str) -> None:
+        world = await self._send("Page.createIsolatedWorld", frameId=frame)
+        self._world = world["executionContextId"]
+        await self._evaluate(_SCRIPT)
+
+    async def call(self, function: str, *arguments: Any) -> Any:
+        """Call a function of read.js."""
+        return await self._evaluate(f"tiptoe.{function}(...{json.dumps(arguments)})")
+
+    async def settle(self, *, awaits_content: bool = False) -> None:
+        """Return when the page is done, or at its deadline.
+
+        It is done at once when it has stopped changing and has no request or timer that could change it.
+        """
+        traffic, before = self._traffic, None
+        started = last_stir = last_news = monotonic()
+        while True:
+            # Look often at first, for a quick page's sake.
+            poll_ms = min(max((monotonic() - started) * 250, _SHORTEST_POLL_MS), _LONGEST_POLL_MS)
+            horizons_ms = QUIET_SECONDS * 1000, PLACEHOLDER_SECONDS * 1000
+            page = await self.call("progress", poll_ms if before else 0, *horizons_ms)
+            now, marks = monotonic(), (page["state"], page["changes"], traffic.events)
+            self._changes, self.is_placeholder = page["changes"], page["isPlaceholder"]
+            if now > self._deadline:
+                if page["state"] == "loading":
+                    raise TimeoutError  # the rest of the document has not been parsed
+                return
+            if page["state"] != "complete" or traffic.awaited:
+                last_news = last_stir = now
+            elif marks != before or traffic.in_flight:
+                last_stir = now
+            last_news, before = max(last_news, traffic.last_news), marks
+            is_quiet = now > last_stir + QUIET_SECONDS
+            if awaits_content and self.is_placeholder:
+                is_done = (is_quiet and not page["hasWorkLater"]) or now > last_news + PLACEHOLDER_SECONDS
+            else:
+                is_at_rest = now > last_stir and traffic.is_idle and not page["hasWorkSoon"]
+                is_done = is_at_rest or is_quiet or now > last_news + RESTLESS_SECONDS
+            if is_done:
+                return
+
+    async def wait_for(self, selector: str) -> None:
+        """Return when an element matches. It is an error if none has by the deadline."""
+        while not await self.has(selector):
+            if monotonic() > self._deadline:
+                raise CrawlerError(f"nothing matched {printable(selector)} in time (see `timeout_seconds`)")
+            await asyncio.sleep(_LONGEST_POLL_MS / 1000)
+
+    async def has(self, selector: str) -> bool:
+        found: bool | None = await self.call("has", selector)
+        if found is None:
+            raise PageFault(f"{printable(selector)} is not a CSS selector that the browser knows")
+        return found
+
+    async def wait(self, seconds: float) -> None:
+        """A fixed wait, which is not taken from the page's time."""
+        self._deadline += seconds
+        await asyncio.sleep(seconds)
+
+    async def scroll_while_it_grows(self) -> None:
+        changes_before = self._changes
+        for _ in range(self._job.max_scrolls):
+            if not await self._grows_by("scrollToEnd"):
+                break
+        if self._changes != changes_before:  # a list that draws only what is in view has dropped its start
+            await self.call("scrollBack")
+            await self.settle()
+
+    async def click_while_it_grows(self, selector: str) -> None:
+        for _ in range(MOST_CLICKS):
+            if not (await self.has(selector) and await self._grows_by("click", selector, False)):
+                break
+
+    async def _grows_by(self, function: str, *arguments: Any) -> bool:
+        """Whether there was time and room to call the function, and the page has more on it as a result."""
+        size = await self.call("size")
+        if monotonic() > self._deadline or size > self._job.max_bytes / 10:  # its HTML is several times that
+            return False
+        if not await self.call(function, *arguments):
+            return False
+        await self.settle()
+        return bool(await self.call("size") > size)
+
+    async def read(self) -> tuple[str, str]:
+        """The page's address and its HTML."""
+        page = await self.call("serialise", self._job.max_bytes)
+        if resolve(page["url"]) is None:
+            raise CrawlerError(_REPLACED)
+        if page["html"] is None:
+            raise PageFault(TOO_LARGE)
+        return page["url"], page["html"]
+
+    async def screenshot(self, *, full_page: bool) -> bytes:
+        """A PNG. Of a whole page it shows as much, from the top, as fits in `max_bytes`."""
+        metrics = await self._send("Page.getLayoutMetrics")
+        view = metrics["cssLayoutViewport"]
+        clip = {"x": 0, "y": 0 if full_page else view["pageY"], "width": view["clientWidth"], "scale": 1}
+        height = view["clientHeight"]
+        if full_page:
+            height = max(height, min(metrics["cssContentSize"]["height"], TALLEST_SCREENSHOT))
+        while True:
+            shot = await self._send(
+                "Page.captureScreenshot", clip=clip | {"height": height}, captureBeyondViewport=full_page
+            )
+            if len(png := b64decode(shot["data"])) <= self._job.max_bytes:
+                return png
+            if height <= view["clientHeight"]:
+                raise PageFault(TOO_LARGE)
+            height //= 2
+
+    async def _evaluate(self, expression: str) -> Any:
+        try:
+            reply = await self._send(
+                "Runtime.evaluate",
+                expression=expression,
+                contextId=self._world,
+                returnByValue=True,
+                awaitPromise=True,
+            )
+        except CommandFailed as error:
+            if _WORLD_GONE.search(str(error)):
+                raise CrawlerError(_REPLACED) from None
+            raise
+        if "exceptionDetails" in reply:
+            raise CrawlerError("the browser could not read the page that its scripts made")
+        return reply["result"].get("value")
