@@ -40,7 +40,7 @@ def _type_of(name: str) -> Any:
     text: Any = Annotated[str, Field(max_length=bounds.most_characters)]
     if Options.is_repeatable(name):
         few = Field(max_length=bounds.most_items)
-        if name == "formats":  # Firecrawl's clients send some as objects
+        if name in ("formats", "actions"):  # Firecrawl's clients send some as objects
             return Annotated[list[text | dict[str, Any]], few]
         if Options.tag_of(name, Pairs):
             return Annotated[dict[text, text], few] | Annotated[list[text], few]
@@ -83,8 +83,8 @@ else:
 class _FetchAliases(Body):
     render_mode: Literal["auto", "http", "browser"] | None = None
     """The same as render."""
-    wait_for: Annotated[int, Field(ge=0, le=60_000)] | None = None
-    """Milliseconds for a page's scripts. It implies the browser, unless renderMode is given."""
+    wait_for: Annotated[int, Field(ge=0, le=60_000)] | Annotated[str, Field(max_length=1000)] | None = None
+    """Milliseconds for a page's scripts, or a CSS selector to wait for. It implies the browser."""
     timeout: Annotated[int, Field(ge=1, le=3_600_000)] | None = None
     """Milliseconds: for the whole of a scrape or map, or for each response of a crawl."""
     robots: Literal["obey", "ignore"] | None = None

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic.alias_generators import to_snake
 
 from crawler.api.bodies import Body, MapBody, ResumeBody, ScrapeBody
+from crawler.api.browser_fields import translate_browser_fields
 from crawler.api.errors import ApiError
 from crawler.api.firecrawl.filters import translate_path_filters
 from crawler.api.policy import CALLER_OPTIONS, Order
@@ -22,7 +23,7 @@ SHOWN_FORMATS = FORMATS_BY_API_NAME | {"rawHtml": FORMATS["html"]}
 _MOST_WARNINGS = 100
 _INCLUDE_FILTERS = ("include_paths", "include_path_patterns", "include_urls")
 _UNSUPPORTED_FORMATS = {
-    "screenshot", "screenshot@fullPage", "json", "extract", "summary", "changeTracking", "attributes",
+    "json", "extract", "summary", "changeTracking", "attributes",
     "branding", "product", "menu", "question", "query", "highlights", "audio", "video",
 }  # fmt: skip
 
@@ -30,7 +31,6 @@ _CRAWL_DEFAULTS: dict[Dialect, dict[str, Any]] = {"v1": {"scope": "origin"}, "v2
 # Later entries win, and an option under its own name wins over all of them.
 _ALIASES: dict[str, Callable[[Any], dict[str, Any]]] = {
     "render_mode": lambda mode: {"render": mode},
-    "wait_for": lambda ms: {"render_wait_seconds": ms / 1000},
     "timeout": lambda ms: {"timeout_seconds": ms / 1000},
     "ignore_robots_txt": lambda on: {"ignore_robots": on},
     "robots": lambda mode: {"ignore_robots": mode == "ignore"},
@@ -51,7 +51,7 @@ _HINTS = {"origin", "integration", "maxAge", "storeInCache", "fastMode", "blockA
 _AS_WE_DO: dict[str, tuple[Any, ...]] = {
     **dict.fromkeys(("mobile", "skipTlsVerification", "zeroDataRetention"), (False,)),
     **dict.fromkeys(("removeBase64Images", "deduplicateSimilarURLs", "allowBackwardLinks"), (True,)),
-    **dict.fromkeys(("actions", "parsers"), ([],)),
+    "parsers": ([],),
     "proxy": ("basic", "auto"),
     "sitemap": ("include",),
 }
@@ -135,6 +135,7 @@ def changes_of(body: ResumeBody) -> Order:
 def order_of(body: Body, dialect: Dialect) -> Order:
     warnings: list[str] = []
     given = _given(body, warnings)
+    translate_browser_fields(given, warnings)
     wait_seconds = given["timeout"] / 1000 if "timeout" in given else None
     if isinstance(body, MapBody):  # there these two are about the reply, not the crawl
         given = {name: value for name, value in given.items() if name not in ("limit", "timeout")}

@@ -54,14 +54,20 @@ class Service:
     async def _config(self, order: Order) -> Config:
         self._check_credits()
         await self._choose_browser(order)
-        return self.policy.config(order)
+        config = self.policy.config(order)
+        if (option := config.needs_browser_for()) and not await self._has_browser():
+            raise ApiError(400, "no_browser", for_api(f"no worker has a browser, which {option} needs"))
+        return config
+
+    async def _has_browser(self) -> bool:
+        workers = [each for each in await processes(self.server) if each.role == "worker"]
+        return not workers or any("render" in worker.queues for worker in workers)
 
     async def _choose_browser(self, order: Order) -> None:
         named = order.options.get("render")
         if named != "browser" and (named or not order.options.get("render_wait_seconds")):
             return
-        workers = [each for each in await processes(self.server) if each.role == "worker"]
-        if not workers or any("render" in worker.queues for worker in workers):
+        if await self._has_browser():
             order.options["render"] = "browser"
         elif named:
             raise ApiError(400, "no_browser", "no worker has a browser: leave renderMode out")

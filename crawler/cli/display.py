@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from crawler.browser.programs import how_to_install
 from crawler.cli.left_out import choices
 from crawler.errors import printable
 from crawler.frontier.cluster import Cluster
@@ -23,8 +24,7 @@ _STOPS = {
     "out_of_credits": "its key ran out of credits",
 }
 _MARKS = {
-    "needs_browser": "need a browser to show their content, and were kept as they came: "
-    "install Chromium and the 'browser' extra",
+    "needs_browser": "need a browser to show their content, and were kept as they came: " + how_to_install(),
     "nothing_included": "gave no text, because `include_tags` matched nothing",
     "extraction_error": "have an extraction_error in place of the model's answer",
 }

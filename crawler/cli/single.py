@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import orjson
 from cyclopts import Parameter, validators
 
+from crawler.browser.programs import how_to_install
 from crawler.cli import display
 from crawler.cli.flags import configure, with_flags
 from crawler.config import Config
@@ -34,7 +35,7 @@ def _print_page(page: Page, formats: list[Format], as_json: bool) -> None:
     if page.data.get("nothing_included"):
         display.say(f"crawler: `include_tags` matches nothing on {page.url}, so its text is empty")
     if page.data.get("needs_browser"):
-        display.say(f"crawler: {page.url} needs a browser: install Chromium and the 'browser' extra")
+        display.say(f"crawler: {page.url} needs a browser: {how_to_install()}")
 
 
 def _scrape_config(given: dict[str, Any], urls: tuple[str, ...], as_json: bool) -> Config:

@@ -11,6 +11,7 @@ import xxhash
 
 from crawler.content.markdown_blocks import FENCED, HEADING, blocks
 from crawler.content.packing import Piece, pack
+from crawler.urls.routes import split_route
 
 _FENCED_OR_HEADING = re.compile(rf"^(?:{FENCED}|{HEADING})", re.MULTILINE)
 _ONLY_HEADINGS = re.compile(r"(?:#{1,6} .*+\n*+)++")
@@ -62,7 +63,8 @@ def plain_text(markdown: str) -> str:
 
 def cut(markdown: str, url: str, size: int, anchors: Sequence[Anchor] = ()) -> list[Chunk]:
     """The chunks of the page at `url`, each of at most `size` characters. `anchors` are in order."""
-    url = url.partition("#")[0]
+    url, route = split_route(url)
+    url += route
     terms = [anchor for anchor in anchors if anchor.kind == "term"]
     sections = _sections(markdown, anchors)
     ends = [*(section.start for section in sections[1:]), len(markdown)]
@@ -74,7 +76,7 @@ def cut(markdown: str, url: str, size: int, anchors: Sequence[Anchor] = ()) -> l
             content = "\0".join([url, *headings, text])
             seen[content] += 1
             chunk_id = xxhash.xxh3_128_hexdigest(f"{content}\0{seen[content]}".encode())
-            address = f"{url}#{fragment}" if fragment else url
+            address = f"{url}#{fragment}" if fragment and not route else url
             chunks.append(Chunk(id=chunk_id, url=address, headings=headings, text=text))
     return chunks
 

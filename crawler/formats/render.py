@@ -16,11 +16,11 @@ _load = functools.cache(pkgutil.resolve_name)
 def render(document: Document, options: Options) -> dict[str, Any]:
     """Each of the wanted formats, under its key in the page's record."""
     source = PageSource(document, options)
-    return {each.key: _make(each, source) for each in options.wanted_formats() if each.key}
+    return {each.key: _make(each, source) for each in options.wanted_formats() if each.key and each.function}
 
 
 def _make(wanted: Format, source: PageSource) -> Any:
-    assert wanted.function, "a format with a key has a function"
+    assert wanted.function
     return _load(wanted.function)(source)
 
 

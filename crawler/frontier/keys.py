@@ -20,6 +20,7 @@ LEASES = PREFIX + "_leases"
 EXPIRIES = PREFIX + "_expiries"
 ACCOUNTS = PREFIX + "_accounts"
 MODEL_ANSWERS = PREFIX + "_model_answers"
+ASSET_BYTES = PREFIX + "_asset_bytes"
 WAKE = PREFIX + "_wake"
 
 _PLAIN_KEYS = (
@@ -78,6 +79,10 @@ def account(account_id: str) -> str:
 
 def owned(account_id: str) -> str:
     return f"{PREFIX}_owned:{account_id}"
+
+
+def asset(digest: str) -> str:
+    return f"{PREFIX}_asset:{digest}"
 
 
 def jobs(queue: str) -> str:

@@ -79,7 +79,12 @@ PACE = Row(
         "limiter_concurrency": INTEGER,
         "holder": OPTIONAL_WORD,  # the lease that has the token
         "line": WORDS,  # the crawls that wait for a turn
-    }
+    },
+    added={
+        "paused_until": INTEGER,  # the part of free_at that the site asked for, which binds a browser too
+        "renders": WORD,  # see lua/lib/loans.lua
+        "loans": WORD,
+    },
 )
 DOMAIN = Row(
     {

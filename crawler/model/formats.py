@@ -128,6 +128,7 @@ _ENTRIES = (
         options=("fields", "rows"),
         turned_on_by="fields",
     ),
+    Format(name="screenshot", key="screenshot", api_name="screenshot", function=None),  # by the browser
     Format(name="warc", key=None, api_name=None, function=None),
 )
 FORMATS = {each.name: each for each in _ENTRIES}

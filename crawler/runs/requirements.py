@@ -1,5 +1,6 @@
 """Failing at once, rather than on every page, if a run needs something that is missing."""
 
+from crawler.browser import programs
 from crawler.config import Config, has_model
 from crawler.errors import CrawlerError, UsageError, require_extra
 from crawler.model.options import Options
@@ -19,12 +20,8 @@ def check_machine(config: Config) -> None:
     """Check that this machine has what the options need. With a shared Redis, another may have it."""
     if config.redis:
         return
-    if config.render == "browser":
-        from crawler.browser import chromium
-
-        if not chromium.available():
-            require_extra("browser", "playwright")
-            raise CrawlerError("`render` browser found no Chromium: install it, or set CRAWLER_CDP_URL")
+    if (option := config.needs_browser_for()) and not programs.available():
+        raise CrawlerError(f"{option} found no browser: {programs.how_to_install()}")
     if config.extract_model:
         require_extra("ai", "openai")
     if config.extract_model and not has_model():

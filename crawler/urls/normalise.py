@@ -7,6 +7,7 @@ import ada_url
 import xxhash
 
 from crawler.model.options import QueryMode
+from crawler.urls.routes import split_route
 
 # Only names that never select content. `sid`, `ref`, `id` and the like often do.
 _NOISE = re.compile(
@@ -38,7 +39,9 @@ def request_url(url: str, mode: QueryMode) -> str:
     """A resolved URL as it is queued and sent: as written, less what cannot select a page."""
     if "@" in url:
         url = _CREDENTIALS.sub(r"\1", url)
-    url = url.partition("#")[0]
+    if "#" in url:  # a hash route selects a page, though it is never sent
+        url, route = split_route(url)
+        return request_url(url, mode) + route
     if mode == "keep":
         return url
     address, mark, query = url.partition("?")
@@ -59,6 +62,9 @@ def _tidy_escape(match: re.Match[str]) -> str:
 
 def canonical(url: str, mode: QueryMode) -> str:
     """The one spelling shared by all request URLs that name the same page."""
+    if "#" in url:
+        url, route = split_route(url)
+        return canonical(url, mode) + route
     if "%" in url:
         url = _ESCAPE.sub(_tidy_escape, url)
     if mode != "normalise" or "?" not in url:

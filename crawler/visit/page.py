@@ -171,7 +171,7 @@ class PageVisitor(Visitor):
         elif result is None:
             await self._keep_page(visit, fetched, document, {"needs_browser": True})
         else:
-            await self._keep_page(visit, fetched, result, {"rendered_with": "browser"})
+            await self._keep_page(visit, fetched, result.document, result.fields)
 
     # From a document to a record
 

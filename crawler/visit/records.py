@@ -1,5 +1,6 @@
 """The records that the page path makes. docs/output.md describes their fields."""
 
+import base64
 import hashlib
 import mimetypes
 import re
@@ -20,6 +21,7 @@ _MARKED = ("needs_browser", "extraction_error", "nothing_included")
 RESERVED_FIELDS = {
     *FORMATS_BY_KEY,
     *_MARKED,
+    "actions",
     "content_hash",
     "content_key",
     "converted_from",
@@ -70,9 +72,13 @@ def record_of(
 ) -> Made:
     """The record of a page whose line in pages.jsonl is `fields`."""
     graph = {"url": lease.url, "final_url": fetched.url, "outlinks": outlinks}
+    body = fetched.body
+    if "screenshot" in fields and lease.drainer != "transient":  # with no folder, it stays a data: URL
+        body = base64.b64decode(fields["screenshot"].partition(",")[2])
+        fields = fields | dict.fromkeys(("file", "screenshot"), _file_path(body, ".png"))
     parts = {"pages": line(fields), "link_graph": line(graph)} | _archived(options, lease, fetched)
     if "file" in fields:
-        parts["file"] = fetched.body
+        parts["file"] = body
     return Record("page", lease.url, parts), [mark for mark in _MARKED if mark in fields]
 
 
@@ -114,9 +120,13 @@ def _file_field(options: Options, fetched: Fetched) -> dict[str, str]:
     """Where the body is saved, if it is. Nothing but a short, plain extension comes from the site."""
     if options.no_store or not options.follow_binary:
         return {}
-    digest = hashlib.sha256(fetched.body).hexdigest()
     extension = _extension(fetched.headers.get("content-type", ""), fetched.url)
-    return {"file": f"files/{digest[:2]}/{digest}{extension}"}
+    return {"file": _file_path(fetched.body, extension)}
+
+
+def _file_path(body: bytes, extension: str) -> str:
+    digest = hashlib.sha256(body).hexdigest()
+    return f"files/{digest[:2]}/{digest}{extension}"
 
 
 def _extension(content_type: str, url: str) -> str:

@@ -9,6 +9,7 @@ from crawler.fetch.client import Fetched
 from crawler.model.reports import Redirected
 from crawler.urls.normalise import request_url
 from crawler.urls.parts import site_of
+from crawler.urls.routes import split_route
 from crawler.visit.failure import Failure
 from crawler.visit.session.jar import CookieJar
 from crawler.visit.visitor import Visit
@@ -29,6 +30,8 @@ def next_hop(visit: Visit, fetched: Fetched, most_hops: int) -> str:
 def checked_hop(visit: Visit, url: str, most_hops: int) -> str:
     """`url` as it is to be requested, unless the chain is too long or loops."""
     target = request_url(url, "keep")  # a site may insist on its own parameters
+    if "#" not in url and visit.status in range(300, 400):  # RFC 9110, section 10.2.2
+        target += split_route(visit.url)[1]
     trail: list[int] = visit.lease.notes.get("trail", [])
     if len(trail) >= most_hops:
         raise Failure("too_many_redirects", f"more than {most_hops} redirects", status=visit.status)

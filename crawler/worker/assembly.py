@@ -69,6 +69,8 @@ class CrawlAssembler:
         renderer = Renderer(
             options=options,
             jobs=self.jobs,
+            crawl_id=stored.id,
+            account=stored.account,
             only_here=stored.reserved,
             next_user_agent=requester.next_user_agent,
             challenges_browser=partial(admin.has, name, "challenging"),

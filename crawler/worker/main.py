@@ -85,7 +85,7 @@ async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Even
             own_crawls=setup.only_crawls,
             ends_stuck_process=setup.owns_process,
         ).run(),
-        JobServer(server.url, queues, crawls, model).run(),
+        JobServer(server, queues, crawls, model).run(),
         serve_documents(server.url, jobs.document_queue),
         _ring_on_new_work(server, alarm),
         early.run(),

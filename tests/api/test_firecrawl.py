@@ -93,8 +93,8 @@ def test_the_client_scrapes_and_maps(client, site):
     assert (page.metadata.description, page.metadata.language, page.warning) == ("The sea.", "en", None)
     assert "Menu" in client.scrape(site.url(), only_main_content=False).markdown
     assert "Menu" in client.v1.scrape_url(site.url()).markdown
-    warning = client.scrape(site.url(), formats=["markdown", "screenshot"], mobile=True).warning
-    assert "screenshot" in warning and "mobile" in warning
+    warning = client.scrape(site.url(), formats=["markdown", "summary"], mobile=True).warning
+    assert "summary" in warning and "mobile" in warning
     assert sorted(link.url for link in client.map(site.url()).links) == [site.url(), site.url("/a")]
 
 

@@ -1,14 +1,17 @@
 """A page's record as Firecrawl's document."""
 
+from pathlib import Path
 from typing import Any
 
 from pydantic.alias_generators import to_camel
 
 from crawler.api.dialects import SHOWN_FORMATS
 from crawler.api.firecrawl.shapes import URL_LISTS, ScrapedPage
+from crawler.browser.rendering import png_data_url
 from crawler.content.document import Document
 from crawler.formats.source import PageSource
 from crawler.model.options import Options
+from crawler.output.bodies import body_path
 
 
 def _metadata(record: dict[str, Any]) -> dict[str, Any]:
@@ -31,7 +34,9 @@ def _metadata(record: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def document(record: dict[str, Any], options: Options, shown: list[str] | None) -> ScrapedPage:
+def document(
+    record: dict[str, Any], options: Options, shown: list[str] | None, folder: Path | None = None
+) -> ScrapedPage:
     """The page with the formats in `shown`, or with all that the record has."""
     main_only = "onlyMainContent" in (shown or ())
     page: ScrapedPage = {}
@@ -44,5 +49,10 @@ def document(record: dict[str, Any], options: Options, shown: list[str] | None) 
             value = (source.main_content if main_only else source.linked_body).html
         elif name in URL_LISTS:
             value = list(dict.fromkeys(each["url"] for each in value))
+        elif name == "screenshot" and folder:
+            path = body_path(folder, value)
+            value = png_data_url(path.read_bytes()) if path.is_file() else ""
         page[name] = value
+    if "actions" in record:
+        page["actions"] = record["actions"]
     return page | {"metadata": _metadata(record)}

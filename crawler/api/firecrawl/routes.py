@@ -127,7 +127,9 @@ def _add_job(router: APIRouter, dialect: Dialect, path: str) -> None:
         crawl = await service.crawl(id)
         rows, after = await crawl.follow("pages", cursor, limit)
         options, shown = crawl.stored.options, crawl.note.get("shown")
-        data = await asyncio.to_thread(lambda: [document(record, options, shown) for _, record in rows])
+        data = await asyncio.to_thread(
+            lambda: [document(record, options, shown, crawl.folder) for _, record in rows]
+        )
         return _job(crawl, dialect, data, _next(request, after))
 
     @router.delete(path)

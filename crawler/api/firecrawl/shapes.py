@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     ScrapedPage = dict[str, Any]
 else:
     _keys = {name: each.value_type for name, each in FORMATS_BY_API_NAME.items()}
-    _keys |= dict.fromkeys(URL_LISTS, list[str]) | {"rawHtml": str, "warning": str}
+    _keys |= dict.fromkeys(URL_LISTS, list[str]) | {"rawHtml": str, "warning": str, "actions": dict[str, Any]}
     ScrapedPage = TypedDict("ScrapedPage", _keys, total=False)
 
 

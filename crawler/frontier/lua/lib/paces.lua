@@ -56,6 +56,12 @@ local function hold_until(pace, at)
   if at > now and at > pace.free_at then pace.free_at, pace.token_changed = at, true end
 end
 
+local function pause(pace, milliseconds)
+  local at = now + milliseconds
+  hold_until(pace, at)
+  if at > max(now, pace.paused_until) then pace.paused_until, pace.changed = at, true end
+end
+
 local function delay_of(domain, pace)
   return max(domain.crawl.settings.delay, domain.crawl_delay, pace.limiter_delay)
 end
@@ -69,13 +75,14 @@ end
 -- When to look again and why, or nil if this crawl may ask the domain now.
 local function obstacle(domain, pace)
   local delay = delay_of(domain, pace)
-  if pace.holder or (delay > 0 and pace.unpaced) then return now + RECHECK_MS, 'token' end
+  if pace.holder or (delay > 0 and (pace.unpaced or pace.renders ~= '')) then return now + RECHECK_MS, 'token' end
   local free_at = pace.free_at
   if delay > 0 then free_at = max(free_at, max(pace.sent_at, restarted_at()) + delay + 1) end
   if free_at > now then return free_at, 'token' end
-  if pace.slots > 0 and pace.slots >= min(pace.strictest_concurrency, concurrency_of(domain, pace)) then
-    return now + RECHECK_MS, 'slots'
-  end
+  local taken, limit = pace.slots, concurrency_of(domain, pace)
+  if taken > 0 then limit = min(limit, pace.strictest_concurrency) end
+  if pace.loans ~= '' then taken = max(taken, require('lib.loans').requests(pace)) end
+  if taken > 0 and taken >= limit then return now + RECHECK_MS, 'slots' end
 end
 
 local function place_in_line(pace, crawl)
@@ -141,7 +148,8 @@ end
 local function release_slot(pace, lease, sent)
   release_token(pace, lease, sent)
   pace.slots, pace.changed = max(pace.slots - 1, 0), true
-  if pace.slots == 0 then pace.unpaced = false end
+  if pace.renders ~= '' then require('lib.loans').end_render(pace, lease.id) end
+  if pace.slots == 0 then pace.unpaced, pace.renders = false, '' end
   call_next(pace)
 end
 
@@ -167,7 +175,7 @@ end
 
 return {
   RECHECK_MS = RECHECK_MS, load = load, save = save, restarted_at = restarted_at,
-  hold_until = hold_until, delay_of = delay_of, obstacle = obstacle,
+  hold_until = hold_until, pause = pause, delay_of = delay_of, obstacle = obstacle,
   join_line = join_line, call_next = call_next, leave_line = leave_line,
   take_slot = take_slot, release_token = release_token, release_slot = release_slot,
 }

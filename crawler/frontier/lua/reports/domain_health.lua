@@ -24,7 +24,7 @@ return function(lease, report)
     pace.limiter_delay = base.milliseconds(report.pace.delay_seconds)
     pace.limiter_concurrency, pace.changed = report.pace.concurrency, true
   end
-  paces.hold_until(pace, base.now + base.milliseconds(report.pause_seconds))
+  paces.pause(pace, base.milliseconds(report.pause_seconds))
   lease.pause = base.milliseconds(report.pause_seconds) -- for a redirect that follows
   local counts = report.failed_origin ~= '' and coverage.find(lease.crawl, report.failed_origin)
   local has_known_page = counts and counts.last_page ~= ''
