@@ -2,6 +2,7 @@
 
 import asyncio
 
+import orjson
 import pytest
 
 import crawler
@@ -12,7 +13,7 @@ from tests.recrawl.changing import pages_of, stream
 from tests.site.test_recrawl import changes, downloaded, serve, small_site, stale
 from tests.support.crawling import Crawled, crawl_into
 from tests.support.processes import wait_until
-from tests.support.site import Reply, hang, html, redirect, status
+from tests.support.site import Reply, hang, html, plain, redirect, status
 
 
 async def recrawl(earlier, name="again", **options):
@@ -175,3 +176,33 @@ async def test_a_page_without_validators_is_copied_if_it_comes_again_the_same(si
     site["/"] = html(text="No ETag")
     first = await crawl_into(tmp_path / "1", site.url())
     assert (await recrawl(first)).page_lines == first.page_lines
+
+
+async def test_a_page_that_is_now_forbidden_or_noindex_is_removed(site, first):
+    site["/robots.txt"] = plain("User-agent: *\nDisallow: /b\n")
+    site["/c"] = Reply("<p>Private", headers={"X-Robots-Tag": "noindex"})
+    assert changes((await recrawl(first)).folder) == {"/b": "removed", "/c": "removed"}
+
+
+async def test_a_folder_of_version_1_keeps_the_rules_of_its_release(site, first):
+    path = first.folder / "checkpoint.json"
+    state = orjson.loads(path.read_bytes())
+    del state["options"]["keep_noindex"], state["seeds"], state["secrets"]
+    path.write_bytes(orjson.dumps(state | {"format_version": 1}))
+    site["/c"] = Reply("<p>Private", headers={"X-Robots-Tag": "noindex"})
+    assert changes((await recrawl(first)).folder) == {"/c": "changed"}
+
+
+async def test_duplicates_and_fruitless_urls_bring_no_changes(site, tmp_path):
+    async def endless(hit):
+        day = int(hit.path.rpartition("=")[2])
+        return Reply(f'<meta name=robots content=noindex><a href="/log?page={day + 1}">{day}</a>')
+
+    copy = "<title>Same</title><p>" + "The same words are on both of these pages. " * 20
+    serve(site, {"/": html("/one", "/two?view=1", "/log?page=0").body, "/one": copy, "/two?view=1": copy})
+    site.routes |= {f"/log?page={day}": endless for day in range(500)}
+    first = await crawl_into(tmp_path / "1", site.url())
+    second = await recrawl(first)
+    assert (second.pages, changes(second.folder)) == (first.pages, {})
+    assert second.outcomes["/two?view=1"] == "duplicate"
+    assert len(second.outcomes) <= len(first.outcomes)
