@@ -12,6 +12,7 @@ from tests.faults import mutants, politeness, recovery, scenarios
 from tests.faults.chaos import FREEZES, KILLS
 from tests.faults.rig import Rig
 from tests.faults.web import Web
+from tests.index.soak import index
 from tests.recrawl.nights import TEN_NIGHTS, Nights
 from tests.support.processes import Commands
 from tests.support.site import Site
@@ -110,7 +111,7 @@ def can_fail(_):
 def main():
     runs = {
         run.__name__.replace("_", "-"): run
-        for run in (chaos, layouts, paced, takeover, polite, hanging, nights, can_fail)
+        for run in (chaos, layouts, paced, takeover, polite, hanging, nights, index, can_fail)
     }
     parser = argparse.ArgumentParser(
         prog="scripts/soak",

@@ -96,7 +96,7 @@ def edit_refresh_and_sync(cli, site, endpoint, server, chance, kills_by_round):
 
 
 def index(seed, starts=(servers.postgres, servers.opensearch), kills_by_round=(0, 4, 4)):
-    """Edits to the PostgreSQL manual, then refresh and sync with kills, against each index server."""
+    """Edits to the PostgreSQL manual, then refresh and sync with kills, against both servers."""
     for start in starts:
         with contextlib.ExitStack() as stack:
             try:
