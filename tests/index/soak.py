@@ -109,5 +109,7 @@ def index(seed, starts=(servers.postgres, servers.opensearch), kills_by_round=(0
             cli.env |= endpoint.env
             for path in MANUALS["postgresql"].glob("*.html"):
                 site[f"/{path.name}"] = Reply(path.read_text())
-            for said in edit_refresh_and_sync(cli, site, endpoint, server, random.Random(seed), kills_by_round):
+            for said in edit_refresh_and_sync(
+                cli, site, endpoint, server, random.Random(seed), kills_by_round
+            ):
                 print(f"{start.__name__}: {said}")
