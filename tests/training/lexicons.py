@@ -67,7 +67,7 @@ def _vocabulary(examples, codes_of, least_sites):
 def _lexicon(vocabulary, weights):
     """Weights are rounded to 64ths, so that the model's file is small."""
     weights = (weights * 64).round().astype(np.float32) / 64
-    matters = abs(weights).max(axis=1) > 1 / 64
+    matters = abs(weights).max(axis=1) > 2 / 64
     return Lexicon(vocabulary.codes[matters], weights[matters])
 
 

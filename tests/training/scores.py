@@ -51,11 +51,14 @@ def _word_f1(pairs):
 
 
 def _passage_f1(pairs):
+    def bare(text):
+        return " ".join(re.findall(r"[^\W_]+", text))  # Markdown writes emphasis with underscores
+
     right = wrong = wanted = 0
     for text, (passages, unwanted) in pairs:
-        words = " ".join(re.findall(r"\w+", text))
-        right += sum(" ".join(re.findall(r"\w+", passage)) in words for passage in passages)
-        wrong += sum(" ".join(re.findall(r"\w+", passage)) in words for passage in unwanted)
+        words = bare(text)
+        right += sum(bare(passage) in words for passage in passages)
+        wrong += sum(bare(passage) in words for passage in unwanted)
         wanted += len(passages)
     return 2 * right / (right + wrong + wanted)
 

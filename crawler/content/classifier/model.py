@@ -84,7 +84,8 @@ class Model:
         genres = genre_chances(page, self.words.clues)
         chances = self.forest.chances(feature_table(page, self.words, genres))
         is_manual = page.columns["page manual"][0] or genres[GENRES.index("documentation")] > 0.5
-        return decide(page, chances, is_manual=bool(is_manual))
+        is_article = genres[GENRES.index("article")] > 0.7
+        return decide(page, chances, is_manual=bool(is_manual), is_article=bool(is_article))
 
 
 @cache

@@ -21,11 +21,11 @@ class Verdict(NamedTuple):
     is_kept: Numbers
     """For each block. At least one is kept."""
     is_plain_article: bool
-    """The page says that it is an article, and it is not a technical one."""
+    """The page is an article, and not a technical one."""
 
 
-def decide(page: PageFeatures, chances: Numbers, *, is_manual: bool) -> Verdict:
-    """`is_manual` says that the page is documentation. One with code or formulas is treated much alike."""
+def decide(page: PageFeatures, chances: Numbers, *, is_manual: bool, is_article: bool) -> Verdict:
+    """The flags give the page's genre. A page with code or formulas is treated much like a manual."""
     columns = page.columns
     chances = _pool_quotations(page, chances) * ~_tables_of_contents(page)
     likely = chances >= min(_CUT, _best_cut(page.sizes, chances))
@@ -41,8 +41,9 @@ def decide(page: PageFeatures, chances: Numbers, *, is_manual: bool) -> Verdict:
     is_between = (shifted(is_kept, -1) > 0) & (shifted(is_kept, 1) > 0)
     is_kept |= is_between & (columns["table"] + columns["code"] > 0)
     is_kept = _with_headings(page, is_kept, in_body | (chances > _CUT_NEAR_CONTENT))
-    is_plain_article = bool(columns["page article"][0] and not is_technical)
-    is_kept[page.headline] = _keeps_headline(page, is_kept, in_body, is_plain_article)
+    is_declared = bool(columns["page article"][0] and not is_technical)
+    is_kept[page.headline] = _keeps_headline(page, is_kept, in_body, is_declared)
+    is_plain_article = is_declared or (is_article and not is_technical)
     return Verdict(is_kept if is_kept.any() else likely, is_plain_article)
 
 
@@ -69,12 +70,12 @@ def _without_furniture(page: PageFeatures, likely: Numbers, possible: Numbers) -
     return np.asarray((likely | (possible & ~is_furniture)) & ~is_button)
 
 
-def _keeps_headline(page: PageFeatures, is_kept: Numbers, in_body: Numbers, is_plain_article: bool) -> bool:
-    """The headline stays, unless the page is a plain article whose title already holds it."""
+def _keeps_headline(page: PageFeatures, is_kept: Numbers, in_body: Numbers, is_declared: bool) -> bool:
+    """The headline stays, unless the page declares itself a plain article and its title has the headline."""
     columns, headline = page.columns, page.headline
     if columns["h1"][headline] and is_kept[headline + 1 :].any():
         is_in_title = columns["in title"][headline] > 0
-        if is_in_title and is_plain_article:
+        if is_in_title and is_declared:
             return False
         # An <h1> outside the main element, if there is one, is usually the site's name.
         is_near = in_body[headline] or (is_in_title and columns["main"][headline] == columns["main"].max())
