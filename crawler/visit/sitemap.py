@@ -15,6 +15,14 @@ from crawler.visit.robots_rules import RobotsRules
 from crawler.visit.visitor import Visit, Visitor
 
 
+def sitemap_record(
+    url: str, entries: Sequence[tuple[str, str | None]], children: Sequence[str], error: str | None
+) -> Record:
+    listed = [{"url": page_url, "lastmod": lastmod} for page_url, lastmod in entries]
+    fields = {"url": url, "urls": listed, "sitemaps": children, "error": error}
+    return Record("sitemap", url, {"sitemaps": line(fields)})
+
+
 @dataclass(frozen=True, kw_only=True)
 class SitemapVisitor(Visitor):
     requester: Requester
@@ -63,7 +71,4 @@ class SitemapVisitor(Visitor):
             error = f"its sitemaps are nested more than {limits.SITEMAP_NESTING} deep"
         else:
             self.links.queue_sitemaps(visit, children)
-        listed = [{"url": url, "lastmod": lastmod} for url, lastmod in entries]
-        fields = {"url": lease.url, "urls": listed, "sitemaps": children, "error": error}
-        record = Record("sitemap", lease.url, {"sitemaps": line(fields)})
-        visit.reports.append(SitemapRead(lease, record.pack()))
+        visit.reports.append(SitemapRead(lease, sitemap_record(lease.url, entries, children, error).pack()))
