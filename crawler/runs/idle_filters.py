@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from crawler.errors import UsageError
+from crawler.frontier.status import CrawlStatus
 from crawler.model.options import Options
 from crawler.output.read.reader import read
 from crawler.urls.normalise import request_url
@@ -25,11 +25,13 @@ class Pattern(NamedTuple):
     text: str
 
 
-def idle_filters(directory: Path, options: Options) -> list[str]:
+def idle_filters(directory: Path, options: Options, status: CrawlStatus) -> list[str]:
     """One message for each filter that matches no URL which the crawl in `directory` met."""
+    # The folder does not say what a sitemap or feed that was a seed listed, only what was stored of it.
+    may_have_excluded = "listing" in status.discards and "path" in status.skipped and not options.sitemaps
     given = [
         (verb, Pattern(kind, text))
-        for verb in ("include", "exclude")
+        for verb in (("include",) if may_have_excluded else ("include", "exclude"))
         for kind in _KINDS
         for text in getattr(options, f"{verb}_{kind}")
     ]
@@ -37,7 +39,7 @@ def idle_filters(directory: Path, options: Options) -> list[str]:
         return []
     unmatched = {pattern: _matcher(pattern) for _, pattern in given}
     urls: set[str] = set()
-    links = _links(directory)
+    links = _links(directory, options)
     for link in islice(links, _MOST_LINKS):
         if link not in urls:
             urls.add(link)
@@ -50,9 +52,9 @@ def idle_filters(directory: Path, options: Options) -> list[str]:
     return [_message(verb, pattern, urls) for verb, pattern in given if pattern in unmatched]
 
 
-def _links(directory: Path) -> Iterator[str]:
+def _links(directory: Path, options: Options) -> Iterator[str]:
     """What sitemaps listed, and each page's URL and links within its domain."""
-    for sitemap in read(directory, "sitemaps"):
+    for sitemap in read(directory, "sitemaps") if options.sitemaps else ():
         yield from (entry["url"] for entry in sitemap["urls"])
     for page in read(directory, "link_graph"):
         domain = site_of(page["url"]).domain
@@ -69,7 +71,7 @@ def _message(verb: str, pattern: Pattern, urls: set[str]) -> str:
     for hint, other in _likely_meant(pattern):
         try:
             example = min(filter(_matcher(other), urls), default=None)
-        except (UsageError, ValueError):  # a glob need not be a regular expression
+        except ValueError:  # a glob need not be a regular expression
             continue
         if example:
             return f"{message}: {hint}. `{verb}_{other.kind}` '{other.text}' would match {example}"

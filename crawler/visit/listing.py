@@ -13,7 +13,7 @@ from crawler.urls.normalise import key, request_url
 from crawler.visit.failure import Failure
 from crawler.visit.links import LinkQueuer
 from crawler.visit.reading import BodyReader
-from crawler.visit.sitemap import sitemap_record
+from crawler.visit.sitemap import packed_sitemap
 from crawler.visit.visitor import Visit
 
 
@@ -48,7 +48,9 @@ class ListingReader:
         visit.reports.append(
             ListingRead(
                 lease,
-                packed_record=sitemap_record(lease.url, sitemap.urls, sitemap.sitemaps, sitemap.error).pack(),
+                packed_record=packed_sitemap(
+                    self.options, lease.url, sitemap.urls, sitemap.sitemaps, sitemap.error
+                ),
                 url_hash=key(request_url(visit.url, "keep"), "keep"),
                 scope_key=scope_keys.pop() if len(scope_keys) == 1 else "",
             )

@@ -1,10 +1,13 @@
 """Visiting a sitemap: its URLs are queued, and its entries recorded."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from crawler import limits
+from crawler.errors import printable
 from crawler.fetch.client import UNWANTED_BODY, Allowance, Fetched
+from crawler.model.options import Options
 from crawler.model.records import Record, line
 from crawler.model.reports import SitemapRead
 from crawler.visit import redirects
@@ -14,13 +17,24 @@ from crawler.visit.request import Requester
 from crawler.visit.robots_rules import RobotsRules
 from crawler.visit.visitor import Visit, Visitor
 
+log = logging.getLogger("crawler")
 
-def sitemap_record(
-    url: str, entries: Sequence[tuple[str, str | None]], children: Sequence[str], error: str | None
-) -> Record:
+
+def packed_sitemap(
+    options: Options,
+    url: str,
+    entries: Sequence[tuple[str, str | None]],
+    children: Sequence[str],
+    error: str | None,
+) -> bytes:
+    """A sitemap's record. It is empty without `sitemaps`, since the crawl then has no file for it."""
+    if not options.sitemaps:
+        if error:
+            log.warning("the sitemap %s was not read whole: %s", printable(url), printable(error))
+        return b""
     listed = [{"url": page_url, "lastmod": lastmod} for page_url, lastmod in entries]
     fields = {"url": url, "urls": listed, "sitemaps": children, "error": error}
-    return Record("sitemap", url, {"sitemaps": line(fields)})
+    return Record("sitemap", url, {"sitemaps": line(fields)}).pack()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,4 +85,5 @@ class SitemapVisitor(Visitor):
             error = f"its sitemaps are nested more than {limits.SITEMAP_NESTING} deep"
         else:
             self.links.queue_sitemaps(visit, children)
-        visit.reports.append(SitemapRead(lease, sitemap_record(lease.url, entries, children, error).pack()))
+        record = packed_sitemap(self.options, lease.url, entries, children, error)
+        visit.reports.append(SitemapRead(lease, record))

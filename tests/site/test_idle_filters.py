@@ -10,7 +10,7 @@ LINKS = ("/wiki?id=a&do=diff", "/en/blog/one", "/Docs/intro")
 
 async def test_a_crawl_reports_the_filter_that_matched_nothing(site, tmp_path, caplog):
     site["/"] = html(*LINKS)
-    await crawl_into(tmp_path, site.url(), exclude_paths=["**do=**", "/en/**"])
+    crawled = await crawl_into(tmp_path, site.url(), exclude_paths=["**do=**", "/en/**"])
     assert caplog.messages == [
         "`exclude_paths` '**do=**' matched no URL: a path has no query. "
         f"`exclude_urls` 'do=' would match {site.url(LINKS[0])}"
@@ -26,6 +26,6 @@ async def test_a_crawl_reports_the_filter_that_matched_nothing(site, tmp_path, c
         ("include_path_patterns", "do=diff"): "`include_urls` 'do=diff' would",
     }
     for (option, pattern), remedy in remedies.items():
-        (message,) = idle_filters(tmp_path, Options.parse({option: [pattern]}))
+        (message,) = idle_filters(tmp_path, Options.parse({option: [pattern]}), crawled.status)
         assert remedy in message
-    assert idle_filters(tmp_path, Options.parse({"exclude_urls": ["do="]})) == []
+    assert idle_filters(tmp_path, Options.parse({"exclude_urls": ["do="]}), crawled.status) == []

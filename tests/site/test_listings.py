@@ -10,7 +10,11 @@ from tests.support.site import Reply, html, plain, redirect
 
 
 def urlset(*urls):
-    return '<?xml version="1.0"?>\n<urlset>' + "".join(f"<url><loc>{url}</loc></url>" for url in urls) + "</urlset>"
+    return (
+        '<?xml version="1.0"?>\n<urlset>'
+        + "".join(f"<url><loc>{url}</loc></url>" for url in urls)
+        + "</urlset>"
+    )
 
 
 def rss(*urls):
@@ -23,7 +27,9 @@ def atom(*urls):
 
 LISTINGS = {
     "/sitemap.xml": lambda *urls: Reply(urlset(*urls), content_type="application/xml"),
-    "/sitemap.xml.gz": lambda *urls: Reply(gzip.compress(urlset(*urls).encode()), content_type="application/gzip"),
+    "/sitemap.xml.gz": lambda *urls: Reply(
+        gzip.compress(urlset(*urls).encode()), content_type="application/gzip"
+    ),
     "/sitemap.txt": lambda *urls: plain("\r\n".join(urls)),
     "/sitemap.php": lambda *urls: Reply(urlset(*urls)),
     "/feed": lambda *urls: Reply(rss(*urls), content_type="application/rss+xml"),
