@@ -17,6 +17,7 @@ Outcome = Literal[
     "discarded_after_retries", "too_large", "not_html", "too_many_redirects", "redirect_out_of_scope",
     "duplicate", "private_address", "blocked", "trap", "filtered", "processing_error",
     "unreadable", "moved", "diverted", "extraction_failed", "noindex", "denied", "login_required",
+    "listing",
 ]  # fmt: skip
 Kind = Literal["page", "discard", "sitemap", "removal"]
 

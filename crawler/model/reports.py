@@ -70,6 +70,15 @@ class OriginGivenUp(Report):
 
 
 @dataclass(slots=True, kw_only=True)
+class ListingRead(Report):
+    """A seed is a sitemap or a feed. The site with `scope_key`, if there is one, joins the scope."""
+
+    packed_record: bytes
+    url_hash: bytes
+    scope_key: str
+
+
+@dataclass(slots=True, kw_only=True)
 class CookiesSet(Report):
     """Sealed cookies for the session of this name. They are dropped if its round has ended."""
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import dataclasses
+import logging
 import os
 import re
 from collections.abc import Callable
@@ -20,11 +21,14 @@ from crawler.local.folder import STATE_DIR, holding
 from crawler.output.write.folder import FolderInfo, FolderStore, describe
 from crawler.output.write.switch import WORK_FOLDER, is_switching
 from crawler.plugins.collection import Plugins
+from crawler.runs.idle_filters import idle_filters
 from crawler.runs.requirements import check_machine
 from crawler.runs.seeding import Seeding
 from crawler.runs.wiring import Backend, open_backend, worker_setup
 from crawler.sink.crawl import Sink
 from crawler.tasks import background, task_group
+
+log = logging.getLogger("crawler")
 
 
 def crawl_name(directory: Path, *, private: bool) -> str:
@@ -91,6 +95,9 @@ class CrawlRun:
             status = await self._crawl(backend, crawl, seeding)
             if directory and self.had_work:
                 await backend.compact()
+                if self.is_written and status.pages and not self._plugins.store:
+                    for message in await asyncio.to_thread(idle_filters, directory, crawl.options, status):
+                        log.warning("%s", message)
             return status
 
     def _check_folder(self, seeding: Seeding) -> FolderInfo | None:

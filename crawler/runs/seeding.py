@@ -23,6 +23,7 @@ from crawler.plugins.protocols import Frontier
 from crawler.runs.requirements import check_options
 from crawler.seeds.inheritance import inherit
 from crawler.seeds.making import make_seed
+from crawler.urls.documents import is_llms_txt
 from crawler.urls.parts import site_of
 from crawler.urls.seeds import read_seeds
 from crawler.worker.outbox import Outbox
@@ -122,6 +123,9 @@ class Seeding:
         admin, since = Admin(server), self.config.since
         if since and not await admin.find(name):
             self.inherit()
+        lists_documents = self.config.documents is None and any(map(is_llms_txt, self.config.seeds))
+        if lists_documents and not await admin.find(name):
+            self.config = self.config.model_copy(update={"documents": True})
         crawl, created = await admin.configure(
             name,
             self.config,

@@ -71,7 +71,7 @@ class PathGlobs:
         return reached[-1] == len(path)
 
 
-class _Filter:
+class UrlFilter:
     """The URLs that match any of some globs, expressions on the path, or expressions on the URL."""
 
     def __init__(self, globs: Sequence[str], in_path: Sequence[str], in_url: Sequence[str]) -> None:
@@ -91,8 +91,8 @@ class Rules:
     """One crawl's length, path and binary rules. Scope and depth are judged by the frontier."""
 
     def __init__(self, options: Options) -> None:
-        self._include = _Filter(options.include_paths, options.include_path_patterns, options.include_urls)
-        self._exclude = _Filter(options.exclude_paths, options.exclude_path_patterns, options.exclude_urls)
+        self._include = UrlFilter(options.include_paths, options.include_path_patterns, options.include_urls)
+        self._exclude = UrlFilter(options.exclude_paths, options.exclude_path_patterns, options.exclude_urls)
         self._follow_actions, self._is_named = options.follow_actions, finder(options.include_urls)
         self._follow_binary = options.follow_binary
         self._binary = _BINARY - DOCUMENT_EXTENSIONS if options.reads_documents() else _BINARY

@@ -33,6 +33,7 @@ from crawler.visit.extract import Extractor
 from crawler.visit.failure import Failure, status_failure
 from crawler.visit.likeness import Likeness, content_key, digest_of_bytes
 from crawler.visit.links import LinkQueuer
+from crawler.visit.listing import ListingReader
 from crawler.visit.page_robots import PageRobots
 from crawler.visit.reading import BodyReader
 from crawler.visit.render import Navigation, Renderer
@@ -49,6 +50,7 @@ class PageVisitor(Visitor):
     session: SessionGuard
     requester: Requester
     reader: BodyReader
+    listings: ListingReader
     renderer: Renderer
     links: LinkQueuer
     content_filters: Sequence[ContentFilter]
@@ -69,7 +71,7 @@ class PageVisitor(Visitor):
         if not self.session.admits(visit):
             return
         conditions = recrawl.conditions(visit.lease, visit.url)
-        fetched = await self.requester.request(visit, partial(self.reader.allowance, visit), conditions)
+        fetched = await self.requester.request(visit, partial(self.listings.allowance, visit), conditions)
         if not self.session.accepts_response(visit, fetched):
             return
 
@@ -87,6 +89,7 @@ class PageVisitor(Visitor):
             await self._take_body(visit, fetched)
 
     async def _take_body(self, visit: Visit, fetched: Fetched) -> None:
+        self.listings.take(visit, fetched)
         document = await self.reader.read(visit, fetched)
         recrawl.refuse_if_moved(visit, fetched, document, self.links)
         if isinstance(document, Failure):

@@ -16,6 +16,7 @@ from crawler.visit.extract import Extractor
 from crawler.visit.job_client import JobClient
 from crawler.visit.known_links import KnownLinks
 from crawler.visit.links import LinkQueuer
+from crawler.visit.listing import ListingReader
 from crawler.visit.model_line import ModelLine
 from crawler.visit.origin import ProbeVisitor, RobotsVisitor
 from crawler.visit.page import PageVisitor
@@ -76,6 +77,7 @@ class CrawlAssembler:
             challenges_browser=partial(admin.has, name, "challenging"),
             note_challenge=partial(admin.mark_challenging, name),
         )
+        reader = BodyReader(options=options, jobs=self.jobs)
         pages = PageVisitor(
             options=options,
             page_robots=PageRobots(
@@ -84,7 +86,8 @@ class CrawlAssembler:
             robots=robots,
             session=SessionGuard(options, jar),
             requester=requester,
-            reader=BodyReader(options=options, jobs=self.jobs),
+            reader=reader,
+            listings=ListingReader(options=options, reader=reader, links=links),
             renderer=renderer,
             links=links,
             content_filters=_content_filters(options, plugins),
