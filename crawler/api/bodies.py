@@ -125,6 +125,8 @@ class MapBody(_FetchAliases, _FollowAliases, _ForMaps):
     """Keep only URLs that have all these words in their address or title."""
     limit: Annotated[int, Field(ge=1, le=100_000)] = 5000
     """The most URLs to list."""
+    filter_by_path: bool = True
+    """False lists the whole site, not only what is under the URL's own path."""
     include_subdomains: bool | None = None
     """True is scope: domain."""
 
@@ -141,9 +143,11 @@ class CrawlBody(ScrapeOptions, _FollowAliases, _ForCrawls):
     ignore_sitemap: bool | None = None
     """The opposite of sitemaps."""
     allow_external_links: bool | None = None
-    """True is scope: any."""
+    """True is externalLinks, with a limit of 10,000 pages unless another is given."""
     crawl_entire_domain: bool | None = None
     """False follows only links under the URL's own path, and is the default under /v2."""
+    allow_backward_links: bool | None = None
+    """The same as crawlEntireDomain."""
     scrape_options: ScrapeOptions | None = None
     """Options for each page. The same options may be given beside this field."""
 

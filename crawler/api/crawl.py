@@ -1,6 +1,7 @@
 """One look at a crawl: its state in Redis, and its records in the sink's folder."""
 
 import asyncio
+import itertools
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -15,12 +16,13 @@ from crawler.frontier.connection import RedisClient
 from crawler.frontier.status import CrawlStatus, crawl_status
 from crawler.limits import MIB
 from crawler.output.read import reader
+from crawler.output.read.view import View
 from crawler.output.write.folder import describe
 from crawler.output.write.switch import is_switching
 from crawler.wording import for_api
 
 NOTE = "api"
-"""The remark in which a crawl keeps what its caller asked for: url, shown and warning."""
+"""The remark in which a crawl keeps what its caller asked for: url, shown, batch and warning."""
 _REPLY_BYTES = 8 * MIB
 Rows = list[tuple[str, dict[str, Any]]]
 
@@ -78,6 +80,10 @@ class CrawlView:
         return note
 
     @property
+    def is_batch(self) -> bool:
+        return bool(self.note.get("batch"))
+
+    @property
     def error(self) -> str | None:
         if self.status == "out_of_credits":
             return "the key ran out of credits: the results so far are kept, and a top-up lets it go on"
@@ -93,9 +99,25 @@ class CrawlView:
             warnings.append(for_api(f"`include_tags` matches nothing on {empty} of the pages"))
         if shells := self.state.marks.get("needs_browser"):
             warnings.append(f"{shells} of the pages need a browser, and no worker has one")
+        if self._stayed_at_seed():
+            warnings.append(
+                "nothing under its URL's path was linked: start higher up, or set crawlEntireDomain"
+            )
         if self.drained and not (self.settled or self.refreshing):
             warnings.append("its results are not in this server's folder: give serve the sink's -o")
         return "; ".join(filter(None, warnings)) or None
+
+    def _stayed_at_seed(self) -> bool:
+        found_one_url = self.status == "completed" and self.state.discovered == self.state.pages == 1
+        return found_one_url and self.stored.options.only_under_seed and "scope" in self.state.skipped
+
+    async def cursor_after(self, count: int) -> str | None:
+        """The cursor after that many pages, or None if fewer are written."""
+        if not self.folder or self.refreshing:
+            return None
+        lines = itertools.islice(View(self.folder).lines("pages"), count - 1, None)
+        line = await asyncio.to_thread(next, lines, None)
+        return str(reader.Locator.of(line)) if line else None
 
     async def read(self, stream: str, cursor: str | None, limit: int) -> tuple[Rows, str, bool]:
         """Records with their ids, the cursor after them, and whether more are written already."""

@@ -13,14 +13,13 @@ from crawler.api.policy import CALLER_OPTIONS, Order
 from crawler.config import Config
 from crawler.errors import UsageError
 from crawler.model.formats import FORMATS, FORMATS_BY_API_NAME
-from crawler.urls.parts import path_of
-from crawler.urls.seeds import parse_seed
 
 Dialect = Literal["native", "v1", "v2"]
 
 SHOWN_FORMATS = FORMATS_BY_API_NAME | {"rawHtml": FORMATS["html"]}
 """Each format's name in replies, and the format that is stored for it."""
 _MOST_WARNINGS = 100
+_PAGES_WITH_EXTERNAL_LINKS = 10_000
 _INCLUDE_FILTERS = ("include_paths", "include_path_patterns", "include_urls")
 _UNSUPPORTED_FORMATS = {
     "json", "extract", "summary", "changeTracking", "attributes",
@@ -38,19 +37,21 @@ _ALIASES: dict[str, Callable[[Any], dict[str, Any]]] = {
     "ignore_query_parameters": lambda on: {"query": "strip"} if on else {},
     "max_discovery_depth": lambda depth: {"max_depth": depth},
     "max_concurrency": lambda count: {"max_concurrent_requests": count},
+    "allow_external_links": lambda on: (
+        {"external_links": True, "max_pages": _PAGES_WITH_EXTERNAL_LINKS} if on else {}
+    ),
     "limit": lambda count: {"max_pages": count},
     "store": lambda on: {"no_store": not on},
     "ignore_sitemap": lambda on: {"sitemaps": not on},
     "sitemap": lambda mode: {"sitemaps": mode != "skip"},
     "include_subdomains": lambda on: {"scope": "domain"} if on else {},
     "allow_subdomains": lambda on: {"scope": "domain"} if on else {},
-    "allow_external_links": lambda on: {"scope": "any"} if on else {},
 }
 # Fields of Firecrawl's clients that change nothing here: whatever their value, or with these values.
 _HINTS = {"origin", "integration", "maxAge", "storeInCache", "fastMode", "blockAds"}
 _AS_WE_DO: dict[str, tuple[Any, ...]] = {
     **dict.fromkeys(("mobile", "skipTlsVerification", "zeroDataRetention"), (False,)),
-    **dict.fromkeys(("removeBase64Images", "deduplicateSimilarURLs", "allowBackwardLinks"), (True,)),
+    **dict.fromkeys(("removeBase64Images", "deduplicateSimilarURLs"), (True,)),
     "parsers": ([],),
     "proxy": ("basic", "auto"),
     "sitemap": ("include",),
@@ -105,15 +106,11 @@ def _choose_formats(order: Order, given: dict[str, Any], dialect: Dialect) -> No
         order.options["formats"].append("metadata")
 
 
-def _choose_paths(order: Order, given: dict[str, Any], dialect: Dialect) -> None:
-    options = order.options
+def _choose_paths(order: Order, given: dict[str, Any], dialect: Dialect, *, whole_site: bool) -> None:
     if dialect != "native":
-        translate_path_filters(options, on_whole_url=given.get("regex_on_full_url", False))
-    whole_site = given.get("crawl_entire_domain", dialect != "v2") or options.get("scope") == "any"
-    if not (whole_site or any(map(options.get, _INCLUDE_FILTERS))):
-        folder, _, leaf = path_of(parse_seed(order.urls[0])).rpartition("/")
-        if under := folder if "." in leaf or not leaf else f"{folder}/{leaf}":
-            options["include_paths"] = [f"{under}/**"]
+        translate_path_filters(order.options, on_whole_url=given.get("regex_on_full_url", False))
+    if not (whole_site or any(map(order.options.get, _INCLUDE_FILTERS))):
+        order.options.setdefault("only_under_seed", True)
 
 
 def _options_in(given: dict[str, Any]) -> dict[str, Any]:
@@ -146,9 +143,10 @@ def order_of(body: Body, dialect: Dialect) -> Order:
         warnings.append("sitemap: only is not supported, so links are followed as well")
     order = Order(given.get("urls") or [given["url"]], options, [], wait_seconds, warnings)
     if isinstance(body, MapBody):
-        _choose_paths(order, given | {"crawl_entire_domain": True}, dialect)
+        _choose_paths(order, given, dialect, whole_site=not body.filter_by_path)
         return order
     _choose_formats(order, given, dialect)
     if is_crawl:
-        _choose_paths(order, given, dialect)
+        whole_site = given.get("crawl_entire_domain", given.get("allow_backward_links", dialect != "v2"))
+        _choose_paths(order, given, dialect, whole_site=whole_site)
     return order

@@ -32,6 +32,7 @@ _ACTS = ToolAnnotations(read_only_hint=False, destructive_hint=False)
 
 Id = Annotated[str, Field(description="The id that start_crawl gave.")]
 MainOnly = Annotated[bool, Field(description="Leave out navigation, footers and side bars.")]
+WholeSite = Annotated[bool, Field(description="Do not keep under the URL's own path.")]
 Characters = Annotated[int, Field(ge=1, description="Cut each page's Markdown at this length.")]
 Globs = Annotated[list[str] | None, Field(description="Globs over a whole path, such as /docs/**.")]
 _DATA_FORMATS = {
@@ -99,10 +100,12 @@ class _Tools:
         url: Url,
         search: Annotated[str | None, Field(description="Words that each URL or title must hold.")] = None,
         limit: Annotated[int, Field(ge=1, le=100_000)] = 200,
+        whole_site: WholeSite = False,
     ) -> dict[str, Any]:
-        """List a site's URLs, from its sitemaps and links. Takes up to 30 seconds."""
+        """List the URLs under a URL, from the site's sitemaps and links. Takes up to 30 seconds."""
         with _explained():
-            order = order_of(MapBody.model_validate({"url": url, "search": search}), "v1")
+            fields = {"url": url, "search": search, "filter_by_path": not whole_site}
+            order = order_of(MapBody.model_validate(fields), "v1")
             found = await self._service.map(order, search, limit)
             return _warned({"links": [each.url for each in found]}, order.warning)
 
@@ -117,11 +120,12 @@ class _Tools:
         only_main_content: MainOnly = True,
         render: Render = "auto",
         formats: Formats = None,
+        whole_site: WholeSite = False,
     ) -> dict[str, Any]:
-        """Start crawling a site, and get the crawl's id at once."""
+        """Start crawling the pages under a URL, and get the crawl's id at once."""
         fields = {
             "url": url, "max_pages": max_pages, "max_depth": max_depth, "scope": scope, "render": render,
-            "include_paths": include_paths, "exclude_paths": exclude_paths,
+            "include_paths": include_paths, "exclude_paths": exclude_paths, "crawl_entire_domain": whole_site,
             "only_main_content": only_main_content, "formats": ["markdown", *(formats or ())],
         }  # fmt: skip
         with _explained():

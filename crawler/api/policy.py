@@ -25,6 +25,7 @@ class Order:
     """The formats under the names that the caller used."""
     wait_seconds: float | None = None
     warnings: list[str] = field(default_factory=list)
+    is_batch: bool = False
 
     @property
     def warning(self) -> str | None:

@@ -14,6 +14,7 @@ from crawler.api.crawl import NOTE, CrawlView
 from crawler.api.errors import ApiError
 from crawler.api.policy import Order, Policy, caller_options
 from crawler.api.removal import remove_crawl
+from crawler.api.sent_urls import keep_sent_urls
 from crawler.config import Config
 from crawler.errors import NoSuchCrawl, ReleaseTooOld
 from crawler.frontier import keys, listing
@@ -21,6 +22,7 @@ from crawler.frontier.accounts import Account
 from crawler.frontier.admin import Admin, StoredCrawl
 from crawler.frontier.cluster import cluster_status, processes
 from crawler.frontier.connection import RedisClient
+from crawler.frontier.roster import roster
 from crawler.model.records import Page
 from crawler.runs.map import MappedUrl, map_urls
 from crawler.runs.refresh import start_refresh
@@ -30,6 +32,7 @@ from crawler.runs.transient import Caller, OutOfCredits
 from crawler.wording import for_api
 
 _MAP_SECONDS = 30
+_MOST_ACTIVE = 1000
 _replacing: weakref.WeakValueDictionary[str, asyncio.Lock] = weakref.WeakValueDictionary()
 """By a crawl's name. It is held while a refresh takes the crawl's place, when Redis briefly has neither."""
 
@@ -119,7 +122,10 @@ class Service:
         config, name = await self._config(order), str(uuid.uuid4())
         seeding = Seeding(config, trust=False)
         crawl, _ = await seeding.configure(self.server, name, account=self._payer)
-        note = {"url": config.seeds[0], "shown": order.shown, "warning": order.warning}
+        note: dict[str, Any] = {"url": config.seeds[0], "shown": order.shown, "warning": order.warning}
+        if order.is_batch:
+            note["batch"] = True
+            await keep_sent_urls(self.server, crawl, order.urls)
         await self._keep_note(name, note)
         await seeding.add(self.server, crawl)
         return name
@@ -147,11 +153,20 @@ class Service:
 
     async def crawls(self, start: int, limit: int) -> tuple[list[CrawlView], bool]:
         """The caller's crawls, newest first, and whether more follow."""
-        names, found = await listing.newest_crawls(self.server, self._payer, start, limit + 1), []
-        for name in names[:limit]:
+        names = await listing.newest_crawls(self.server, self._payer, start, limit + 1)
+        return await self._views(names[:limit]), len(names) > limit
+
+    async def active_crawls(self) -> list[CrawlView]:
+        """The newest of the caller's crawls that have not ended."""
+        names = [each.name async for each in roster(self.server, self._payer) if not each.has_ended]
+        return await self._views(names[::-1][:_MOST_ACTIVE])
+
+    async def _views(self, names: list[str]) -> list[CrawlView]:
+        found = []
+        for name in names:
             with contextlib.suppress(NoSuchCrawl, ReleaseTooOld):  # one must not hide the others
                 found.append(await self.crawl(name))
-        return found, len(names) > limit
+        return found
 
     async def control(self, name: str, action: Literal["pause", "cancel"]) -> CrawlView:
         stored = await self._own(name)

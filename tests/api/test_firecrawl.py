@@ -57,18 +57,18 @@ def test_a_scrape_that_gives_no_page_says_why(api, site):
 def test_v1_map(api, site):
     site.fallback = tree(30)
     urls = [site.url("/29")]
-    reply = api.ok("POST", "/v1/map", url=site.url("/0"), search="/29")
+    reply = api.ok("POST", "/v1/map", url=site.url("/0"), filterByPath=False, search="/29")
     assert reply == {"success": True, "links": urls, "data": {"links": urls}}
-    assert len(api.ok("POST", "/v1/map", url=site.url("/0"), limit=4)["links"]) == 4
+    assert len(api.ok("POST", "/v1/map", url=site.url("/0"), filterByPath=False, limit=4)["links"]) == 4
 
 
 def test_a_map_ends_in_time_with_what_it_found(api, site):
     site.fallback = tree(5000, fanout=50)
-    site["/1"] = hang  # so depth 2 is never fetched, and is known only from links
-    stopped = api.ok("POST", "/v1/map", url=site.url("/0"), timeout=3000)
+    site["/50"] = hang  # so depth 2 is never fetched, and is known only from links
+    stopped = api.ok("POST", "/v1/map", url=site.url("/0"), filterByPath=False, timeout=3000)
     assert {site.url("/2"), site.url("/101")} <= set(stopped["links"])
     assert "may lack URLs: its time ran out" in stopped["warning"]
-    limited = api.ok("POST", "/v1/map", url=site.url("/2"), maxPages=1)
+    limited = api.ok("POST", "/v1/map", url=site.url("/2"), filterByPath=False, maxPages=1)
     assert (len(limited["links"]), "raise maxPages" in limited["warning"]) == (52, True)
 
 
@@ -78,11 +78,12 @@ def test_v1_crawl_is_paged_by_next_and_keeps_to_its_origin(api, site):
     started = api.ok("POST", "/v1/crawl", url=site.url("/0"), maxDepth=1, formats=["links"])
     assert started == {"success": True, "id": started["id"], "url": f"{api.url}/v1/crawl/{started['id']}"}
     replies = [{"next": started["url"] + "?limit=4", "data": []}]
-    wait_until(lambda: replies.append(api.ok("GET", replies[-1]["next"])) or not replies[-1]["next"])
+    wait_until(lambda: replies.append(api.ok("GET", replies[-1]["next"])) or "next" not in replies[-1])
     pages = [page for reply in replies for page in reply["data"]]
     assert sorted(int(page["metadata"]["sourceURL"].rpartition("/")[2]) for page in pages) == list(range(11))
     assert set(pages[0]) == {"links", "metadata"}
-    assert replies[-1].items() >= {"status": "completed", "total": 11, "completed": 11, "error": None}.items()
+    assert replies[-1].items() >= {"status": "completed", "total": 11, "completed": 11}.items()
+    assert None not in replies[-1].values()
     assert api.status(started["id"])["counters"]["skipped"]["scope"] == 1
 
 

@@ -50,8 +50,9 @@ async def test_credits_are_exact_across_crawls_workers_and_a_crash(site, cluster
         assert [api.wait(each)["creditsSpent"] for each in crawls] == [12, 12]
         api.ok("POST", "/v1/scrape", url=site.url("/0"))
         assert api.post("/v1/scrape", json={"url": site.url("/gone")}).status_code == 424
-        assert len(api.ok("POST", "/v1/map", url=site.url("/0"))["links"]) == 12
+        assert len(api.ok("POST", "/v1/map", url=site.url("/0"), filterByPath=False)["links"]) == 12
         assert api.ok("GET", "/overview")["credits"] == 2
+        assert api.ok("GET", "/v2/team/credit-usage")["data"] == {"remainingCredits": 2}
 
         site["/crash"] = in_turn(hang, html())
         crashed = api.start(site.url("/crash"))

@@ -6,7 +6,7 @@ import sys
 from mcp import Client, StdioServerParameters
 
 from tests.api.servers import OPEN
-from tests.support.site import hang, tree
+from tests.support.site import hang, html, tree
 
 
 async def test_the_client_calls_every_tool(site, cli):
@@ -28,9 +28,13 @@ async def test_the_client_calls_every_tool(site, cli):
         page = await call("scrape", url=site.url("/1"), formats=["links"])
         assert [link["url"] for link in page["links"]] == [site.url("/0"), site.url("/11")]
         assert "metadata" not in page
-        assert len((await call("map", url=site.url("/0")))["links"]) == 12
+        assert len((await call("map", url=site.url("/0"), whole_site=True))["links"]) == 12
 
-        crawl, titles, reply = await call("start_crawl", url=site.url("/0")), [], {"cursor": "0"}
+        crawl, titles, reply = (
+            await call("start_crawl", url=site.url("/0"), whole_site=True),
+            [],
+            {"cursor": "0"},
+        )
         while reply["cursor"]:
             await asyncio.sleep(0.02)
             reply = await call("crawl_results", id=crawl["id"], cursor=reply["cursor"], limit=5)
@@ -39,6 +43,16 @@ async def test_the_client_calls_every_tool(site, cli):
         assert (await call("crawl_status", id=crawl["id"]))["status"] == "completed"
         found = await call("search_crawl", id=crawl["id"], query="which words?")
         assert "Some words" in found["results"][0]["text"]
+
+        site["/docs/"], site["/docs/a"] = html("a", "/0"), html()
+        assert (await call("map", url=site.url("/docs/")))["links"] == [
+            site.url("/docs/"),
+            site.url("/docs/a"),
+        ]
+        docs = await call("start_crawl", url=site.url("/docs/"))
+        while (status := await call("crawl_status", id=docs["id"]))["status"] != "completed":
+            await asyncio.sleep(0.02)
+        assert status["counters"]["pages"] == 2
 
         failed = await client.call_tool("scrape", {"url": site.url("/gone")})
         assert failed.is_error and "404" in failed.content[0].text

@@ -10,8 +10,10 @@ from crawler.api.bodies import BatchBody, CrawlBody, MapBody, ScrapeBody
 from crawler.api.crawl import CrawlView
 from crawler.api.dialects import Dialect, order_of
 from crawler.api.firecrawl import shapes
-from crawler.api.firecrawl.documents import document
+from crawler.api.firecrawl.account import add_account_routes
+from crawler.api.firecrawl.documents import document, documents
 from crawler.api.policy import Order
+from crawler.api.sent_urls import sent_urls
 from crawler.errors import UsageError
 from crawler.model.options import Options
 from crawler.urls.seeds import parse_seed
@@ -30,6 +32,11 @@ def _warned(reply: Reply, order: Order) -> Reply:
     return reply
 
 
+def _present(**values: str | None) -> Any:
+    """The keys that have a value. Firecrawl's v1 clients take a null key for one that is set."""
+    return {name: value for name, value in values.items() if value}
+
+
 def _started(request: Request, crawl_id: str, order: Order) -> shapes.JobStarted:
     url = request.url.replace(path=f"{request.url.path}/{crawl_id}", query="")
     reply: shapes.JobStarted = {"success": True, "id": crawl_id, "url": str(url)}
@@ -37,7 +44,9 @@ def _started(request: Request, crawl_id: str, order: Order) -> shapes.JobStarted
 
 
 def _next(request: Request, cursor: str | None) -> str | None:
-    return str(request.url.include_query_params(cursor=cursor)) if cursor else None
+    return (
+        str(request.url.remove_query_params("skip").include_query_params(cursor=cursor)) if cursor else None
+    )
 
 
 def _job(
@@ -52,7 +61,7 @@ def _job(
     if dialect == "v2":  # its client knows no `pending`, and shows a warning but no error
         status = "scraping" if status == "pending" else status
         warnings.append(crawl.error)
-    return {
+    job: shapes.Job = {
         "success": True,
         "id": crawl.id,
         "status": cast(Any, status),
@@ -61,10 +70,9 @@ def _job(
         "creditsUsed": state.credits_spent,
         "expiresAt": _NEVER,
         "data": data,
-        "error": crawl.error,
-        "warning": "; ".join(filter(None, warnings)) or None,
-        "next": next_url,
     }
+    job.update(_present(error=crawl.error, warning="; ".join(filter(None, warnings)), next=next_url))
+    return job
 
 
 def _is_seed(url: str) -> bool:
@@ -81,7 +89,7 @@ def _add_starts(router: APIRouter, dialect: Dialect) -> None:
         order = order_of(body, dialect)
         page = await service.scrape(order)
         tags = Options.parse({name: order.options.get(name, ()) for name in ("include_tags", "exclude_tags")})
-        data = await asyncio.to_thread(document, page.data, tags, order.shown)
+        data = await asyncio.to_thread(document, page.data | {"url": body.url}, tags, order.shown)
         reply: shapes.Scraped = {"success": True, "data": _warned(data, order)}
         return _warned(reply, order)
 
@@ -93,7 +101,7 @@ def _add_starts(router: APIRouter, dialect: Dialect) -> None:
         urls = [each.url for each in found]
         reply: shapes.Mapped = {"success": True, "links": urls, "data": {"links": urls}}
         if dialect == "v2":
-            links: list[shapes.MappedLink] = [{"url": each.url, "lastmod": each.lastmod} for each in found]
+            links: list[shapes.MappedLink] = [_present(url=each.url, lastmod=each.lastmod) for each in found]
             reply = {"success": True, "links": links}
         return _warned(reply, order)
 
@@ -106,7 +114,8 @@ def _add_starts(router: APIRouter, dialect: Dialect) -> None:
     async def start_batch(body: BatchBody, service: Caller, request: Request) -> shapes.JobStarted:
         """A crawl of these URLs that follows no links."""
         order = order_of(body, dialect)
-        order.options["max_depth"] = 0
+        order.is_batch = True
+        order.options |= {"max_depth": 0, "separate_seeds": True}
         invalid = dict.fromkeys(url for url in body.urls if body.ignore_invalid_urls and not _is_seed(url))
         order.urls = [url for url in body.urls if url not in invalid] or body.urls
         reply = _started(request, await service.start(order), order)
@@ -122,14 +131,14 @@ def _add_job(router: APIRouter, dialect: Dialect, path: str) -> None:
         request: Request,
         cursor: str | None = None,
         limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+        skip: Annotated[int, Query(ge=0, le=10**9)] = 0,
     ) -> shapes.Job:
-        """`next` is null when the job has ended and all its pages have been given."""
+        """`next` is left out when the job has ended and all its pages have been given."""
         crawl = await service.crawl(id)
+        if skip and not (cursor := cursor or await crawl.cursor_after(skip)):
+            return _job(crawl, dialect, [], None if crawl.settled else str(request.url))
         rows, after = await crawl.follow("pages", cursor, limit)
-        options, shown = crawl.stored.options, crawl.note.get("shown")
-        data = await asyncio.to_thread(
-            lambda: [document(record, options, shown, crawl.folder) for _, record in rows]
-        )
+        data = await documents(service.server, crawl, [record for _, record in rows])
         return _job(crawl, dialect, data, _next(request, after))
 
     @router.delete(path)
@@ -141,8 +150,15 @@ def _add_job(router: APIRouter, dialect: Dialect, path: str) -> None:
     async def get_errors(
         id: str, service: Caller, request: Request, cursor: str | None = None
     ) -> shapes.JobErrors:
-        rows, after = await (await service.crawl(id)).follow("discarded", cursor, _ERRORS_A_REPLY)
-        return {
+        crawl = await service.crawl(id)
+        found, after = await crawl.follow("discarded", cursor, _ERRORS_A_REPLY)
+        sent = await sent_urls(service.server, crawl.stored, [row["url"] for _, row in found])
+        rows = [
+            (row_id, row | {"url": url})
+            for (row_id, row), urls in zip(found, sent, strict=True)
+            for url in urls
+        ]
+        reply: shapes.JobErrors = {
             "errors": [
                 {
                     "id": row_id,
@@ -155,13 +171,15 @@ def _add_job(router: APIRouter, dialect: Dialect, path: str) -> None:
                 if row["outcome"] not in _NOT_ERRORS
             ],
             "robotsBlocked": [row["url"] for _, row in rows if row["outcome"] == "robots_disallowed"],
-            "next": _next(request, after),
         }
+        reply.update(_present(next=_next(request, after)))
+        return reply
 
 
 def router_for(dialect: Dialect) -> APIRouter:
     router = data_router(dialect, f"/{dialect}")
     _add_starts(router, dialect)
+    add_account_routes(router, dialect)
     for path in ("/crawl/{id}", "/batch/scrape/{id}"):
         _add_job(router, dialect, path)
     return router

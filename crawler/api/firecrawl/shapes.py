@@ -25,7 +25,7 @@ class Scraped(TypedDict):
 
 class MappedLink(TypedDict):
     url: str
-    lastmod: str | None
+    lastmod: NotRequired[str]
 
 
 class Mapped(TypedDict):
@@ -52,9 +52,9 @@ class Job(TypedDict):
     creditsUsed: int
     expiresAt: str
     data: list[ScrapedPage]
-    error: str | None
-    warning: str | None
-    next: str | None
+    error: NotRequired[str]
+    warning: NotRequired[str]
+    next: NotRequired[str]
 
 
 class JobError(TypedDict):
@@ -68,4 +68,16 @@ class JobError(TypedDict):
 class JobErrors(TypedDict):
     errors: list[JobError]
     robotsBlocked: list[str]
-    next: str | None
+    next: NotRequired[str]
+
+
+class ActiveCrawl(TypedDict):
+    id: str
+    teamId: str
+    url: str
+    created_at: str
+
+
+class ActiveCrawls(TypedDict):
+    success: bool
+    crawls: list[ActiveCrawl]
