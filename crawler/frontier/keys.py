@@ -27,7 +27,7 @@ _PLAIN_KEYS = (
     "frontier", "seen", "results", "stats", "settings", "options", "due", "delayed", "domains", "backlog",
     "capped", "entries", "origins", "owners", "scope", "trusted", "seeds", "sitemaps", "skipped", "overflow",
     "failed", "challenging", "stranded", "checkpoint", "sink", "coverage", "address_turns",
-    "fates", "given_seeds",
+    "fates", "given_seeds", "sent_urls", "webhook",
     "shapes", "fruitless", "sketches", "sessions",
 )  # fmt: skip
 CRAWL_KEYS = {key: key for key in _PLAIN_KEYS} | {

@@ -4,6 +4,7 @@ from crawler.model.leases import Link, Seed
 from crawler.model.options import Options
 from crawler.urls.normalise import key, request_url
 from crawler.urls.parts import site_of
+from crawler.urls.sections import scope_key_of
 
 
 def make_seed(
@@ -14,7 +15,7 @@ def make_seed(
     site = site_of(url)
     return Seed(
         Link(url, key(url, options.query), site.domain, depth=0, rank=0),
-        scope_key=site.scope_key(options.scope),
+        scope_key=scope_key_of(url, options),
         trusted_host=site.host if trusted else "",
         credential_origin=site.origin if sends_credentials else "",
         remember=remember,

@@ -45,7 +45,10 @@ class EarlierCrawl:
     def __init__(self, folder: PreviousFolder, options: Options, rules: LinkRules, *, trust: bool) -> None:
         self._folder, self._options, self._rules, self._trust = folder, options, rules, trust
         earlier = folder.options
-        self._same_scope = earlier is not None and earlier.scope == options.scope
+        self._same_scope = earlier is not None and all(
+            getattr(earlier, name) == getattr(options, name)
+            for name in ("scope", "only_under_seed", "external_links")
+        )
         self._is_shallower = earlier is None or options.depth_limit < earlier.depth_limit
 
     def seeds(self) -> Iterator[Seed]:
@@ -74,7 +77,7 @@ class EarlierCrawl:
         seed = seed._replace(previous=orjson.dumps(known))
         yield seed
         if page["depth"] == 0 and page["final_url"] != page["url"]:
-            yield seed._replace(scope_key=self._rules.scope_key(page["final_url"]))
+            yield seed._replace(scope_key=self._rules.scope_key(page["final_url"], page["url"]))
 
     def _discard_seed(self, discard: dict[str, Any]) -> Seed:
         depth = discard["depth"]

@@ -9,6 +9,7 @@ from crawler.urls.documents import is_source_of
 from crawler.urls.normalise import key, request_url
 from crawler.urls.parts import site_of
 from crawler.urls.rules import Rules
+from crawler.urls.sections import enclosing_keys, scope_key_of
 
 
 class LinkRules:
@@ -22,8 +23,13 @@ class LinkRules:
         self._options, self._filters = options, filters
         self._url_rules = Rules(options)
 
-    def scope_key(self, url: str) -> str:
-        return site_of(url).scope_key(self._options.scope)
+    def scope_key(self, url: str, seed: str | None = None) -> str:
+        """`seed` is one that redirected to `url`."""
+        return scope_key_of(url, self._options, seed)
+
+    def is_on_other_site(self, url: str, page_url: str) -> bool:
+        scope = self._options.scope
+        return site_of(url).scope_key(scope) != site_of(page_url).scope_key(scope)
 
     def rule_by_url(self, url: str) -> str | None:
         """The rule that keeps this request URL out wherever it is found, if one does."""
@@ -57,7 +63,9 @@ class LinkRules:
         `rule` is what `rule_by_place` said.
         """
         site = site_of(url)
-        scope_key = site.scope_key(self._options.scope)
+        scope_key = (
+            self.scope_key(url) if self._options.only_under_seed else site.scope_key(self._options.scope)
+        )
         if scope_key == in_scope:
             scope_key = ""
         url_hash = key(url, self._options.query)
@@ -83,10 +91,10 @@ class SeedScope:
 
     def add_seed(self, url: str, final_url: str) -> None:
         """Where a seed's redirects end joins the scope too."""
-        self._keys |= {self._rules.scope_key(url), self._rules.scope_key(final_url)}
+        self._keys |= {self._rules.scope_key(url), self._rules.scope_key(final_url, url)}
 
     def rule_by_url(self, url: str) -> str | None:
         """As `LinkRules.rule_by_url`, with the scope. Until a seed is known, nothing is out of it."""
-        if self._keys and self._rules.scope_key(url) not in self._keys:
+        if self._keys and self._keys.isdisjoint(enclosing_keys(self._rules.scope_key(url))):
             return "scope"
         return self._rules.rule_by_url(url)

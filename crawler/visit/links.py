@@ -16,6 +16,7 @@ from crawler.plugins.protocols import Strategy
 from crawler.urls.normalise import key, request_url
 from crawler.urls.parts import site_of
 from crawler.urls.scope import LinkRules
+from crawler.urls.sections import enclosing_keys
 from crawler.visit.failure import Failure
 from crawler.visit.known_links import NOT_FOLLOWED, UNKNOWN, KnownLinks
 from crawler.visit.visitor import Visit
@@ -52,6 +53,8 @@ class LinkQueuer:
     def queue_page_links(self, visit: Visit, document: Document, *, nofollow: bool) -> None:
         """Offer the page's links, less those that the frontier has already had from this worker."""
         depth = visit.lease.depth + 1
+        if depth == 1 and visit.lease.target and self.options.only_under_seed:
+            self.widen_scope(visit)  # before the links into its subfolders are judged
         offered_at = NOT_FOLLOWED if nofollow else depth
         known = self.known.depths(visit.lease)
         unknown = [
@@ -71,6 +74,8 @@ class LinkQueuer:
                 rule = self.rules.rule_by_place(depth=depth, nofollow=nofollow, position=position)
                 rule = rule or self.rules.rule_by_page(url, document.url, acts=written in hints.acting)
                 link = self.rules.page_link(url, depth=depth, in_scope=in_scope, rule=rule)
+                if self.options.external_links and self.rules.is_on_other_site(url, document.url):
+                    link = link._replace(scope_key="")
                 if written in hints.suspicious:
                     link = link._replace(suspicion=1)
                 links.append(self._ranked(link, texts.get(written, "")))
@@ -114,18 +119,32 @@ class LinkQueuer:
     def widen_scope(self, visit: Visit) -> None:
         """Let the site where a seed's redirects have ended join the scope."""
         if self.options.scope != "any":
-            visit.reports.append(SeedRedirected(visit.lease, self.rules.scope_key(visit.url)))
+            visit.reports.append(
+                SeedRedirected(visit.lease, self.rules.scope_key(visit.url, visit.lease.url))
+            )
 
     async def check_redirect(self, visit: Visit, target: str) -> None:
         """Raise Failure if the crawl would not follow a link to `target` either."""
-        scope_key = self.rules.scope_key(target)
-        in_scope = scope_key == self.rules.scope_key(visit.url) or await self.is_seed_scope(scope_key)
+        stays = self.rules.scope_key(target) == self.rules.scope_key(visit.url)
+        in_scope = stays or self.options.external_links or await self._is_in_scope(target)
         rule = self.rules.rule_by_url(target) if in_scope else "scope"
         if rule == "binary":
             raise Failure("not_html", f"it redirects to {target}, which is not HTML", status=visit.status)
         if rule in _REDIRECT_REFUSALS:
             reason = f"it redirects to {target}, which {_REDIRECT_REFUSALS[rule]}"
             raise Failure("redirect_out_of_scope", reason, status=visit.status)
+
+    async def is_external(self, visit: Visit) -> bool:
+        """Whether the page is in the crawl only because of `external_links`."""
+        return (
+            self.options.external_links and visit.lease.depth > 0 and not await self._is_in_scope(visit.url)
+        )
+
+    async def _is_in_scope(self, url: str) -> bool:
+        for scope_key in enclosing_keys(self.rules.scope_key(url)):
+            if await self.is_seed_scope(scope_key):
+                return True
+        return False
 
     def _link_texts(self, document: Document) -> dict[str, str]:
         if self.strategy is None:

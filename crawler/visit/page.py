@@ -107,7 +107,8 @@ class PageVisitor(Visitor):
             return
         directives = self.page_robots.read(fetched, document)
         relations = link_hints.relations(document, fetched.headers.get("link", ""))
-        extras |= self._queue_links(visit, fetched, document, relations, nofollow="nofollow" in directives)
+        nofollow = "nofollow" in directives or await self.links.is_external(visit)
+        extras |= self._queue_links(visit, fetched, document, relations, nofollow=nofollow)
         self.page_robots.refuse_noindex(visit, directives)
         self._apply_filters(visit, document)
         if self.options.extract_model:
@@ -242,7 +243,8 @@ class PageVisitor(Visitor):
         """`digest` is what pages with the same content share, if that is known."""
         lease, query_mode = visit.lease, self.options.query
         url_hash = key(lease.url, query_mode)
-        final_url = request_url(visit.url, query_mode) if lease.target else lease.url
+        stands_alone = lease.depth == 0 and self.options.separate_seeds
+        final_url = request_url(visit.url, query_mode) if lease.target and not stands_alone else lease.url
         ending = PageFetched(
             lease,
             packed_record=record.pack(),
@@ -255,7 +257,8 @@ class PageVisitor(Visitor):
         )
         if digest and not self.options.keep_duplicates:
             ending.content_key = content_key(final_url, digest)
-        if ending.is_wanted or lease.previous or not ending.content_key.startswith(b"c"):
+        may_have_twin = ending.is_wanted or lease.previous or not ending.content_key.startswith(b"c")
+        if may_have_twin and not stands_alone:
             ending.twin_hash = twin_key(final_url, query_mode, body_hash.encode())
         self._finish_seed(visit)
         visit.reports.append(ending)

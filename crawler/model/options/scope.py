@@ -36,6 +36,12 @@ class ScopeOptions(OptionGroup):
     """Most link hops from a seed. Redirects add none. Unless given, 25 and any amount of pagination."""
     scope: Annotated[Scope, MAP, Api()] = "host"
     """Follow links that share this with a seed. host ignores a leading www."""
+    only_under_seed: Annotated[bool, MAP, Api(), Added(before=False)] = False
+    """Follow only links under a seed's own path, or under the path that it redirects to."""
+    external_links: Annotated[bool, Api(), Added(before=False)] = False
+    """Also store the pages of other sites that the crawled pages link to. Their links are not followed."""
+    separate_seeds: Annotated[bool, Api(), Added(before=False)] = False
+    """Store a page for each seed, even if several redirect to one URL."""
     include_paths: Annotated[Globs, MAP, Api()] = ()
     """Follow only paths that match one of these globs, such as `/docs/**`."""
     exclude_paths: Annotated[Globs, MAP, Api()] = ()

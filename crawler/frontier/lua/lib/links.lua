@@ -62,7 +62,9 @@ local function is_in_scope(crawl, scope_key)
   crawl.in_scope = crawl.in_scope or {}
   local known = crawl.in_scope
   known[scope_key] = known[scope_key] or call('SISMEMBER', crawl.keys.scope, scope_key)
-  return known[scope_key] == 1
+  if known[scope_key] == 1 then return true end
+  local enclosing = string.match(scope_key, '^(%S* .*/)[^/]*/$') -- see urls/sections.py
+  return enclosing ~= nil and is_in_scope(crawl, enclosing)
 end
 
 local function has_room(domain)
