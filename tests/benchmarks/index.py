@@ -11,26 +11,24 @@ from pathlib import Path
 
 import orjson
 
+from crawler.content.document import Document
+from crawler.formats.render import render
 from crawler.index.model_names import DEFAULT_MODEL, NO_MODEL
 from crawler.index.searching import search_folder
+from crawler.model.options import Options
 from tests.benchmarks.measure import CRAWLER, metered, scratch
-from tests.benchmarks.nginx import MANUALS, serve
+from tests.benchmarks.nginx import MANUALS, files, serve
 from tests.support.processes import REPO, Commands, lines
 
 QUESTIONS = tomllib.loads((REPO / "tests/index/questions.toml").read_text())
 UNHURRIED = ("--min-delay-seconds", "0", "--render", "http", "--max-pages", "5000")
 
 
-def crawl_manual(manual, folder, *formats):
-    with serve(f"root {MANUALS[manual]};", 1) as sites, Commands(folder.parent) as cli, metered() as cost:
-        flags = [flag for name in formats for flag in ("--format", name)]
-        cli.run("crawl", *sites.urls("/index.html"), "-o", folder, *flags, *UNHURRIED)
-    return cost
-
-
 def chunked(manual, work):
+    """The folder of a crawl of that manual."""
     if not (work / manual).exists():
-        crawl_manual(manual, work / manual, "chunks")
+        with serve(files(MANUALS[manual]), 1) as sites, Commands(work) as cli:
+            cli.run("crawl", *sites.urls("/index.html"), "-o", manual, "--format", "chunks", *UNHURRIED)
     return work / manual
 
 
@@ -88,19 +86,24 @@ def scale(work, arguments):
 
 
 def chunking(work, arguments):
-    """The CPU time of whole crawls, the least of several rounds."""
-    for manual in MANUALS:
-        costs = {formats: [] for formats in (("fit-markdown",), ("chunks",), ("fit-markdown", "chunks"))}
-        for _ in range(arguments.rounds):
-            for formats, seconds in costs.items():
-                with scratch() as folder:
-                    seconds.append(crawl_manual(manual, folder / "out", *formats).cpu)
-        base = min(costs["fit-markdown",])
-        for formats, seconds in costs.items():
-            print(
-                f"{manual}, {' and '.join(formats)}: {min(seconds):.1f} s, {min(seconds) / base - 1:+.0%}",
-                flush=True,
-            )
+    """CPU time to parse a page, find its links and make its formats. The rest of a crawl would dilute it."""
+    choices = [("fit-markdown",), ("chunks",), ("fit-markdown", "chunks")]
+    for manual, root in MANUALS.items():
+        totals = dict.fromkeys(choices, 0)
+        for path in sorted(root.glob("**/*.html"))[::5]:
+            html = path.read_text()
+            for formats in choices:
+                options = Options(formats=formats)
+                totals[formats] += min(_cpu_of_page(html, options) for _ in range(arguments.rounds))
+        for formats, seconds in totals.items():
+            print(f"{manual}, {' and '.join(formats)}: {seconds / totals[choices[0]] - 1:+.0%}", flush=True)
+
+
+def _cpu_of_page(html, options):
+    start = time.process_time()
+    document = Document(html, "https://example.com/page")
+    _ = document.outlinks, render(document, options)
+    return time.process_time() - start
 
 
 if __name__ == "__main__":
