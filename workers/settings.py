@@ -87,11 +87,17 @@ def _checked_setup() -> tuple[str, WorkerSetup]:
     return url, dataclasses.replace(setup, does_housekeeping=False)
 
 
-def _for_health_check(url: str, parsed: dict[str, Any]) -> RedisSettings:
-    """`arq --check` reads only these settings. arq's own parser would leave a password percent-encoded."""
-    settings = RedisSettings.from_dsn(url)
-    settings.username, settings.password = parsed.get("username"), parsed.get("password")
-    settings.ssl_ca_certs = parsed.get("ssl_ca_certs")
+def _for_health_check(server: RedisClient) -> RedisSettings:
+    """`arq --check` reads only these settings. arq's own parser knows few of a URL's forms."""
+    given = server.redis.connection_pool.connection_kwargs
+    settings = RedisSettings(
+        unix_socket_path=given.get("path"),
+        database=given.get("db", 0),
+        ssl=server.url.startswith("rediss"),
+        **{name: value for name, value in given.items() if name in RedisSettings.__dataclass_fields__},
+    )
+    if server.sentinels:
+        settings.host, settings.port = server.sentinels.primary_blocking()
     return settings
 
 
@@ -105,7 +111,7 @@ def _worker_settings() -> dict[str, Any]:
         "on_startup": start_crawling,
         "on_shutdown": stop_crawling,
         "redis_pool": PatientRedis(pool),
-        "redis_settings": _for_health_check(url, pool.connection_kwargs),
+        "redis_settings": _for_health_check(server),
         "health_check_key": keys.jobs(f"health:{socket.gethostname()}"),
     }
 

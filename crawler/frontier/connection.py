@@ -11,20 +11,22 @@ from typing import Any, Self
 import hiredis
 import redis
 import redis.asyncio
-from redis.exceptions import AuthenticationError, NoScriptError, OutOfMemoryError, RedisError, ResponseError
-
-from crawler.errors import CrawlerError, UsageError
-from crawler.frontier import keys
-from crawler.frontier.errors import (
-    ASYNC_PARSER,
-    BLOCKING_PARSER,
-    OUTAGE,
-    ScriptError,
-    Unavailable,
-    script_errors,
+from redis.exceptions import (
+    AuthenticationError,
+    NoPermissionError,
+    NoScriptError,
+    OutOfMemoryError,
+    RedisError,
+    ResponseError,
 )
+
+from crawler.errors import CrawlerError
+from crawler.frontier import keys, redis_url, requirements
+from crawler.frontier.errors import OUTAGE, ScriptError, Unavailable, script_errors
 from crawler.frontier.scripts import bundle
 from crawler.frontier.scripts.arguments import Argument
+from crawler.frontier.sentinel import OVERLAP_MS, Sentinels
+from crawler.frontier.upgrade import upgrade
 
 __all__ = ["OUTAGE", "Connection", "RedisClient", "ScriptError"]
 
@@ -65,37 +67,34 @@ class _PooledRedis(redis.asyncio.Redis):
 
     async def _execute_in_turn(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
         async with self._sockets:
-            return await super().execute_command(*arguments, **options)  # type: ignore[no-untyped-call]
+            execute: Any = super().execute_command
+            try:
+                return await execute(*arguments, **options)
+            except Unavailable as error:
+                if not str(error).startswith("READONLY"):
+                    raise
+            # The command did not run. After a failover, only a new connection reaches the new primary.
+            await self.connection_pool.disconnect(inuse_connections=False)
+            return await execute(*arguments, **options)
 
 
 class RedisClient:
     """One Redis server. `redis` is a pooled client for calls that need no memory of earlier ones."""
 
+    sentinels: Sentinels | None = None
+
     def __init__(self, url: str) -> None:
         self.url = url
-        self._settings: dict[str, Any] = {"socket_connect_timeout": 5}
-        if not url.startswith("unix://"):
-            self._settings["socket_keepalive"] = True
-        if url.startswith("rediss://"):
-            self._settings["ssl_check_hostname"] = True
-        try:
-            self.redis: Any = _PooledRedis.from_url(url, parser_class=ASYNC_PARSER, **self._settings)
-        except ValueError:
-            raise UsageError(
-                f"{self} is not a Redis URL: use redis://HOST:PORT, rediss://HOST:PORT or unix:///PATH, "
-                "and percent-encode any password"
-            ) from None
+        self.redis: Any = _PooledRedis.from_pool(redis_url.async_pool(url))
+        self.sentinels = redis_url.sentinels_of(url)
 
     def __str__(self) -> str:
-        """The URL without its password."""
-        return re.sub(r"(?<=://).*@|(?<=password=)[^&]*", "", self.url)
+        return redis_url.without_passwords(self.url)
 
     @cached_property
     def blocking(self) -> Any:
         """A client for threads."""
-        return redis.Redis.from_url(
-            self.url, parser_class=BLOCKING_PARSER, socket_timeout=_REPLY_SECONDS, **self._settings
-        )
+        return redis.Redis.from_pool(redis_url.blocking_pool(self.url, _REPLY_SECONDS))
 
     async def __aenter__(self) -> Self:
         try:
@@ -123,6 +122,8 @@ class RedisClient:
             return CrawlerError(f"Redis at {self} refused the login: give it as redis://:PASSWORD@HOST:PORT")
         if isinstance(error, OutOfMemoryError):
             return CrawlerError(f"Redis at {self} is full: raise its maxmemory, or delete a finished crawl")
+        if isinstance(error, NoPermissionError):
+            return CrawlerError(f"the user of Redis at {self} lacks a permission: {error}")
         if isinstance(error, ResponseError | Unavailable):
             return CrawlerError(f"Redis at {self} refused a command: {error}")
         return CrawlerError(
@@ -133,20 +134,11 @@ class RedisClient:
     async def _check(self) -> None:
         while (info := await self.redis.info()).get("loading"):
             await asyncio.sleep(0.05)
-        if int(str(info["redis_version"]).partition(".")[0]) < 7:
-            raise CrawlerError(f"Redis at {self} is version {info['redis_version']}: 7 or later is needed")
-        if info["maxmemory_policy"] != "noeviction":
-            raise CrawlerError(
-                f"Redis at {self} may evict keys, which would lose pages: "
-                "run CONFIG SET maxmemory-policy noeviction"
-            )
-        self.durable = bool(info["aof_enabled"])
-        stored = await self.redis.get(keys.FORMAT)
-        if stored is not None and int(stored) != keys.FORMAT_VERSION:
-            raise CrawlerError(
-                f"Redis at {self} holds crawls in format {int(stored)}, and this release reads format "
-                f"{keys.FORMAT_VERSION}: upgrade Tiptoe"
-            )
+        requirements.check_server(info, str(self))
+        self.durable = bool(info.get("aof_enabled", True))
+        await requirements.check_user(self.run, str(self))  # as any script does, it refuses a later format
+        if await self.redis.get(keys.FORMAT) != b"%d" % keys.FORMAT_VERSION:
+            await upgrade(self.run, str(self))
 
     def warn_if_volatile(self) -> None:
         if not self.durable:
@@ -165,26 +157,33 @@ class RedisClient:
             except NoScriptError:
                 return loaded.decode(self.blocking.eval(loaded.source, 0, *arguments))
 
-    async def run_id(self) -> str:
-        """Differs after each restart of the server."""
-        return str((await self.redis.info("server"))["run_id"])
+    async def history_id(self, connection: "Connection") -> str:
+        """Differs after each restart and each failover, even one back to a server that never stopped."""
+        info = await connection.call("INFO", "server", "replication")
+        return " ".join(re.findall(r"^(?:run_id|master_replid):(\w+)", info.decode(), re.MULTILINE))
 
-    async def hello(self) -> None:
-        """Call after connecting, so that a restart of Redis is noticed.
+    async def hello(self, connection: "Connection | None" = None, *, repair_log: bool = True) -> None:
+        """Call with each new connection, so that a restart or a failover of Redis is noticed.
 
-        After a restart it also has Redis rewrite its append-only file, which drops a torn transaction
+        After one it also has Redis rewrite its append-only file, which drops a torn transaction
         (crawler/local/repair-redis says why). That script is the real repair, but it must run on Redis's
         machine before the start, which a managed or packaged Redis does not allow.
         """
-        if (await self.run("hello", run_id=await self.run_id())).restarted:
+        async with contextlib.AsyncExitStack() as stack:
+            if connection is None:  # not pooled ones, which may be on different servers
+                connection = await stack.enter_async_context(contextlib.aclosing(await self.channel()))
+            await upgrade(connection.run, str(self))  # Redis may have come back empty, or from a backup
+            history_id, overlap_ms = await self.history_id(connection), OVERLAP_MS if self.sentinels else 0
+            greeting = await connection.run("hello", history_id=history_id, overlap_ms=overlap_ms)
+        if greeting.restarted and repair_log:
             with contextlib.suppress(ResponseError):  # one is under way, or the host does not allow it
-                if (await self.redis.info("persistence"))["aof_enabled"]:
+                if (await self.redis.info("persistence")).get("aof_enabled"):
                     await self.redis.bgrewriteaof()
 
     async def channel(self) -> "Connection":
         connection = self.redis.connection_pool.make_connection()
         await _in_time(connection.connect())
-        return Connection(connection)
+        return Connection(connection, self.sentinels)
 
 
 class Connection:
@@ -194,13 +193,24 @@ class Connection:
     Redis holds must therefore hear of every break, and a pooled client hides those between calls.
     """
 
-    def __init__(self, connection: Any) -> None:
-        self._connection = connection
+    def __init__(self, connection: Any, sentinels: Sentinels | None = None) -> None:
+        self._connection, self._sentinels = connection, sentinels
 
     async def call(self, *arguments: Argument) -> Any:
         if not self._connection.is_connected:
             raise redis.ConnectionError("the connection was lost")
+        if self._sentinels:
+            await self._leave_unless_primary(self._sentinels)
         return await _in_time(self._send(hiredis.pack_command(arguments)))  # type: ignore[arg-type]
+
+    async def _leave_unless_primary(self, sentinels: Sentinels) -> None:
+        try:
+            host, port = await sentinels.primary()
+            if (host, port) != (self._connection.host, self._connection.port):
+                raise redis.ConnectionError(f"the primary is now at port {port} of {host}")
+        except redis.ConnectionError:
+            await self.aclose()
+            raise
 
     async def _send(self, command: bytes) -> Any:
         await self._connection.send_packed_command([command], check_health=False)

@@ -8,6 +8,7 @@ import redis
 import redis.asyncio
 
 from crawler.errors import CrawlerError, NoSuchCrawl
+from crawler.frontier import keys
 from crawler.frontier.scripts.bundle import Script
 from crawler.frontier.scripts.generated import OUTAGE_CODES
 
@@ -21,6 +22,10 @@ class Unavailable(redis.ConnectionError):
 
 class ScriptError(CrawlerError):
     """A script met an error that is not an outage. If it was changing a crawl, that crawl has failed."""
+
+
+class Outdated(CrawlerError):
+    """A later release has raised the format of what Redis holds, so this process must stop."""
 
 
 def no_such_crawl(name: str) -> NoSuchCrawl:
@@ -54,6 +59,11 @@ def script_errors(script: Script) -> Iterator[None]:
         code, _, message = str(error).partition(" ")
         if code == "NOCRAWL":
             raise no_such_crawl(message) from None
+        if code == "OUTDATED":
+            raise Outdated(
+                f"Redis holds crawls in format {message}, and this release reads format "
+                f"{keys.FORMAT_VERSION}: upgrade Tiptoe"
+            ) from None
         if code == "FAULT":
             raise ScriptError(message) from None
         if "user_script:" in message and not isinstance(error, OUTAGE):

@@ -1,0 +1,50 @@
+-- Raise the stored format to this release's, unless a process of format 1 has lately been heard from.
+--
+-- Format 2 reads every row of format 1 as it is. But a process of format 1 would misread format 2, and
+-- it looks at the version only as it starts. One that is suspended or cut off just now must not go on
+-- when it is back, so the keys that it reads before it claims, commits or attaches a sink are moved,
+-- and a string is left in their place, on which its scripts fail before their first write.
+-- Later formats need none of this: every script of format 2 checks the version (lib/faults.lua).
+--
+-- Arguments:
+--   silent_ms: integer
+-- Results:
+--   older_heartbeats: bytes[]   If there are any, nothing was changed.
+-- Flags: allow-oom
+
+local base = require('lib.base')
+local constants = require('constants')
+local keys = require('keys')
+local process_row = require('rows.process')
+
+local call = redis.call
+local MOVED = { _server = keys.SERVER, _leases = keys.LEASES, _expiries = keys.EXPIRIES }
+
+local function older_heartbeats(silent_ms)
+  local found = {}
+  for _, row in ipairs(call('HVALS', keys.PROCESSES)) do
+    local beat = process_row.parse(row)
+    local names_a_format = string.find(beat.about, '"format":', 1, true)
+    if not names_a_format and math.abs(base.wall_time - beat.heard_at) < silent_ms then
+      found[#found + 1] = row
+    end
+  end
+  return found
+end
+
+return function(args)
+  local stored = tonumber(call('GET', keys.FORMAT))
+  if stored == constants.FORMAT_VERSION then return { older_heartbeats = {} } end
+  local older = older_heartbeats(args.silent_ms)
+  if #older > 0 then return { older_heartbeats = older } end
+
+  for name, new_key in pairs(MOVED) do
+    local old_key = keys.PREFIX .. name
+    local kind = call('TYPE', old_key).ok
+    if kind == 'hash' or kind == 'zset' then call('RENAME', old_key, new_key) end
+    call('SET', old_key, 'shuts out processes of format 1')
+  end
+  if stored then call('SET', keys.USED, '1') end
+  call('SET', keys.FORMAT, base.integer(constants.FORMAT_VERSION))
+  return { older_heartbeats = {} }
+end

@@ -1,0 +1,99 @@
+"""Processes of two releases on one Redis. The older ones run the real code of format 1, from git."""
+
+import importlib.util
+import io
+import signal
+import subprocess
+import tarfile
+
+import pytest
+
+from crawler.frontier import keys
+from tests.support.processes import REPO, Commands, lines, wait_until
+from tests.support.site import tree
+
+RELEASE = "3935137"
+
+
+@pytest.fixture(scope="module")
+def released_source(tmp_path_factory):
+    command = f"git archive {RELEASE} crawler workers"
+    archive = subprocess.run(command, shell=True, cwd=REPO, capture_output=True)
+    if archive.returncode:
+        pytest.skip("needs the repository's history")
+    folder = tmp_path_factory.mktemp("released")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+    if not importlib.util.find_spec("aiohttp"):
+        pytest.skip("the release needs aiohttp")
+    return folder
+
+
+@pytest.fixture
+def old(released_source, redis_server, tmp_path):
+    (tmp_path / "old").mkdir()
+    with Commands(tmp_path / "old") as commands:
+        commands.env |= {"PYTHONPATH": str(released_source), "CRAWLER_REDIS_URL": redis_server.url}
+        yield commands
+
+
+def heartbeats(redis_server):
+    return redis_server.client.hlen(keys.PROCESSES)
+
+
+def test_an_upgrade_in_the_middle_of_a_crawl(site, old, cluster, redis_server):
+    site.fallback, out = tree(30), cluster.folder / "out"
+    older = [old.start("worker"), old.start("sink", "-o", out)]
+    wait_until(lambda: heartbeats(redis_server) == 2)
+    old.run("enqueue", site.url("/0"), "--min-delay-seconds", 0, "--max-pages", 10)
+
+    refused = [cluster.start("worker"), cluster.start("enqueue", site.url("/0"), "--crawl", "new")]
+    for process in refused:
+        assert process.wait(60) == 1
+        (line,) = process.log.read_text().splitlines()
+        assert "in use by an older release" in line and any(f"pid {each.pid} " in line for each in older)
+    assert redis_server.client.get(keys.FORMAT) == b"1"
+    assert redis_server.client.zrange(keys.CRAWLS, 0, -1) == [b"default"]
+
+    wait_until(lambda: len(site.paths()) == 10)
+    for process in older:
+        process.terminate()
+        assert process.wait(60) == 0
+    cluster.start("worker")
+    cluster.run("enqueue", "--max-pages", 100)
+    cluster.run("sink", "-o", out, "--until-done")
+    urls = [page["url"] for page in lines(out / "default/pages.jsonl")]
+    assert sorted(urls) == sorted(site.url(f"/{number}") for number in range(30))
+    assert "upgrade Tiptoe" in old.run("worker", status=1).stderr
+
+
+def test_older_processes_that_slept_through_the_upgrade_can_do_nothing(site, old, cluster, redis_server):
+    site.fallback = tree(5)
+    worker, sink = old.start("worker"), old.start("sink", "-o", "out")
+    wait_until(lambda: heartbeats(redis_server) == 2)
+    for process in (worker, sink):
+        process.send_signal(signal.SIGSTOP)
+    cluster.run("enqueue", site.url("/0"), "--min-delay-seconds", 0)  # once they have fallen silent
+    for process in (worker, sink):
+        process.send_signal(signal.SIGCONT)
+
+    wait_until(lambda: "WRONGTYPE" in worker.log.read_text())
+    assert sink.wait(60) == 1  # on options that it does not know
+    wait_until(lambda: worker.pid in [each["pid"] for each in cluster.status()["shut_out"]])
+    assert cluster.status()["workers"] == site.hits == []
+    assert f"pid {worker.pid} " in cluster.run("status").stdout
+    cluster.start("worker")
+    cluster.run("sink", "-o", "out", "--until-done")
+    assert len(lines(cluster.folder / "out/default/pages.jsonl")) == len(site.paths()) == 5
+    assert not list(old.folder.glob("out/*/pages.jsonl"))
+
+
+def test_running_processes_stop_when_a_later_release_raises_the_format(cluster, redis_server):
+    commands = (["worker"], ["worker", "--processes", 1], ["sink", "-o", "out"])
+    running = [cluster.start(*command) for command in commands]
+    wait_until(lambda: heartbeats(redis_server) == 3)
+    redis_server.client.set(keys.FORMAT, keys.FORMAT_VERSION + 1)
+    for process in running:
+        assert process.wait(60) == 1
+        said = process.log.read_text()
+        assert "upgrade Tiptoe" in said and "Traceback" not in said
