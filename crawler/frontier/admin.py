@@ -165,6 +165,6 @@ class Admin(Lookups):
 
     async def take_over(self) -> None:
         """For the new owner of a private Redis, on which no worker of an earlier run can be alive."""
-        await self._client.run("hello", run_id=await self._client.run_id())
+        await self._client.hello(repair_log=False)
         await self._client.run("abandon", worker_id=None, crawl=None, crashed=False)
         await self._redis.delete(keys.PROCESSES)

@@ -74,7 +74,7 @@ class RedisFrontier:
         """Start afresh, handing back whatever Redis thinks that this worker holds."""
         await self.aclose()
         self._channel = await self._client.channel()
-        await self._client.hello()
+        await self._client.hello(self._channel)
         await self.hand_back()
 
     async def hand_back(self) -> None:

@@ -4,20 +4,21 @@ import re
 
 from crawler.errors import UsageError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PREFIX = "crawler:"
 
 # Keys that all crawls share start with an underscore, which a crawl's name cannot.
 FORMAT = PREFIX + "_format"
-SERVER = PREFIX + "_server"
+USED = PREFIX + "_used"
+SERVER = PREFIX + "_instance"
 CRAWLS = PREFIX + "_crawls"
 TRANSIENT = PREFIX + "_transient"
 READY = PREFIX + "_ready"
 READY_RESERVED = PREFIX + "_ready_reserved"
 UNDRAINED = PREFIX + "_undrained"
 PROCESSES = PREFIX + "_processes"
-LEASES = PREFIX + "_leases"
-EXPIRIES = PREFIX + "_expiries"
+LEASES = PREFIX + "_held"
+EXPIRIES = PREFIX + "_held_until"
 ACCOUNTS = PREFIX + "_accounts"
 MODEL_ANSWERS = PREFIX + "_model_answers"
 ASSET_BYTES = PREFIX + "_asset_bytes"

@@ -40,6 +40,8 @@ def _declined(look: Any) -> str | None:
 
 def limited_by(look: Any, cluster: Cluster | None) -> str | None:
     """For a running crawl, from the results of lua/inspect.lua."""
+    if cluster and cluster.redis_problem:
+        return cluster.redis_problem
     if reason := _declined(look):
         return reason
     if cluster and not cluster.workers:

@@ -72,7 +72,7 @@ class ClusterSink:
                     await self._write_crawls(stop)
 
     async def _check_redis_is_ours(self) -> None:
-        if await self.server.redis.exists(keys.FORMAT):
+        if await self.server.redis.exists(keys.USED):
             return
         for folder in self.directory.iterdir():
             if folder.is_dir() and (info := describe(folder)) and info.records:

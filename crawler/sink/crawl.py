@@ -125,7 +125,7 @@ class Sink:
     async def open(self) -> ResultStream:
         """Start a session on the results stream, and bring the store to the checkpoint that Redis holds."""
         self._connection = await self._server.channel()
-        await self._server.hello()
+        await self._server.hello(self._connection)
         results = await ResultStream.attach(self._connection, self._name)
         if self._crawl_id and self._crawl_id != results.crawl_id:
             raise Refusal(f"Redis now holds another crawl named {self._name}: write it to another folder")

@@ -18,7 +18,7 @@ class FakeServer(RedisClient):
         self.redis = fakeredis.FakeAsyncRedis(server=state)
         self.blocking = fakeredis.FakeRedis(server=state)
 
-    async def run_id(self):
+    async def history_id(self, connection):
         return "fake"
 
 

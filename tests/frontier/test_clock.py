@@ -44,7 +44,7 @@ async def test_a_crawl_goes_on_at_its_pace_when_the_clock_steps_back(frontier, s
         await frontier.commit(page(lease))
         await step_clock(step)
         if restart:
-            await frontier.server.run("hello", run_id=f"restarted after {step}")
+            await frontier.server.run("hello", history_id=f"restarted after {step}", overlap_ms=0)
         assert all(domain.waits_for != "retry_after" for domain in (await frontier.status()).domains)
         (lease,) = await frontier.claim_soon()
         assert time.monotonic() - sent_at >= 0.3

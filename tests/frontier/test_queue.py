@@ -71,7 +71,7 @@ async def test_a_restart_of_redis_or_a_reconnection_is_not_held_against_an_entry
     await frontier.claim()
     await frontier.client.connect()
     (lease,) = await frontier.claim()
-    await frontier.redis.hset("crawler:_server", "restarted_at", 2**42)
+    await frontier.redis.hset("crawler:_instance", "restarted_at", 2**42)
     await frontier.lapse(lease)
     assert (await frontier.claim())[0].lapses == 0
 

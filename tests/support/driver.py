@@ -100,7 +100,7 @@ class Driver:
         return (await self.client.exchange(some_reports, Demand(0, 0, 0))).receipts[-1]
 
     async def lapse(self, *leases):
-        await self.redis.zadd(keys.PREFIX + "_expiries", {lease.id: 1 for lease in leases}, xx=True)
+        await self.redis.zadd(keys.EXPIRIES, {lease.id: 1 for lease in leases}, xx=True)
         await self.claim(0)
 
     async def status(self, name="c"):

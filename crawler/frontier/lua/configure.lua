@@ -43,6 +43,7 @@ return function(args)
   local crawl_keys = keys.of(args.crawl)
   if call('HGET', crawl_keys.settings, 'version') ~= args.replaces then return { accepted = false } end
   call('SET', keys.FORMAT, base.integer(constants.FORMAT_VERSION), 'NX')
+  call('SET', keys.USED, '1')
   call('SET', crawl_keys.options, args.options)
   call('HSET', crawl_keys.settings, unpack(args.settings))
   transaction.on_crawl(args.crawl, args.replaces and change or create)

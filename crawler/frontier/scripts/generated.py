@@ -7,7 +7,7 @@ from crawler.frontier import keys, rows
 from crawler.model import leases
 from crawler.model.records import RETRYABLE
 
-OUTAGE_CODES = ("OOM", "LOADING", "READONLY", "MISCONF", "BUSY", "MASTERDOWN", "NOREPLICAS")
+OUTAGE_CODES = ("OOM", "LOADING", "READONLY", "MISCONF", "BUSY", "MASTERDOWN", "NOREPLICAS", "UNBLOCKED")
 """The first words of the error replies that mean an outage."""
 UNLIMITED = 10**15
 

@@ -40,8 +40,10 @@ local function raise(code, message)
   error({ err = message, code = code, described = true })
 end
 
--- Run a script's whole body.
+-- Run a script's whole body, unless a later release has raised the format.
 local function run(body)
+  local format = redis.pcall('GET', require('keys').FORMAT)
+  if (tonumber(format) or 0) > require('constants').FORMAT_VERSION then return { err = 'OUTDATED ' .. format } end
   local ok, result = xpcall(body, describe)
   if ok then return result end
   if result.outage then return { err = result.err } end
