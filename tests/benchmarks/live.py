@@ -20,7 +20,7 @@ from tests.benchmarks import applications, private_applications
 from tests.support.processes import lines
 from tests.support.site import Site
 
-MOST_REQUESTS, SECONDS = 1000, 60
+MOST_REQUESTS, SECONDS = 700, 45
 _SPIDER = Path(__file__).parent / "peers/with_crawl_spider.py"
 _WGET_PAGE = re.compile(r"^--[\d :-]+--  (\S+)\n(?:(?!--).*\n)*?Length: .*\[text/html\]", re.MULTILINE)
 

@@ -31,7 +31,6 @@ class PrivateApplication:
     login_url: str
     login_fields: dict[str, str]
     content: Callable[[], object]
-    end_sessions: Callable[[], None]
     flags: tuple[str, ...] = ()
 
 
@@ -67,7 +66,6 @@ def django_admin(site, folder):
             site.url("/admin/login/"),
             {"username": "keeper", "password": PASSWORD},
             content,
-            lambda: query("DELETE FROM django_session"),
             ("--ignore-page-robots",),
         )
 
@@ -81,12 +79,6 @@ def private_dokuwiki(site, folder):
         files += [*(folder / "data/locks").glob("*.lock"), folder / "conf/users.auth.php"]
         return {path: path.read_bytes() for path in files}
 
-    def end_sessions():
-        (folder / "data/meta/_htcookiesalt2").unlink(missing_ok=True)
-        (folder / "data/cache/sessionpurge").touch()
-        with (folder / "conf/local.php").open("a") as settings:
-            settings.write(" $conf['auth_security_timeout'] = 0;")
-
     with applications.dokuwiki(site, folder) as application:
         with (folder / "conf/local.php").open("a") as settings:
             settings.write(" $conf['useacl'] = 1; $conf['subscribers'] = 1; $conf['superuser'] = '@admin';")
@@ -94,9 +86,7 @@ def private_dokuwiki(site, folder):
         (folder / "conf/users.auth.php").write_text(f"keeper:{digest}:Keeper:k@example.com:user\n")
         (folder / "conf/acl.auth.php").write_text("*\t@ALL\t0\n*\t@user\t16\n")
         login_url = site.url("/doku.php?do=login")
-        yield PrivateApplication(
-            application, login_url, {"u": "keeper", "p": PASSWORD}, content, end_sessions
-        )
+        yield PrivateApplication(application, login_url, {"u": "keeper", "p": PASSWORD}, content)
 
 
 APPLICATIONS = {each.__name__: each for each in (django_admin, private_dokuwiki)}

@@ -206,3 +206,11 @@ async def test_pages_with_a_login_box_or_about_logins_are_kept(site, out):
     assert set(crawled.pages) == {"/", *kept}
     assert crawled.outcomes == {"/login": "denied", "/members": "denied"}
     assert not crawled.status.incomplete
+
+
+async def test_a_cache_does_not_rob_the_next_crawl_of_the_seeds_cookie(site, out):
+    site["/"] = html("/2")
+    site.routes["/"].headers = {"Set-Cookie": "seen=yes", "Cache-Control": "max-age=600"}
+    site["/2"] = needs_cookie("seen=yes", html(title="Two"))
+    for name in ("first", "second"):
+        assert (await crawl_into(out / name, site.url(), cache=out / "cache")).pages["/2"]["title"] == "Two"
