@@ -166,8 +166,9 @@ class _Exchange:
         status, headers = response.status_code, response.headers
         if _is_transient(status) or "*" in headers.get("vary", ""):
             return None
-        if 300 <= status < 400 and "set-cookie" in headers:  # the next hop may need the cookie
-            return None
+        context = self._request.extensions.get(EXTENSION)
+        if "set-cookie" in headers and (300 <= status < 400 or (context and context.keeps_cookies)):
+            return None  # a later request may need the cookie
         if not (_has_validator(headers) or "cache-control" in headers or "expires" in headers):
             return None  # it could never be used
         state = hishel.CacheMiss(options=_OPTIONS, request=self._asked).next(response)

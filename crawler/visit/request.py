@@ -130,6 +130,8 @@ class Requester:
         lease.deadline += options.timeout_seconds
         allow_private = lease.trusted or options.allow_private_addresses
         context = RequestContext(visit.url, allow_private, options.proxy, on_send)
+        if lease.depth == 0 and lease.kind == "page":
+            context.keeps_cookies = options.sessions and options.depth_limit > 0
         if lease.needs_address:
             context.on_address = _stop_at_address
         headers = self._headers(visit)
