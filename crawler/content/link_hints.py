@@ -58,12 +58,17 @@ class Hints(NamedTuple):
 
 
 def hints(document: Document) -> Hints:
-    found = Hints(set(), set())
+    found, marked = Hints(set(), set()), set()
     for anchor in document.tree.select(_HINTED):
         if url := document.outlink(anchor.attr("href") or ""):
             asks_first = "confirm(" in (anchor.attr("onclick") or "")
             acts = anchor.matches(_ACTING) or (asks_first and _DESTROYS.search(anchor.html))
             (found.acting if acts else found.suspicious).add(url)
+            if acts:
+                marked.add(anchor)
+    if marked:  # the URL that deletes a thing may well be the one that shows it
+        plain = (anchor.attr("href") for anchor in document.anchors if anchor not in marked)
+        found.acting.difference_update(document.outlink(href) for href in plain if href)
     return found
 
 

@@ -6,6 +6,7 @@ This is far cheaper than a fingerprint, and errs the same way: whatever is in do
 import re
 from collections.abc import Collection
 from functools import cached_property
+from urllib.parse import unquote
 
 import xxhash
 from turbohtml import Element
@@ -32,7 +33,8 @@ _NUMBER = re.compile(r"\b\d{1,18}\b")
 
 def has_relative_media(document: Document) -> bool:
     """Whether the same markup in another folder would show other pictures."""
-    return any(_RELATIVE.search(element.html) for element in document.tree.iter_elements(_MEDIA))
+    # One tag at a time, since the tree has an index of its tags.
+    return any(_RELATIVE.search(element.html) for tag in _MEDIA for element in document.tree.select(tag))
 
 
 class OwnContent:
@@ -82,12 +84,12 @@ class OwnContent:
         It removes the links to the rest of the series, so it is the last thing to ask for.
         """
         document, links = self._document, []
-        own_path = path_of(document.url)
+        own_path, is_dated = path_of(document.url), series.is_dated(document.url)
         for anchor in self.body.select("a"):
             url = document.outlink(anchor.attr("href") or "") or ""
-            if url in series_links or (url and _is_calendar_page(url)):
+            if url in series_links or (is_dated and url and _is_calendar_page(url)):
                 anchor.extract()
-            elif url and path_of(url) != own_path and not (len(own_path) > 1 and own_path in url):
+            elif url and path_of(url) != own_path and own_path not in unquote(url.partition("?")[2]):
                 links.append(url)
         near = {number + step for number in series.numbers_in(document.url) for step in (-1, 0, 1)}
         text = " ".join(" ".join([document.title or "", *self.body.strings]).lower().split()) + " "

@@ -19,7 +19,7 @@ _CHANGE_ONLY_WITH_ID = r"follow|like|flag|ban|(?:un)?lock|(?:un)?publish|enable|
 _ANY_WORD = re.compile(
     r"out|off|del|remove|destroy|trash|purge|rev|rollback|watch|subscribe|follow|vote|like|activate|approve"
     r"|cancel|toggle|read|add|cart|basket|buy|flag|ban|lock|publish|able|hide|nonce|sesskey|csrf|xsrf"
-    r"|authenticity|abmelden|auslog|deconn|cerrar"
+    r"|edit|authenticity|abmelden|auslog|deconn|cerrar"
 )
 """A quick first test: every pattern below needs one of these."""
 
@@ -33,16 +33,16 @@ _ACTING_PARAMETER = re.compile(
 )
 _PAGE_PARAMETER = re.compile(rf"(?:^|&)(?:page|p|view|title)=(?:special:user)?(?:{_LEAVE})(?:&|$)")
 
-_SCRIPT = r"(?:\.(?:php|aspx?|jsp|cgi|pl|do|action))"
+_SCRIPT = r"(?:\.(?:php|aspx?|jsp|cfm|cgi|pl|do|action))"
 _LEAVING_PATH = re.compile(rf"/(?:(?:special:)?(?:user|customer|do)[-_]?)?(?:{_LEAVE}){_SCRIPT}?/?$")
 _CART_PATH = re.compile(
-    rf"/(?:{_CART}|(?:cart|basket|wishlist)/(?:\w+/)?(?:add|remove|delete|clear|change|empty))"
+    rf"/(?:{_CART}(?:by\w+)?|(?:cart|basket|wishlist)/(?:\w+/)?(?:add|remove|delete|clear|change|empty))"
     rf"{_SCRIPT}?(?:/|$)"
 )
 _CHANGING_PATH = re.compile(rf"/(?:{_CHANGE}){_THING}(?P<script>{_SCRIPT})?(?:/|$)")
 _ID = r"(?:\d+|[0-9a-f-]{16,})"
 _VERB = rf"(?:{_CHANGE}|{_CHANGE_ONLY_WITH_ID}){_THING}"
-_PATH_WITH_ID = re.compile(rf"(?<!/\d{{4}})/{_ID}/{_VERB}/?$|/{_VERB}/{_ID}/?$")
+_PATH_WITH_ID = re.compile(rf"/(?!(?:19|20)\d\d/){_ID}/{_VERB}/?$|/{_VERB}/{_ID}/?$")
 _ID_PARAMETER = re.compile(r"(?:^|&)(?:\w*id|item|key|token|hash|code|email|name|file|path)=[^&]")
 _OWN_THINGS = re.compile(
     r"/(?:admin|accounts?|my[-_]?account|settings|profile)/(?:.*/)?(?:delete|destroy|remove|deactivate)/?$"
@@ -61,6 +61,8 @@ def acts(url: str) -> bool:
     rest = unquote(url[url.index("/", 8) :]).lower()
     if not _ANY_WORD.search(rest):
         return False
+    if rest.endswith(".html") and "?" not in rest:  # a file does nothing
+        return False
     path, _, query = rest.partition("?")
     return _query_acts(query) or _path_acts(path, query)
 
@@ -72,7 +74,8 @@ def _query_acts(query: str) -> bool:
             continue
         if _ACTING_PARAMETER.fullmatch(name) and value not in ("0", "false"):
             return True
-        if _COMMAND_PARAMETER.fullmatch(name) and _COMMAND.fullmatch(value):
+        # Opening a wiki's editor may lock the page.
+        if _COMMAND_PARAMETER.fullmatch(name) and (value == "edit" or _COMMAND.fullmatch(value)):
             return True
     return bool(_PAGE_PARAMETER.search(query))
 

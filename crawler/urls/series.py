@@ -9,7 +9,11 @@ _PAGE_NUMBER = re.compile(
     re.IGNORECASE,
 )
 _YEAR = r"(?:1[6-9]|2\d)\d\d"
-_DATED_PATH = re.compile(rf"[/_-]{_YEAR}(?:[/_-](?:w?\d\d?|[a-z]{{3}})){{0,2}}(?:/|\.\w+)?$", re.IGNORECASE)
+_MONTH = r"(?:0?[1-9]|1[0-2]|w\d\d?|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6})"
+_DATED_PATH = re.compile(
+    rf"(?:[/_-]{_YEAR}[/_-]{_MONTH}(?:[/_-][0-3]?\d)?|/(?:cal|calendar|year|archives?)/{_YEAR})(?:/|\.\w+)?$",
+    re.IGNORECASE,
+)
 _DATED_QUERY = re.compile(
     rf"=(?:{_YEAR}(?:(?:-|/|%2F)W?\d\d?){{1,2}}|\d\d?(?:[-./]|%2F)(?:\d\d?(?:[-./]|%2F))?{_YEAR})(?:&|$)"
     r"|(?:^|&|_)(?:y|yr|year|month|week|day|date|cal\w*)=-?\d",
@@ -22,7 +26,7 @@ def is_dated(url: str) -> bool:
     address, _, query = url.partition("?")
     if query and _DATED_QUERY.search(query):
         return True
-    return bool(_DATED_PATH.search(address, max(address.index("/", 8), len(address) - 20)))
+    return bool(_DATED_PATH.search(address, max(address.index("/", 8), len(address) - 30)))
 
 
 def numbers_in(url: str) -> set[int]:

@@ -9,6 +9,8 @@ NOT_FOLLOWED = 1000
 """The depth under which a link that its page did not let us follow is known: deeper than any real one."""
 UNKNOWN = NOT_FOLLOWED + 1
 
+_RULES_OF_THE_PAGE = ("nofollow", "link_limit", "action")
+"""Another page may have the same link with nothing against it."""
 _MOST_BYTES = 24 * limits.MIB
 _BYTES_A_LINK, _BYTES_A_CRAWL = 120, 500
 
@@ -47,4 +49,4 @@ class KnownLinks:
                 continue
             if link.url not in depths:
                 self._size += len(link.url) + _BYTES_A_LINK
-            depths[link.url] = NOT_FOLLOWED if link.rule in ("nofollow", "link_limit") else link.depth
+            depths[link.url] = NOT_FOLLOWED if link.rule in _RULES_OF_THE_PAGE else link.depth

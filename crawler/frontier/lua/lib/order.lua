@@ -2,8 +2,11 @@
 --
 -- Of two pages with the same content the first is kept, so that must not be a matter of which answers sooner.
 -- `domain.order` lists the ids of the domain's open leases in order, each followed by a comma.
+-- Waiting costs round trips, so it is kept up only for a domain's first paths and its first queries,
+-- and again after each miss.
 
 local find, gsub, sub, min = string.find, string.gsub, string.sub, math.min
+local WATCHFUL_PAGES = 32
 local HOP = '*,' -- holds the turn of an entry between a redirect and its next lease
 
 -- Seeds go in the order they were given.
@@ -37,8 +40,11 @@ end
 
 local function take(lease, is_hop)
   local domain = lease.domain
-  if not applies(lease.crawl, lease.rank) then return end
   if is_hop and replace(domain, HOP, lease.id .. ',') then return end
+  if not applies(lease.crawl, lease.rank) then return end
+  local counter = find(lease.entry, '?', 1, true) and 'queries_watched' or 'paths_watched'
+  if domain[counter] >= WATCHFUL_PAGES then return end
+  domain[counter] = domain[counter] + 1
   if domain.in_flight == 1 and not is_hop and not find(domain.order, HOP, 1, true) then domain.order = '' end
   if has_later_rank_open(domain, lease.rank) then
     domain.order = lease.id .. ',' .. domain.order
@@ -60,9 +66,9 @@ local function hold_for_hop(lease)
   replace(lease.domain, lease.id .. ',', HOP)
 end
 
--- Whether a lease that was claimed earlier is still open. With `is_overdue`, nobody waits for those again.
-local function must_wait(lease, is_overdue)
-  local domain = lease.domain
+-- Whether a lease that was claimed earlier is still open. Once a report is overdue, nobody waits for those again.
+local function must_wait(lease, report)
+  local domain, is_overdue = lease.domain, report.lease_is_overdue
   local at = find(domain.order, lease.id .. ',', 1, true)
   if not at or at == 1 then return false end
   if is_overdue then domain.order, domain.changed = sub(domain.order, at), true end
@@ -76,5 +82,5 @@ end
 
 return {
   applies = applies, place_of = place_of, take = take, leave = leave, hold_for_hop = hold_for_hop,
-  must_wait = must_wait, first = first,
+  must_wait = must_wait, first = first, WAIT = { must_wait = true },
 }

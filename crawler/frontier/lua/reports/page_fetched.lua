@@ -9,7 +9,7 @@
 --   twin_hash: bytes      Empty if the URL has no twins, or if its content key finds them.
 --   content_key: bytes    Empty if it is not to be compared.
 --   is_wanted: flag       Equal content elsewhere does not make it a duplicate.
---   is_overdue: flag      It has waited long enough for its turn.
+--   lease.is_overdue: flag
 --   canonical: Link?      Another URL that the page names as its own.
 --   look: Look?
 --   marks: text[]         Counters to add one to.
@@ -20,33 +20,12 @@ local crawls = require('lib.crawls')
 local leases = require('lib.leases')
 local order = require('lib.order')
 local owners = require('lib.owners')
-local shapes = require('lib.shapes')
 
 local call = redis.call
-local WAITING_A_SLOT = 4 -- beyond that, pages that wait keep their slots, so that they do not pile up
-
--- A page that may yet be judged a miss keeps the list of what its links added.
-local function wait_for_turn(lease, page)
-  local crawl, domain = lease.crawl, lease.domain
-  if page.look and lease.found then
-    call('HSET', crawl.keys.shapes, 'found ' .. lease.entry, table.concat(lease.found, ' '))
-  end
-  if lease.has_slot and domain.in_flight <= WAITING_A_SLOT * crawl.settings.concurrency then
-    leases.keep_without_slot(lease, page.lease_sent)
-  end
-  return { must_wait = true }
-end
-
-local function recall_found(lease)
-  local field = 'found ' .. lease.entry
-  local kept = call('HGET', lease.crawl.keys.shapes, field)
-  if not kept then return end
-  call('HDEL', lease.crawl.keys.shapes, field)
-  lease.found = {}
-  for url in string.gmatch(kept, '%S+') do lease.found[#lease.found + 1] = url end
-end
 
 local function learn_from(lease, look)
+  if not look and not lease.domain.has_misses then return end -- an ordinary site has nothing to teach
+  local shapes = require('lib.shapes')
   local worth = look and require('lib.looks').judge(lease, look) or 'fruit'
   if worth == 'view' or worth == 'empty' then
     shapes.note_miss(lease, worth)
@@ -73,14 +52,12 @@ return function(lease, page)
   if crawl.stats.pages >= crawl.settings.max_pages or (account and account.credits <= 0) then
     return leases.requeue(lease, sent, {}) -- the limit was lowered under it
   end
-  if page.look then recall_found(lease) end
   local original, vacant = owners.find_original(crawl, page)
   if original then
-    shapes.note_miss(lease, 'duplicate', original)
+    require('lib.shapes').note_miss(lease, 'duplicate', original)
     return { duplicate_of = original }
   end
-  local is_compared = page.content_key ~= '' or page.look
-  if is_compared and order.must_wait(lease, page.is_overdue) then return wait_for_turn(lease, page) end
+  if (page.content_key ~= '' or page.look) and order.must_wait(lease, page) then return order.WAIT end
   if page.canonical and require('lib.canonical').step_back(lease, page) then return end
   if page.final_hash ~= page.url_hash then
     local has_own_entry = not require('lib.links').mark_seen(crawl, page.final_hash) and not vacant
