@@ -99,6 +99,8 @@ DOMAIN = Row(
         "address_turn": INTEGER,  # when its turn at a busy IP address comes
         "stalled_at": INTEGER,  # since when its next depth has waited for the last one
         "has_misses": FLAG,  # so its URLs' shapes are worth looking up
+        "paths_watched": INTEGER,  # leases that joined its `order` since its last miss
+        "queries_watched": INTEGER,
         "paginated": INTEGER,  # links that were queued without adding depth
         "shapes": INTEGER,  # how many SHAPE rows it has
         "order": WORD,  # see order.lua

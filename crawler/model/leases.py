@@ -113,6 +113,10 @@ class Lease:
     deadline: float = math.inf
     """When the worker stops renewing it."""
     sent: bool = False
+    waiting_since: float | None = None
+    """When its commit first had to wait for the leases claimed before it."""
+    is_overdue: bool = False
+    """Its commit is to wait no longer."""
 
     @property
     def may_be_large(self) -> bool:
@@ -144,7 +148,7 @@ class Receipt(NamedTuple):
     duplicate_of: str | None = None
     """The page was refused as a copy of this stored one. The lease is still open, for the discard."""
     must_wait: bool = False
-    """A page that was claimed before this one has not ended. The lease is still open: send it again."""
+    """A lease that was claimed earlier has not ended. Send this report and the lease's later ones again."""
 
 
 class Claim(NamedTuple):

@@ -145,10 +145,6 @@ class PageFetched(Ending):
     canonical: Link | None = None
     """Another URL that the page names as its own."""
     look: Look | None = None
-    waiting_since: float | None = None
-    """When the frontier first had it wait for the pages claimed before it, on the monotonic clock."""
-    is_overdue: bool = False
-    """It is to wait no longer."""
     marks: Sequence[str] = ()
     """The names of counters to add one to, such as needs_browser."""
 

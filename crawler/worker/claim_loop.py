@@ -5,17 +5,17 @@ import logging
 import time
 from collections.abc import Collection
 
-from crawler import limits
 from crawler.fetch.downloads import Downloads
 from crawler.frontier.client import RedisFrontier
 from crawler.frontier.connection import OUTAGE
 from crawler.model.leases import SUSPECT_LAPSES, Demand, Lease, Receipt
-from crawler.model.reports import Ending, LinksFound, PageFetched, Report
+from crawler.model.reports import Ending, LinksFound, Report
 from crawler.visit.known_links import KnownLinks
 from crawler.worker.alarm import Alarm
 from crawler.worker.capacity import Capacity
 from crawler.worker.outbox import Outbox
 from crawler.worker.visiting import VisitRunner
+from crawler.worker.waiting_line import WaitingLines
 
 PROCESSING_SECONDS = 120
 """How long a lease is renewed, beyond its request's time-out."""
@@ -49,6 +49,7 @@ class ClaimLoop:
         self._frontier, self._outbox, self._alarm = frontier, outbox, alarm
         self._visits, self._known_links, self._only_crawls = visits, known_links, only_crawls
         self._capacity = Capacity(concurrency, downloads)
+        self._lines = WaitingLines()
         self._running_alone = 0
         self._stopping = False
         self.held: dict[Lease, asyncio.Task[None]] = {}
@@ -96,9 +97,10 @@ class ClaimLoop:
     async def _exchange_until_stopped(self) -> None:
         while self.held or not self._stopping:
             batch, demand = self._outbox.take_batch(), self._demand()
+            if self._lines:
+                batch += self._lines.take_due(batch, self.held, is_stopping=self._stopping)
             claim = await self._frontier.exchange(batch, demand)
-            for report, receipt in zip(batch, claim.receipts, strict=True):
-                self._settle(report, receipt)
+            self._settle_all(batch, claim.receipts)
             for lease in claim.leases:
                 lease.deadline = time.monotonic() + PROCESSING_SECONDS
                 self.held[lease] = asyncio.create_task(self._work_on(lease))
@@ -130,8 +132,6 @@ class ClaimLoop:
             self.drop(lease)
         elif receipt.duplicate_of:
             self._visits.discard_as_duplicate(lease, receipt.duplicate_of)
-        elif receipt.must_wait and isinstance(report, PageFetched):
-            self._send_again_later(report)
         elif isinstance(report, Ending):
             self.held.pop(lease, None)
             self._visits.forget(lease)
@@ -139,19 +139,22 @@ class ClaimLoop:
         elif isinstance(report, LinksFound) and lease.kind == "page":
             self._known_links.learn(lease, report.links)
 
-    def _send_again_later(self, report: PageFetched) -> None:
-        """Pages are stored in the order of their claims, so that timing does not choose among duplicates."""
-        now = time.monotonic()
-        report.waiting_since = report.waiting_since or now
-        waited = now - report.waiting_since
-        pause = min(max(waited / 2, LINGER_SECONDS), _IDLE_SECONDS)
-        report.is_overdue = self._stopping or waited + pause >= limits.ORDER_WAIT_SECONDS
-        asyncio.get_running_loop().call_later(pause, self._send_again, report)
-
-    def _send_again(self, report: Report) -> None:
-        if report.lease in self.held:
-            self._outbox.reports.append(report)
-            self._send_reports_soon()
+    def _settle_all(self, batch: list[Report], receipts: list[Receipt]) -> None:
+        waiting, accepted = [], []
+        for report, receipt in zip(batch, receipts, strict=True):
+            if receipt.must_wait:
+                waiting.append(report)
+            else:
+                accepted.append(report)
+                self._settle(report, receipt)
+        # A batch may have cut a lease's reports in two, and the rest must not overtake.
+        cut_leases = {report.lease for report in waiting}
+        while self._outbox.reports and self._outbox.reports[0].lease in cut_leases:
+            waiting.append(self._outbox.reports.popleft())
+        if waiting or self._lines:
+            self._lines.update(waiting, accepted)
+        if self._lines:
+            self._alarm.ring_within(self._lines.seconds_to_next())
 
     def _send_reports_soon(self) -> None:
         if not self._capacity.running or len(self._outbox.reports) >= _LEASES_A_CLAIM:

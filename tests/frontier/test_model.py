@@ -102,7 +102,8 @@ async def test_any_order_of_events_ends_with_the_models_pages(frontier, seed):
         pages_held = [lease for lease in held if lease.kind == "page"]
         assert (status.pages, status.in_flight) == (len(stored), len(pages_held))
         assert len({lease.url for lease in held}) == len(held) <= limits.get("max_concurrent_requests", 99)
-        assert max(Counter(lease.domain for lease in set(held) - parked).values(), default=0) <= concurrency
+        requesting = [lease for lease in set(held) - parked if not lease.verdict]
+        assert max(Counter(lease.domain for lease in requesting).values(), default=0) <= concurrency
         if status.ended:
             break
 

@@ -29,7 +29,8 @@ def link(url, depth, **details):
 
 
 def page(lease, *urls, body=None):
-    """The reports for a stored page with these links."""
+    """The reports for a stored page with these links. They do not wait for earlier leases."""
+    lease.is_overdue = True
     final = lease.target or lease.url
     links = [link(url, lease.depth + 1) if isinstance(url, str) else url for url in urls]
     fetched = reports.PageFetched(

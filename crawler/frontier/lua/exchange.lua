@@ -26,8 +26,16 @@ local transaction = require('lib.transaction')
 local call, now = redis.call, base.now
 local IDLE_MS, LAPSES_A_CALL = '500', '500'
 local SHARING_WAIT_MS, LONGEST_WAIT_MS = 10, 60000
-local READ_AHEAD = 1000
+local READ_AHEAD, WAITING_A_SLOT, SLOT_KEPT_MS = 1000, 4, 250
 local ACCEPTED, LOST = {}, { lease_lost = true }
+
+-- A lease that has waited long for its turn frees its slot, unless so many do that their pages would pile up.
+local function give_up_slot(lease, report)
+  local is_long = now - lease.claimed_at > SLOT_KEPT_MS
+  if is_long and lease.has_slot and lease.domain.in_flight <= WAITING_A_SLOT * lease.crawl.settings.concurrency then
+    leases.keep_without_slot(lease, report.lease_sent)
+  end
+end
 
 -- Returns the receipts, and how many leases the reports have ended.
 local function commit(reports)
@@ -36,25 +44,36 @@ local function commit(reports)
     if reports[i].lease_id ~= ids[#ids] then ids[#ids + 1] = reports[i].lease_id end
   end
   leases.load_all(ids)
+  -- Once one of a lease's reports must wait its turn, so must the rest. `waiting` has their indexes.
   local function apply(i)
-    local lease = leases.find(reports[i].lease_id)
-    receipts[i] = LOST
-    if not lease then return end
-    local ok, receipt = leases.attempt(lease, require(reports[i].module), reports[i])
-    if ok then receipts[i] = receipt or ACCEPTED end
-    if not leases.find(lease.id) then ended = ended + 1 end
-    if receipts[i].must_wait then waiting[lease.id] = i end
+    local id = reports[i].lease_id
+    local lease = leases.find(id)
+    receipts[i] = waiting[id] and order.WAIT or LOST
+    if lease and not waiting[id] then
+      local ok, receipt = leases.attempt(lease, require(reports[i].module), reports[i])
+      if ok then receipts[i] = receipt or ACCEPTED end
+      if not leases.find(id) then ended = ended + 1 end
+    end
+    if receipts[i] == order.WAIT then
+      waiting[id] = waiting[id] or {}
+      table.insert(waiting[id], i)
+    end
     return lease
   end
   for i = 1, #reports do
     local lease = apply(i)
-    while lease and lease.domain and next(waiting) do -- the turn may have come of a page earlier in the batch
-      local id = order.first(lease.domain)
-      local at = waiting[id]
-      if not at then break end
+    local id = lease and lease.domain and next(waiting) and order.first(lease.domain)
+    while id and waiting[id] do -- its turn has come within this batch
+      local indexes, last_id = waiting[id], id
       waiting[id] = nil
-      lease = apply(at)
+      for _, at in ipairs(indexes) do apply(at) end
+      id = order.first(lease.domain)
+      if id == last_id then break end
     end
+  end
+  for id, indexes in pairs(waiting) do
+    local lease = leases.find(id)
+    if lease then leases.attempt(lease, give_up_slot, reports[indexes[1]]) end
   end
   return receipts, ended
 end

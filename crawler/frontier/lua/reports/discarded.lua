@@ -7,6 +7,7 @@
 --   reason: text
 --   domain: text           Of the URL as queued, under which `retry_failed` would queue it again.
 --   lease.depth: integer
+--   lease.is_overdue: flag
 --   lease.target: text
 --   marks: text[]          Counters to add one to.
 
@@ -15,6 +16,7 @@ local crawls = require('lib.crawls')
 local domains = require('lib.domains')
 local failed_row = require('rows.failed')
 local leases = require('lib.leases')
+local order = require('lib.order')
 local origins = require('lib.origins')
 local owners = require('lib.owners')
 local retryable = require('constants.retryable')
@@ -47,6 +49,7 @@ local function note_failure(lease, report, origin)
 end
 
 return function(lease, report)
+  if MISSES[report.outcome] and order.must_wait(lease, report) then return order.WAIT end
   local crawl = lease.crawl
   local example = lease.entry .. ' ' .. report.outcome .. ' ' .. report.reason
   redis.call('HSETNX', crawl.keys.examples, 'first_discard', example)
