@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from typing import NamedTuple, Protocol
 from weakref import WeakValueDictionary
 
+import httpx
 import msgpack
 import xxhash
 import zstandard
@@ -15,8 +16,8 @@ KEPT_SECONDS = 3600
 MOST_BYTES = 64 * 2**20
 _ENTRY_BYTES = 2000
 """About what an entry takes apart from its body."""
-_KEPT_STATUSES = (200, 301, 302, 307, 308, 404, 410)
-_FOR_ONE_USE = {"cache-control": re.compile("no-store", re.I), "vary": re.compile(r"\*|cookie", re.I)}
+_LASTING_STATUSES = (200, 301, 308, 404, 410)
+_PASSING_REDIRECTS = (302, 307)
 _NOT_KEPT = ("set-cookie", "cache-control", "pragma", "expires", "age", "date", "vary")
 
 
@@ -69,10 +70,15 @@ def _size(response: Subresponse) -> int:
 
 
 def _may_be_kept(response: Subresponse) -> bool:
-    for name, value in response.headers:
-        if (pattern := _FOR_ONE_USE.get(name.lower())) and pattern.search(value):
-            return False
-    return response.status in _KEPT_STATUSES and _size(response) <= MOST_BYTES // 2
+    headers = httpx.Headers([(name.encode(), value.lower().encode()) for name, value in response.headers])
+    control, vary = headers.get("cache-control", ""), headers.get("vary", "")
+    if "no-store" in control or "*" in vary or "cookie" in vary or _size(response) > MOST_BYTES // 2:
+        return False
+    # A site whose session has ended answers with a passing redirect to its login page, or with that page.
+    if response.status in _PASSING_REDIRECTS:
+        return re.search("max-age=[1-9]", control) is not None
+    is_page = response.status == 200 and "html" in headers.get("content-type", "")
+    return response.status in _LASTING_STATUSES and not is_page
 
 
 def _as_kept(response: Subresponse) -> Subresponse:

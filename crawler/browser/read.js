@@ -72,8 +72,8 @@ var tiptoe = (() => {
       observer.observe(root, {subtree: true, childList: true, characterData: true});
       changes++;
     }
-    const views = roots.map(root => root.defaultView).filter(view => view && view.location.href !== 'about:blank');
-    const hasWorkWithin = ms => !views.every(view => ask(view, 'has-nothing-due', ms));
+    const views = roots.map(root => root.defaultView).filter(Boolean);
+    const hasWorkWithin = ms => views.some(view => ask(view, 'has-work-within', ms));
     return {
       state: document.readyState,
       changes,
@@ -111,7 +111,7 @@ var tiptoe = (() => {
   // Returns whether there was anywhere to go.
   async function scrollToEnd() {
     // A page that watches what comes into view must be shown each screen on the way.
-    const jumps = ask(self, 'ignores-viewport');
+    const jumps = !ask(self, 'watches-viewport');
     let moved = false;
     for (const element of scrollers()) {
       const [start, end] = [element.scrollTop, element.scrollHeight - element.clientHeight];
@@ -197,5 +197,18 @@ var tiptoe = (() => {
     return {url: document.URL, html: isTooLong ? null : html.toWellFormed()};
   }
 
-  return {progress, size, scrollToEnd, scrollBack, scrollOneScreen, has, click, serialise};
+  // Undo what watch.js did to spare the painting.
+  async function paint() {
+    const isOurs = sheet => sheet.cssRules[0]?.cssText.includes('--tiptoe');
+    for (const root of allRoots()) root.adoptedStyleSheets = [...root.adoptedStyleSheets].filter(sheet => !isOurs(sheet));
+    await nextFrame();
+  }
+
+  // Stop the page's timers. Returns whether nothing is left that could make it run again.
+  function putToRest() {
+    ask(self, 'cancel-timers');
+    return !ask(self, 'has-work-within', Infinity) && !frames.length && !document.getAnimations().length;
+  }
+
+  return {paint, putToRest, progress, size, scrollToEnd, scrollBack, scrollOneScreen, has, click, serialise};
 })();

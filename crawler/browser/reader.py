@@ -131,6 +131,7 @@ class PageReader:
 
     async def screenshot(self, *, full_page: bool) -> bytes:
         """A PNG. Of a whole page it shows as much, from the top, as fits in `max_bytes`."""
+        await self.call("paint")
         metrics = await self._send("Page.getLayoutMetrics")
         view = metrics["cssLayoutViewport"]
         clip = {"x": 0, "y": 0 if full_page else view["pageY"], "width": view["clientWidth"], "scale": 1}

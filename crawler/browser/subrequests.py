@@ -66,9 +66,9 @@ class Subrequests:
         send = partial(self._send, url, asked)
         if not is_asset or asked["method"] != "GET":
             return await send()
-        # The answer may depend on whether the request is one with CORS, or carries the credentials.
-        terms = (self._job.crawl_id, self._site.origin, asked["headers"].get("Origin"), url)
-        return await self._assets.get(repr((*terms, bool(self._job.secret_headers))), send, self._seconds)
+        # The answer may depend on whether the request is one with CORS.
+        identity = repr((self._job.crawl_id, self._site.origin, asked["headers"].get("Origin"), url))
+        return await self._assets.get(identity, send, self._seconds)
 
     async def _send(self, url: str, asked: dict[str, Any]) -> Subresponse:
         request, domain = self._request(url, asked), site_of(url).domain

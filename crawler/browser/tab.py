@@ -27,6 +27,7 @@ class Tab:
         self._navigated = asyncio.Event()
         self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._user_agent = ""
+        self._is_at_rest = False
         self.pages = 0
         devtools.listen(session, self._on_event)
 
@@ -60,6 +61,7 @@ class Tab:
     async def render(self, job: RenderJob, subrequests: Subrequests) -> Rendered:
         """The tab must be new, or have been wiped."""
         self.pages += 1
+        self._is_at_rest = False
         self._traffic = traffic = Traffic(self._send, self._frame, job, subrequests)
         reader = PageReader(self._send, job, traffic)
         actions = ActionRunner(self._send, reader, job.max_bytes)
@@ -82,7 +84,8 @@ class Tab:
 
     async def wipe(self, origin: str) -> None:
         """End the page, and remove all that it stored. watch.js clears what belongs to the tab itself."""
-        await self._go_to("about:blank")
+        if not self._is_at_rest:  # leaving it costs a quarter of a render
+            await self._go_to("about:blank")
         await self._send("Storage.clearDataForOrigin", origin=origin, storageTypes="all")
         await self._devtools.send("Storage.clearCookies", browserContextId=self._context)
         await self._send("Page.resetNavigationHistory")
@@ -97,6 +100,10 @@ class Tab:
         if job.user_agent != self._user_agent:
             await self._send("Emulation.setUserAgentOverride", userAgent=job.user_agent)
             self._user_agent = job.user_agent
+        if (
+            "#" in job.url and self.pages > 1
+        ):  # from the same address, it would only jump within the last page
+            await self._send("Runtime.evaluate", expression="history.replaceState(null, '', '?left')")
         await self._go_to(job.url)
         await reader.enter(self._frame)
         if job.wait_for:
@@ -111,17 +118,23 @@ class Tab:
             await reader.click_while_it_grows(job.click)
         await reader.scroll_while_it_grows()
         _, html = await reader.read()
+        screenshot = await reader.screenshot(full_page=True) if job.screenshot else None
+        self._is_at_rest = await reader.call("putToRest") and traffic.is_idle
         return Rendered(
             html=html,
-            screenshot=await reader.screenshot(full_page=True) if job.screenshot else None,
+            screenshot=screenshot,
             action_results=dict(actions.results),
             is_placeholder=reader.is_placeholder,
         )
 
     async def _go_to(self, url: str) -> None:
         self._navigated.clear()
-        if failure := (await self._send("Page.navigate", url=url)).get("errorText"):
+        reply = await self._send("Page.navigate", url=url)
+        if failure := reply.get("errorText"):
             raise CrawlerError(f"the browser could not open the page: {failure}")
+        if "loaderId" not in reply:  # it only jumped
+            await self._go_to("about:blank")
+            await self._go_to(url)
         await self._navigated.wait()
 
     async def _departure(self, job: RenderJob, url: str, actions: ActionRunner) -> Rendered:

@@ -11,15 +11,24 @@
     self.name = '';
     sessionStorage.clear();
     localStorage.clear();
+  } else {
+    void top.length; // if the page has no script of its own, this has the lines above run there now
   }
+
+  // Nobody looks, so the page is laid out but not painted. read.js takes this away for a screenshot.
+  const unpainted = new CSSStyleSheet();
+  unpainted.replaceSync(':root { opacity: 0 !important; --tiptoe: unpainted }');
+  document.adoptedStyleSheets.push(unpainted);
 
   const now = performance.now.bind(performance);
   const pending = [];
+  const cancellers = [];
 
   // Note when each callback of `start` is due, until it has run or `stop` has been called for it.
   function track(start, stop, dueTimes, {repeats = false, hasDelay = true} = {}) {
     const [realStart, realStop] = [self[start], self[stop]];
     if (!pending.includes(dueTimes)) pending.push(dueTimes);
+    cancellers.push(() => dueTimes.forEach((_, id) => self[stop](id)));
     self[start] = (callback, ...rest) => {
       const delay = (hasDelay && Number(rest[0])) || 0;
       const id = realStart(function (...values) {
@@ -53,19 +62,33 @@
     }
   }
   const noteUnseenWork = () => (hasUnseenWork = true);
-  noteCalls(self, ['Worker'], noteUnseenWork);
+  noteCalls(self, ['Worker', 'SharedWorker', 'BroadcastChannel'], noteUnseenWork);
   noteCalls(IDBFactory.prototype, ['open'], noteUnseenWork);
   noteCalls(self.Scheduler?.prototype, ['postTask'], noteUnseenWork);
   noteCalls(WebAssembly, ['compile', 'compileStreaming', 'instantiate', 'instantiateStreaming'], noteUnseenWork);
   noteCalls(IntersectionObserver.prototype, ['observe'], () => (watchesViewport = true));
 
-  // Cancelling the event means yes. If document.open() removes these listeners, no is the careful answer.
-  function answer(question, isTrue) {
-    addEventListener(question, event => isTrue(event.detail) && event.preventDefault());
+  // Cancelling the event means yes. A frame that has run no script has no listeners, and so says no.
+  function answerWorkDue(event) {
+    const isDue = dueTimes => [...dueTimes.values()].some(at => at < now() + event.detail);
+    if (hasUnseenWork || pending.some(isDue)) event.preventDefault();
   }
-  answer('tiptoe:has-nothing-due', withinMs => {
-    const isDue = dueTimes => [...dueTimes.values()].some(at => at < now() + withinMs);
-    return !hasUnseenWork && !pending.some(isDue);
-  });
-  answer('tiptoe:ignores-viewport', () => !watchesViewport);
+  function answerViewport(event) {
+    if (watchesViewport) event.preventDefault();
+  }
+  function cancelTimers() {
+    for (const cancel of cancellers) cancel();
+  }
+  // The page is not told that it is being left, or it could store something for the next one.
+  function silence(event) {
+    if (event.isTrusted) event.stopImmediatePropagation();
+  }
+  function listen() {
+    for (const name of ['beforeunload', 'pagehide', 'visibilitychange', 'unload']) addEventListener(name, silence, true);
+    addEventListener('tiptoe:cancel-timers', cancelTimers);
+    addEventListener('tiptoe:has-work-within', answerWorkDue);
+    addEventListener('tiptoe:watches-viewport', answerViewport);
+  }
+  listen();
+  noteCalls(Document.prototype, ['open', 'write', 'writeln'], () => queueMicrotask(listen)); // they may drop listeners
 })();

@@ -16,6 +16,7 @@ from crawler.urls.parts import site_of
 from crawler.urls.routes import split_route
 from crawler.visit.failure import Failure
 from crawler.visit.job_client import JobClient
+from crawler.visit.session.jar import CookieJar
 from crawler.visit.visitor import Visit
 
 
@@ -43,6 +44,7 @@ class Renderer:
 
     options: Options
     jobs: JobClient
+    jar: CookieJar
     crawl_id: str
     account: str | None
     only_here: bool
@@ -110,12 +112,18 @@ class Renderer:
 
     async def _run_job(self, visit: Visit, fetched: Fetched, document: Document) -> Rendered:
         lease, options = visit.lease, self.options
-        raw_headers = fetched.response.headers.raw
+        headers = [
+            (name.decode("latin-1"), value.decode("latin-1")) for name, value in fetched.response.headers.raw
+        ]
+        set_cookies = [header for header in headers if header[0].lower() == "set-cookie"]
+        session = self.jar.header(lease, fetched.url)
         page = {
             "crawl_id": self.crawl_id,
             "url": fetched.url,
             "status": fetched.status,
-            "headers": [(name.decode("latin-1"), value.decode("latin-1")) for name, value in raw_headers],
+            "headers": [header for header in headers if header[0].lower() != "set-cookie"],
+            # A job and its result pass through Redis, where cookies are kept only sealed.
+            "sealed_cookies": self.jar.seal([session, set_cookies]) if session or set_cookies else None,
             "html": document.html,
             "user_agent": self.next_user_agent(),
             "private_host": site_of(fetched.url).host if lease.trusted else None,
@@ -125,7 +133,10 @@ class Renderer:
         if options.actions:
             seconds += MOST_WAIT_SECONDS
         arguments = lease.crawl, lease.sends_credentials, page
-        return Rendered(**await self.jobs.render(lease, self.account, seconds, *arguments))
+        result = await self.jobs.render(lease, self.account, seconds, *arguments)
+        if sealed := result.pop("sealed_cookies", None):
+            result["cookies"] = self.jar.unseal(sealed) or {}
+        return Rendered(**result)
 
     async def _admit_challenge(self, visit: Visit, has_browser: bool) -> None:
         """A challenge gets one honest try in the browser. Nothing is done to solve it."""

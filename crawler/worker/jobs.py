@@ -19,6 +19,7 @@ from crawler.browser import programs
 from crawler.browser.chromium import Browser
 from crawler.browser.rendering import RenderJob
 from crawler.config import has_model
+from crawler.fetch import cookies
 from crawler.frontier import keys
 from crawler.frontier.admin import Admin
 from crawler.frontier.cluster import processes
@@ -148,11 +149,19 @@ class JobServer:
         self, ctx: dict[Any, Any], crawl_name: str, sends_credentials: bool, page: dict[str, Any]
     ) -> dict[str, Any]:
         crawl = await self._crawls.named(crawl_name)  # secrets are looked up here, and never enter the queue
-        options = crawl.options
+        options, jar = crawl.options, crawl.pages.renderer.jar
+        secret_headers = options.secret_headers() if sends_credentials else {}
+        if sealed := page.pop("sealed_cookies", None):
+            if (unsealed := jar.unseal(sealed)) is None:
+                return {"error": "the crawl's credentials changed while the page waited"}
+            session, set_cookies = unsealed
+            page["headers"] += set_cookies
+            if session:
+                secret_headers["cookie"] = cookies.merge(secret_headers.get("cookie", ""), session)
         actions_done = page.pop("actions_done", 0)
         job = RenderJob(
             **page,
-            secret_headers=options.secret_headers() if sends_credentials else {},
+            secret_headers=secret_headers,
             allow_private=options.allow_private_addresses,
             proxy=options.proxy,
             wait_seconds=options.render_wait_seconds,
@@ -166,7 +175,10 @@ class JobServer:
             actions=[orjson.loads(action) for action in options.actions[actions_done:]],
             screenshot="screenshot" in options.formats and not options.no_store,
         )
-        return dataclasses.asdict(await self._browser.render(job, crawl.transport))
+        result = dataclasses.asdict(await self._browser.render(job, crawl.transport))
+        if left_with := result.pop("cookies"):
+            result["sealed_cookies"] = jar.seal(left_with)
+        return result
 
     async def _ask_model(self, ctx: dict[Any, Any], question: bytes) -> dict[str, Any]:
         return await self._model.ask(orjson.loads(question))

@@ -4,11 +4,13 @@ import base64
 import itertools
 import json
 import struct
+import zlib
 
 import pytest
 
 import crawler
 from crawler.browser.programs import available, how_to_install
+from tests.support.members import Members
 from tests.support.processes import lines, wait_until
 from tests.support.site import Reply, address, html, in_turn, plain, redirect, slow, status
 
@@ -84,6 +86,18 @@ async def test_a_placeholder_whose_data_failed_is_never_stored_as_the_page(site,
     assert "/down got HTTP 500" in crawled.discards["/lost"]["reason"]
 
 
+def test_a_render_has_the_crawls_session_and_no_cookie_reaches_the_folder(site, cli):
+    members = Members(site)
+    site["/app"] = Reply(fetching("/1").body, headers={"Set-Cookie": "own=xyzzy"})
+    login = [f"--login-field={name}={value}" for name, value in members.options()["login_fields"].items()]
+    login.append(f"--login-url={site.url('/login')}")
+    cli.run("crawl", site.url("/app"), *login, "--min-delay-seconds=0", "--workers=1")
+    (page,) = lines(cli.folder / "crawl-output/pages.jsonl")
+    assert "Minutes of meeting /1" in page["html"] and members.cookies(site.hits[-1])["own"] == "xyzzy"
+    kept = b"".join(path.read_bytes() for path in (cli.folder / "crawl-output").rglob("*") if path.is_file())
+    assert not any(secret.encode() in kept for secret in ("xyzzy", *members.issued))
+
+
 ROUTER = """const draw = () => root.innerHTML = `<h1>Route ${location.hash.slice(1) || '/'}</h1>
     <a href="#/">home</a> <a href="#/guide">guide</a> <a href="#/guide#part">part</a> <a href="#top">top</a>
     <a href="#!/old">old</a> <a href="#!">nothing</a> <a href="#/item?id=1">1</a> <a href="#/item?id=2">2</a>
@@ -122,12 +136,15 @@ def png_size(png):
 
 
 async def test_a_screenshot_is_a_file_of_the_whole_page_with_its_images(site, crawl):
-    site["/"] = Reply("<!doctype html><body style='margin: 0; height: 2000px'>Tall <img src=/logo.svg>")
+    site["/"] = Reply("<!doctype html><body style='margin: 0; height: 2000px'>Tall<br><img src=/logo.svg>")
     site["/logo.svg"] = plain("<svg xmlns='http://www.w3.org/2000/svg'/>", "image/svg+xml")
     crawled = await crawl(site.url(), render="auto", formats=["screenshot"])
     name = crawled.pages["/"]["screenshot"]
     assert name.startswith("files/") and png_size((crawled.folder / name).read_bytes()) == (1280, 2000)
     assert site.paths() == ["/", "/logo.svg"]
+    png = (crawled.folder / name).read_bytes()
+    pixels = zlib.decompressobj().decompress(png[png.index(b"IDAT") + 4 :], 100_000)
+    assert len(set(pixels)) > 20  # the shades of the letters' edges, so it is not blank
 
     page = await crawler.scrape(site.url(), formats=["screenshot"], min_delay_seconds=0)
     assert png_size(base64.b64decode(page.screenshot.removeprefix("data:image/png;base64,"))) == (1280, 2000)

@@ -36,6 +36,8 @@ async def test_a_quick_page_waits_for_no_clock(browser, site, monkeypatch):
     script = """clearTimeout(setTimeout(show, 99));
         setTimeout(() => get('/?say=a').then(() => get('/?say=b')), 50)"""
     assert shown(await browser.render(site.job(script, timeout_seconds=3600))) == ["a", "b"]
+    no_scripts = site.job(html="<p>plain</p><iframe srcdoc='<p>frame</p>'></iframe>", timeout_seconds=3600)
+    assert shown(await browser.render(no_scripts)) == ["plain", "frame"]
 
 
 @pytest.mark.parametrize("placeholder", ["", "Loading…", "<div class=Spinner_x1>Your orders</div>"])
@@ -126,12 +128,13 @@ REMEMBERS = """(async () => {
           document.cookie, name, self.left].join());
     const store = () => { localStorage.a = sessionStorage.a = name = left = document.cookie = 'a=1' };
     store(); setInterval(store, 2000); onpagehide = onunload = store;
-    indexedDB.open('a'); await caches.open('a');
+    await caches.open('a'); MORE
 })()"""
 
 
-async def test_a_warm_tab_shows_its_next_page_nothing_of_the_last(browser, site, opened_tabs):
-    pages = [shown(await browser.render(site.job(REMEMBERS))) for _ in range(3)]
+@pytest.mark.parametrize("more", ["", "indexedDB.open('a')"], ids=["at rest", "busy"])
+async def test_a_warm_tab_shows_its_next_page_nothing_of_the_last(browser, site, opened_tabs, more):
+    pages = [shown(await browser.render(site.job(REMEMBERS.replace("MORE", more)))) for _ in range(3)]
     assert pages == [["0,0,0,0,,,"]] * 3
     assert len(opened_tabs) == 1
 

@@ -73,6 +73,9 @@ def answering(fetches, status=200, headers=(), size=1):
         (200, [("Cache-Control", "no-cache")], 1),
         (200, [("Cache-Control", "no-store")], 4),
         (200, [("Vary", "Accept, Cookie")], 4),
+        (200, [("Content-Type", "text/html")], 4),
+        (302, [], 4),
+        (302, [("Cache-Control", "public, max-age=60")], 1),
         (503, [], 4),
     ],
 )

@@ -163,7 +163,13 @@ async def test_a_remote_browser_is_confined_too(site, bystander, tmp_path, monke
             assert "hush" not in (await browser.render(site.job())).error
             monkeypatch.setenv("CRAWLER_CDP_URL", address)
             assert shown(await browser.render(unwanted(site, bystander))) == ["failed", "failed"]
-        monkeypatch.setenv("CRAWLER_CDP_URL", f"http://{httpx.URL(address).netloc.decode()}")
+        monkeypatch.setenv(
+            "CRAWLER_CDP_URL", f"http://browser.test:{httpx.URL(address).port}"
+        )  # as in Compose
+        look_up = socket.getaddrinfo
+        monkeypatch.setattr(
+            socket, "getaddrinfo", lambda _, *rest, **named: look_up("127.0.0.1", *rest, **named)
+        )
         async with browsing() as browser:
             assert shown(await browser.render(site.job("show(1)"))) == ["1"]
         assert site.paths() == ["/hop"] and remote.returncode is None
