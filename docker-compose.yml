@@ -46,6 +46,7 @@ services:
   worker:
     <<: *tiptoe
     command: [crawler, worker]
+    networks: [default, browser]
     environment:
       <<: *environment
       CRAWLER_CDP_URL:
@@ -75,6 +76,30 @@ services:
     healthcheck:
       <<: *healthcheck
       test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:3002/health')"]
+
+  # Chromium cannot start its own sandbox in a container, so the container is the sandbox: it has no
+  # secrets and no way out. Workers make its requests for it.
+  browser:
+    profiles: [browser]
+    build:
+      context: deploy
+      dockerfile: Dockerfile.browser
+    init: true
+    restart: unless-stopped
+    cap_drop: [ALL]
+    networks: [browser]
+    command:
+      - chromium-headless-shell
+      - --no-sandbox
+      - --disable-gpu
+      - --disable-dev-shm-usage
+      - --disable-features=BackForwardCache,RenderDocument
+      - --remote-debugging-address=0.0.0.0
+      - --remote-debugging-port=9222
+
+networks:
+  browser:
+    internal: true
 
 volumes:
   redis:

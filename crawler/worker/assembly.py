@@ -70,6 +70,7 @@ class CrawlAssembler:
         renderer = Renderer(
             options=options,
             jobs=self.jobs,
+            jar=jar,
             crawl_id=stored.id,
             account=stored.account,
             only_here=stored.reserved,
