@@ -13,7 +13,8 @@ _LARGEST_FILE = 16 * 1024 * 1024
 _UNSENDABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f;]")
 _NETSCAPE_LINE = re.compile(
     r"(?:#HttpOnly_)?(?P<domain>[^#\s]\S*)\s+(?P<subdomains>TRUE|FALSE)\s+(?P<path>/\S*)\s+"
-    r"(?P<secure>TRUE|FALSE)(?:\t| ++)(?P<expires>-?[\d.]*)(?:\t| ++)(?P<name>[^\t]*(?=\t)|\S*)\s*(?P<value>.*)",
+    r"(?P<secure>TRUE|FALSE)(?:\t| ++)(?P<expires>-?[\d.]*)(?:\t| ++)"
+    r"(?P<name>[^\t]*(?=\t)|\S*)\s*(?P<value>.*)",
     re.IGNORECASE,
 )
 _LONGEST_LINE = 20_000

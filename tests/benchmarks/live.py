@@ -10,6 +10,7 @@ import argparse
 import contextlib
 import json
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -20,22 +21,23 @@ from tests.benchmarks import applications, private_applications
 from tests.support.processes import lines
 from tests.support.site import Site
 
-MOST_REQUESTS, SECONDS = 700, 45
+LEAST_REQUESTS, SECONDS = 300, 90
 _SPIDER = Path(__file__).parent / "peers/with_crawl_spider.py"
 _WGET_PAGE = re.compile(r"^--[\d :-]+--  (\S+)\n(?:(?!--).*\n)*?Length: .*\[text/html\]", re.MULTILINE)
 
 
-def bounded(command, site, folder):
+def bounded(command, application, folder):
     """Run a crawler until it ends or passes a bound. Returns what it printed, and whether it ended."""
+    site, most_requests = application.site, max(LEAST_REQUESTS, 5 * len(application.wanted) + 20)
     until = time.monotonic() + SECONDS
     with (
         (folder / "printed").open("w") as printed,
         subprocess.Popen(command, stdout=printed, stderr=printed) as process,
     ):
-        while process.poll() is None and len(site.hits) < MOST_REQUESTS and time.monotonic() < until:
+        while process.poll() is None and len(site.hits) < most_requests and time.monotonic() < until:
             time.sleep(0.02)
         has_ended = process.poll() is not None
-        process.terminate()
+        process.send_signal(signal.SIGTERM if "crawler" in command else signal.SIGKILL)  # ours has children
     return (folder / "printed").read_text(errors="replace"), has_ended
 
 
@@ -47,14 +49,14 @@ def login_flags(private):
 def tiptoe(application, private, folder, arguments):
     command = [sys.executable, "-m", "crawler", "crawl", application.seed, "-o", folder / "out"]
     command += ["--min-delay-seconds=0", *(login_flags(private) if private else [])]
-    _, has_ended = bounded(command, application.site, folder)
+    _, has_ended = bounded(command, application, folder)
     return [page["final_url"] for page in lines(folder / "out/link_graph.jsonl")], has_ended
 
 
 def scrapy(application, private, folder, arguments):
-    job = {"seed": application.seed, "most_requests": 2 * MOST_REQUESTS, "seconds": 2 * SECONDS}
+    job = {"seed": application.seed, "most_requests": 10 * LEAST_REQUESTS, "seconds": 2 * SECONDS}
     job |= {"login_url": private and private.login_url, "login_fields": private and private.login_fields}
-    printed, has_ended = bounded([arguments.peers_python, _SPIDER, json.dumps(job)], application.site, folder)
+    printed, has_ended = bounded([arguments.peers_python, _SPIDER, json.dumps(job)], application, folder)
     return re.findall(r"^http\S+$", printed, re.MULTILINE), has_ended
 
 
@@ -69,7 +71,7 @@ def wget(application, private, folder, arguments):
         jar.write_text("".join(f"127.0.0.1\tFALSE\t/\tFALSE\t0\t{name}\t{value}\n" for name, value in pairs))
         command += ["--load-cookies", jar, *(["-e", "robots=off"] if private.flags else [])]
         site.hits.clear()
-    printed, has_ended = bounded(command, site, folder)
+    printed, has_ended = bounded(command, application, folder)
     return _WGET_PAGE.findall(printed), has_ended
 
 
