@@ -1,5 +1,7 @@
 """The HTTP application: its routes, its errors, and the headers on every reply."""
 
+import asyncio
+from collections import Counter
 from http import HTTPStatus
 from pathlib import Path
 
@@ -68,7 +70,7 @@ async def _dashboard() -> Response:
     return FileResponse(_DASHBOARD / "index.html")
 
 
-def create_app(service: Service, *, on_loopback: bool) -> FastAPI:
+def create_app(service: Service, *, on_loopback: bool, stop: asyncio.Event | None = None) -> FastAPI:
     """Only a server that is `on_loopback` answers without a key, and only until one is created."""
     app: FastAPI = FastAPIOffline(
         title="Tiptoe",
@@ -77,6 +79,7 @@ def create_app(service: Service, *, on_loopback: bool) -> FastAPI:
         redoc_url=None,
     )
     app.state.service, app.state.on_loopback = service, on_loopback
+    app.state.stop, app.state.waiting = stop or asyncio.Event(), Counter()
     for router in (native.router, firecrawl.router_for("v1"), firecrawl.router_for("v2"), monitoring.router):
         app.include_router(router)
     app.add_api_route("/", _dashboard, include_in_schema=False)

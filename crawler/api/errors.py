@@ -9,7 +9,7 @@ from typing_extensions import TypedDict  # pydantic cannot read typing's before 
 
 from crawler.errors import CrawlerError, NoSuchCrawl, ReleaseTooOld, UsageError
 from crawler.frontier.connection import OUTAGE
-from crawler.runs.transient import NoPage, OutOfCredits
+from crawler.runs.transient import Incomplete, NoPage, OutOfCredits
 from crawler.wording import for_api
 
 EXPECTED = (CrawlerError, ValidationError, *OUTAGE)
@@ -54,9 +54,13 @@ def explain(error: Exception) -> ApiError:
         case ReleaseTooOld():
             return ApiError(503, "unavailable", for_api(error))
         case NoSuchCrawl():
-            return ApiError(404, "not_found", "there is no such crawl")
+            return ApiError(
+                404, "not_found", "there is no such crawl: it was removed, or the id or key is wrong"
+            )
         case OutOfCredits():
             return ApiError(402, "out_of_credits", "this key has no credits left: ask for a top-up")
+        case Incomplete():
+            return ApiError(424, "incomplete", for_api(error))
         case NoPage():
             outcome = error.discard["outcome"]
             return ApiError(_OUTCOME_STATUS.get(outcome, 424), outcome, for_api(error))

@@ -42,7 +42,7 @@ def on_loopback(listener: socket.socket) -> bool:
 async def serve(service: Service, listener: socket.socket, stop: asyncio.Event) -> None:
     """Until `stop`, and then for a few seconds while requests finish."""
     config = uvicorn.Config(
-        create_app(service, on_loopback=on_loopback(listener)),
+        create_app(service, on_loopback=on_loopback(listener), stop=stop),
         lifespan="off",
         ws="none",
         log_level="error",

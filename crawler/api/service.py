@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 import uuid
 import weakref
 from dataclasses import dataclass
@@ -23,10 +24,11 @@ from crawler.frontier.admin import Admin, StoredCrawl
 from crawler.frontier.cluster import cluster_status, processes
 from crawler.frontier.connection import RedisClient
 from crawler.frontier.roster import roster
+from crawler.frontier.status import CrawlStatus
 from crawler.model.records import Page
 from crawler.runs.map import MappedUrl, map_urls
 from crawler.runs.refresh import start_refresh
-from crawler.runs.scrape import scrape_page
+from crawler.runs.scrape import TooSlow, scrape_page
 from crawler.runs.seeding import Seeding
 from crawler.runs.transient import Caller, OutOfCredits
 from crawler.wording import for_api
@@ -80,19 +82,24 @@ class Service:
     def _wait(self, order: Order, default: float) -> float:
         return min(order.wait_seconds or default, self.policy.max_wait_seconds)
 
-    async def _why_slow(self) -> str:
-        if any(process.role == "worker" for process in await processes(self.server)):
+    async def _why_slow(self, status: CrawlStatus | None = None) -> str:
+        if not any(process.role == "worker" for process in await processes(self.server)):
+            return "no worker is running, so ask the server's operator to start one"
+        if status is None:
             return "the site is slow, or its delay between requests is long"
-        return "no worker is running"
+        if status.in_flight or not status.limited_by:
+            return "the site had not answered, so try again later"
+        if any(domain.waits_for in ("delay", "worker") for domain in status.domains):
+            return "other requests were ahead of it, so try again later, or send a batch"
+        return for_api(f"it was waiting for {status.limited_by}, so try again later")
 
     async def scrape(self, order: Order) -> Page:
         config, seconds = await self._config(order), self._wait(order, self.policy.max_wait_seconds)
+        caller = Caller(self.server, trusted=False, account=self._payer)
         try:
-            async with asyncio.timeout(seconds):
-                caller = Caller(self.server, trusted=False, account=self._payer)
-                page = await scrape_page(caller, config, order.urls[0])
-        except TimeoutError:
-            message = f"there was no page after {seconds:g} s: {await self._why_slow()}"
+            page = await scrape_page(caller, config, order.urls[0], time.monotonic() + seconds)
+        except TooSlow as slow:
+            message = f"there was no page after {seconds:g} s: {await self._why_slow(slow.status)}"
             raise ApiError(408, "timeout", message) from None
         if page.data.get("nothing_included"):
             order.warnings.append(for_api("`include_tags` matches nothing on the page, so its text is empty"))

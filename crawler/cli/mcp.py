@@ -16,6 +16,9 @@ from crawler.config import DEFAULT_OUTPUT_DIR
 from crawler.errors import require_extra
 from crawler.runs.process import exit_status, stop_on_signals
 
+MOST_WAIT_SECONDS = 45
+"""Clients commonly give up on a call after 60 s, and would then never see why it failed."""
+
 
 @with_flags(*SERVICE_FLAGS)
 async def mcp_command(**given: Any) -> None:
@@ -40,7 +43,8 @@ async def mcp_command(**given: Any) -> None:
         directory = config.output_dir or DEFAULT_OUTPUT_DIR
         if not (config.output_dir or config.redis):  # a client may start it anywhere, and more than once
             directory = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tiptoe-mcp-")))
-        await run_service(main, config, directory, Policy(config), workers=config.workers or 1)
+        policy = Policy(config, max_wait_seconds=MOST_WAIT_SECONDS)
+        await run_service(main, config, directory, policy, workers=config.workers or 1)
     if signals:  # the SDK reads standard input in a thread that nothing can interrupt
         os._exit(exit_status(signals))
     await serving[0]

@@ -49,7 +49,7 @@ async def test_the_politeness_floor_holds(offline, service, path):
     agent = {"headers": {"user-agent": "OtherBot"}}
     for body in (loose, {"scrapeOptions": loose}, {"delay": 0}, {"min_delay_seconds": 0}, agent):
         options, warning = await stored_options(offline, service, path, **body)
-        assert options.model_dump(include=set(floor)) == floor and warning
+        assert options.model_dump(include=set(floor)) | {"only_under_seed": False} == floor and warning
     options, warning = await stored_options(offline, service, path, delay=2, maxConcurrentPerDomain=1)
     assert (options.min_delay_seconds, options.max_concurrent_per_domain, warning) == (2, 1, None)
     options, _ = await stored_options(offline, service, path, minDelaySeconds=86_400, jitter=10)

@@ -1,6 +1,7 @@
 """The /v1 and /v2 routes, in the shapes that Firecrawl's clients send and expect."""
 
 import asyncio
+from functools import partial
 from typing import Annotated, Any, TypeVar, cast
 
 from fastapi import APIRouter, Query, Request
@@ -14,6 +15,7 @@ from crawler.api.firecrawl.account import add_account_routes
 from crawler.api.firecrawl.documents import document, documents
 from crawler.api.policy import Order
 from crawler.api.sent_urls import sent_urls
+from crawler.api.waiting import while_caller_waits
 from crawler.errors import UsageError
 from crawler.model.options import Options
 from crawler.urls.seeds import parse_seed
@@ -84,20 +86,20 @@ def _is_seed(url: str) -> bool:
 
 def _add_starts(router: APIRouter, dialect: Dialect) -> None:
     @router.post("/scrape")
-    async def scrape(body: ScrapeBody, service: Caller) -> shapes.Scraped:
+    async def scrape(body: ScrapeBody, service: Caller, request: Request) -> shapes.Scraped:
         """One page. It costs one credit."""
         order = order_of(body, dialect)
-        page = await service.scrape(order)
+        page = await while_caller_waits(request, partial(service.scrape, order))
         tags = Options.parse({name: order.options.get(name, ()) for name in ("include_tags", "exclude_tags")})
         data = await asyncio.to_thread(document, page.data | {"url": body.url}, tags, order.shown)
         reply: shapes.Scraped = {"success": True, "data": _warned(data, order)}
         return _warned(reply, order)
 
     @router.post("/map")
-    async def map_site(body: MapBody, service: Caller) -> shapes.Mapped:
+    async def map_site(body: MapBody, service: Caller, request: Request) -> shapes.Mapped:
         """A site's URLs, from its sitemaps and links. It costs nothing, but needs a key with credits."""
         order = order_of(body, dialect)
-        found = await service.map(order, body.search, body.limit)
+        found = await while_caller_waits(request, partial(service.map, order, body.search, body.limit))
         urls = [each.url for each in found]
         reply: shapes.Mapped = {"success": True, "links": urls, "data": {"links": urls}}
         if dialect == "v2":

@@ -137,7 +137,7 @@ async def list_results(
 @router.get("/crawl/{id}/search")
 async def search(
     id: str,
-    q: Annotated[str, Query(min_length=1)],
+    q: Annotated[str, Query(min_length=1, max_length=1000)],
     service: Caller,
     limit: Annotated[int, Query(ge=1, le=100)] = 10,
 ) -> SearchReply:
