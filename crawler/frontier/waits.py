@@ -11,6 +11,7 @@ WAITS = {
     "crawl_delay": "the Crawl-delay in robots.txt",
     "slowdown": "a longer delay, since the site answered 429 or 503",
     "retry_after": "the site's Retry-After",
+    "other_delay": "the longer delay of another crawl, which asked the site last",
     "slots": "requests in flight (`max_concurrent_per_domain`)",
     "address": "room at its IP address (`max_requests_per_address`)",
     "depth": "the last pages of the current depth",

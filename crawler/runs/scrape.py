@@ -1,6 +1,7 @@
 """`scrape`: single pages, through the same frontier and page path as a crawl."""
 
 import contextlib
+import math
 from collections import Counter
 from collections.abc import AsyncGenerator
 
@@ -10,6 +11,14 @@ from crawler.frontier.status import CrawlStatus
 from crawler.model.records import Page, Record
 from crawler.runs.transient import Caller, Incomplete, NoPage, with_changes
 from crawler.urls.normalise import key, request_url
+
+
+class TooSlow(CrawlerError):
+    """A scrape's time ran out. `status` says what it was waiting for."""
+
+    def __init__(self, status: CrawlStatus) -> None:
+        super().__init__("the scrape's time ran out")
+        self.status = status
 
 
 def _seeds_only(config: Config, *urls: str) -> Config:
@@ -23,11 +32,14 @@ def _cancelled(url: str) -> CrawlerError:
 def _check_ending(status: CrawlStatus) -> None:
     if status.incomplete:
         raise Incomplete(status)
+    if not status.ended or status.unwritten:
+        raise TooSlow(status)
 
 
-async def scrape_page(caller: Caller, config: Config, url: str) -> Page:
-    """One page, or NoPage."""
-    async with contextlib.aclosing(caller.records(_seeds_only(config, url), on_end=_check_ending)) as records:
+async def scrape_page(caller: Caller, config: Config, url: str, until: float = math.inf) -> Page:
+    """One page, or NoPage. At the monotonic time `until` it raises TooSlow."""
+    records = caller.records(_seeds_only(config, url), until=until, on_end=_check_ending)
+    async with contextlib.aclosing(records):
         async for record in records:
             if record.kind == "page":
                 return Page.of(record)

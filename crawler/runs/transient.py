@@ -113,7 +113,7 @@ class Caller:
                 if entries:
                     await results.commit(b"", entries[-1][0], sum(len(packed) for _, packed in entries))
             async with self._turn():
-                status = await crawl_status(self.server, results.name, domains=0)
+                status = await crawl_status(self.server, results.name, domains=int(time.monotonic() >= until))
         raise_if_failed(status)
         if status.status == "out_of_credits":
             raise OutOfCredits("this key has no credits left: top it up with `crawler keys add-credits`")

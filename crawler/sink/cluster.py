@@ -21,6 +21,7 @@ from crawler.output.write.switch import RefreshStore, is_switching, state_of, sw
 from crawler.plugins.collection import Plugins
 from crawler.sink.backoff import Backoff
 from crawler.sink.crawl import Sink
+from crawler.sink.rest import Rest
 from crawler.sink.store_thread import describe_error
 from crawler.tasks import background, task_group
 
@@ -184,8 +185,9 @@ class ClusterSink:
             is_over = state_of(folder).id == crawl.id
             store, since = FolderStore(folder) if is_over else RefreshStore(folder), folder
         store = store or FolderStore(folder, compress=self.compress, rotate_bytes=self.rotate_bytes)
+        rest = None if self.until_done else Rest(self.server, name)
         async with Sink(
-            self.server, name, store, emitters=plugins.emitters, since=since, backoff=backoff
+            self.server, name, store, emitters=plugins.emitters, since=since, backoff=backoff, rest=rest
         ) as sink:
             await sink.run(stop, wait_for_disk=True)
 

@@ -29,6 +29,7 @@ from crawler.output.ending import note_ending
 from crawler.output.write.folder import FolderStore
 from crawler.plugins.protocols import EventEmitter, Store
 from crawler.sink.backoff import Backoff
+from crawler.sink.rest import Rest
 from crawler.sink.store_thread import StoreThread, WriteFailed, describe_error
 
 if TYPE_CHECKING:
@@ -100,6 +101,7 @@ class Sink:
         since: Path | None = None,
         linger_seconds: float = 0.5,
         backoff: Backoff | None = None,
+        rest: Rest | None = None,
     ) -> None:
         self._server = server
         self._name = name
@@ -109,6 +111,7 @@ class Sink:
         self._previous_path = since
         self._linger_seconds = linger_seconds
         self._backoff = backoff or Backoff()
+        self._rest = rest
         self._connection: Connection | None = None
         self._results: ResultStream | None = None
         self._recrawl: RecrawlSession | None = None
@@ -140,6 +143,8 @@ class Sink:
         self._results = results
         await results.commit(checkpoint)
         self._in_outage = False
+        if self._rest:
+            self._rest.note_opened()
         return results
 
     async def _identity(self, results: ResultStream) -> CrawlIdentity:
@@ -185,7 +190,7 @@ class Sink:
                 return False
 
     async def _drain(self, results: ResultStream, stop: asyncio.Event) -> bool:
-        """Write batch after batch. Returns True if the crawl has ended, and False if `stop` came first."""
+        """Write batch after batch. Returns True if the crawl has ended, and False at `stop` or to rest."""
         batch = _Batch()
         count = _FIRST_READ_RECORDS
         give_up_at = math.inf
@@ -218,7 +223,7 @@ class Sink:
                 if self._recrawl and self._recrawl.needs_closing:
                     await self._write_closing(self._recrawl, results)
                 return True
-            elif stopping:
+            elif stopping or (self._rest and await self._rest.is_due()):
                 break
             elif time.monotonic() - acknowledged_at >= 1:
                 acknowledged_at = time.monotonic()
@@ -261,6 +266,8 @@ class Sink:
         await self._store.acknowledge()
 
     async def _write(self, batch: _Batch, results: ResultStream) -> None:
+        if self._rest:
+            self._rest.note_busy()
         checkpoint = await self._store.write(batch.records)
         if self._recrawl:
             await self._recrawl.note(batch.records)

@@ -44,7 +44,9 @@ local function waits_for(domain, pace)
   if obstacle == 'slots' then return obstacle end
   local delay = paces.delay_of(domain, pace)
   local left = pace.holder and delay or at - now
-  if left > delay * (1 + settings.jitter) + 2 then return 'retry_after', left end
+  if left > delay * (1 + settings.jitter) + 2 then
+    return pace.paused_until >= at and 'retry_after' or 'other_delay', left
+  end
   if delay == settings.delay then return 'delay', left end
   return delay == domain.crawl_delay and 'crawl_delay' or 'slowdown', left
 end

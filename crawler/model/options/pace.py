@@ -29,7 +29,7 @@ class PaceOptions(OptionGroup):
         Count | None, SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="most"), Added(before=None)
     ] = 25
     """Most requests a second to one IP address, over all its domains. No limit applies if the delay is 0."""
-    max_crawl_delay_seconds: Annotated[Seconds, SCRAPE, MAP, ADJUSTABLE, Api()] = 300
+    max_crawl_delay_seconds: Annotated[Seconds, SCRAPE, MAP, ADJUSTABLE, Api(most=300)] = 300
     """Leave alone a site whose Crawl-delay is more than this."""
     jitter: Annotated[
         float, Field(ge=0, le=10), SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="least", most=1)
@@ -44,9 +44,13 @@ class PaceOptions(OptionGroup):
         int, Field(ge=0, le=100), SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="most")
     ] = 3
     """Further attempts after a 408, 429, 5xx, time-out or connection error."""
-    backoff_base_seconds: Annotated[Seconds, SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="least")] = 1
+    backoff_base_seconds: Annotated[
+        Seconds, SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="least", most=60)
+    ] = 1
     """The pause before the first retry. It doubles each time."""
-    backoff_max_seconds: Annotated[Seconds, SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="least")] = 60
+    backoff_max_seconds: Annotated[
+        Seconds, SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="least", most=60)
+    ] = 60
     """The longest pause between retries."""
     max_body_bytes: Annotated[
         int, Field(ge=1, le=200 * MIB), SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="most")

@@ -97,6 +97,7 @@ local function must_wait(claim, domain, pace)
     if not first or first == domain.crawl then return false end
   end
   paces.join_line(pace, domain.crawl)
+  if not at and pace.line[1] == domain.crawl.name then return false end
   schedule.postpone(domain, at or now + paces.RECHECK_MS)
   return true
 end

@@ -93,7 +93,8 @@ end
 
 local function join_line(pace, crawl)
   if place_in_line(pace, crawl) then return end
-  pace.line[#pace.line + 1], pace.changed = crawl.name, true
+  table.insert(pace.line, require('lib.line').place_for(crawl, pace.line), crawl.name)
+  pace.changed = true
 end
 
 -- Wake and return the first crawl in line that can use its turn.
