@@ -1,0 +1,3 @@
+from tests.index.conftest import endpoint, postgres
+
+__all__ = ["endpoint", "postgres"]
