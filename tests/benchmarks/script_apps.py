@@ -31,7 +31,8 @@ _PACKAGED = (
     "swagger-ui-dist/swagger-ui-bundle.js",
     "swagger-ui-dist/swagger-ui.css",
 )
-_LOCATIONS = """types { text/css css; text/javascript js; application/json json; text/markdown md; }
+_LOCATIONS = """types { text/html html; text/css css;
+        text/javascript js; application/json json; text/markdown md; }
     location /react/ { try_files /react/index.html =404; }
     location /swagger/ { try_files /swagger/index.html =404; }"""
 
