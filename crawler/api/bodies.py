@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 from pydantic.alias_generators import to_camel
 
 from crawler.api.policy import CALLER_OPTIONS
+from crawler.api.webhooks.shapes import Webhook
 from crawler.model.options import Options
 from crawler.model.options.group import Count
 from crawler.model.options.tags import ADJUSTABLE, MAP, SCRAPE, Pairs
@@ -148,6 +149,7 @@ class CrawlBody(ScrapeOptions, _FollowAliases, _ForCrawls):
     """False follows only links under the URL's own path, and is the default under /v2."""
     allow_backward_links: bool | None = None
     """The same as crawlEntireDomain."""
+    webhook: Webhook | None = None
     scrape_options: ScrapeOptions | None = None
     """Options for each page. The same options may be given beside this field."""
 
@@ -155,6 +157,7 @@ class CrawlBody(ScrapeOptions, _FollowAliases, _ForCrawls):
 class BatchBody(ScrapeOptions):
     model_config = ConfigDict(json_schema_extra={"examples": [{"urls": ["https://example.com"]}]})
     urls: Annotated[list[str], Field(min_length=1, max_length=10_000)]
+    webhook: Webhook | None = None
     ignore_invalid_urls: bool = Field(True, alias="ignoreInvalidURLs")
     """List bad URLs in the reply and go on, rather than refuse the batch."""
     max_concurrency: Count | None = None

@@ -9,6 +9,7 @@ from typing import Any, Self
 import orjson
 
 from crawler.api.errors import ApiError
+from crawler.api.webhooks.schedule import PROBLEM
 from crawler.frontier import listing
 from crawler.frontier.admin import StoredCrawl
 from crawler.frontier.cluster import Cluster
@@ -94,7 +95,7 @@ class CrawlView:
 
     @property
     def warning(self) -> str | None:
-        warnings = [self.note.get("warning")]
+        warnings = [self.note.get("warning"), self.state.remarks.get(PROBLEM)]
         if empty := self.state.marks.get("nothing_included"):
             warnings.append(for_api(f"`include_tags` matches nothing on {empty} of the pages"))
         if shells := self.state.marks.get("needs_browser"):

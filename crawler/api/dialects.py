@@ -142,6 +142,7 @@ def order_of(body: Body, dialect: Dialect) -> Order:
     if given.get("sitemap") == "only":
         warnings.append("sitemap: only is not supported, so links are followed as well")
     order = Order(given.get("urls") or [given["url"]], options, [], wait_seconds, warnings)
+    order.webhook = given.get("webhook")
     if isinstance(body, MapBody):
         _choose_paths(order, given, dialect, whole_site=not body.filter_by_path)
         return order

@@ -6,6 +6,7 @@ from typing import Any
 from pydantic.alias_generators import to_camel
 
 from crawler.api.errors import ApiError
+from crawler.api.webhooks.shapes import Webhook
 from crawler.config import Config
 from crawler.model.options import Options, tagged
 from crawler.model.options.tags import SERVE, Api
@@ -26,6 +27,7 @@ class Order:
     wait_seconds: float | None = None
     warnings: list[str] = field(default_factory=list)
     is_batch: bool = False
+    webhook: Webhook | None = None
 
     @property
     def warning(self) -> str | None:

@@ -16,8 +16,11 @@ from crawler.api.errors import ApiError
 from crawler.api.policy import Order, Policy, caller_options
 from crawler.api.removal import remove_crawl
 from crawler.api.sent_urls import keep_sent_urls
+from crawler.api.webhooks.schedule import Schedule
+from crawler.api.webhooks.shapes import Webhook
 from crawler.config import Config
 from crawler.errors import NoSuchCrawl, ReleaseTooOld
+from crawler.fetch.guard import PrivateAddress, refuse_private_name
 from crawler.frontier import keys, listing
 from crawler.frontier.accounts import Account
 from crawler.frontier.admin import Admin, StoredCrawl
@@ -31,6 +34,7 @@ from crawler.runs.refresh import start_refresh
 from crawler.runs.scrape import TooSlow, scrape_page
 from crawler.runs.seeding import Seeding
 from crawler.runs.transient import Caller, OutOfCredits
+from crawler.urls.parts import site_of
 from crawler.wording import for_api
 
 _MAP_SECONDS = 30
@@ -127,6 +131,7 @@ class Service:
     async def start(self, order: Order) -> str:
         """Returns the new crawl's id."""
         config, name = await self._config(order), str(uuid.uuid4())
+        self._check_webhook(order.webhook)
         seeding = Seeding(config, trust=False)
         crawl, _ = await seeding.configure(self.server, name, account=self._payer)
         note: dict[str, Any] = {"url": config.seeds[0], "shown": order.shown, "warning": order.warning}
@@ -134,8 +139,21 @@ class Service:
             note["batch"] = True
             await keep_sent_urls(self.server, crawl, order.urls)
         await self._keep_note(name, note)
+        if order.webhook:
+            await Schedule(self.server).add(name, order.webhook)
         await seeding.add(self.server, crawl)
         return name
+
+    def _check_webhook(self, webhook: Webhook | None) -> None:
+        """Refuse what is plainly private. A name's address is judged at each connection."""
+        try:
+            if webhook and not self.policy.options.allow_private_addresses:
+                refuse_private_name(site_of(webhook.url).host)
+        except PrivateAddress:
+            raise ApiError(403, "private_address", "webhook: give a URL that has a public address") from None
+
+    async def webhook_secret(self) -> str:
+        return await Schedule(self.server).secret(self._payer)
 
     async def _keep_note(self, name: str, note: dict[str, Any]) -> None:
         await self.server.redis.hset(keys.of(name, "remarks"), NOTE, orjson.dumps(note))
@@ -178,6 +196,7 @@ class Service:
     async def control(self, name: str, action: Literal["pause", "cancel"]) -> CrawlView:
         stored = await self._own(name)
         await Admin(self.server).control(name, action)
+        await Schedule(self.server).wake(name)
         return await CrawlView.look(self.server, stored, self.directory)
 
     async def resume(self, name: str, changes: Order, *, retry_failed: bool) -> CrawlView:
@@ -190,6 +209,8 @@ class Service:
         if retry_failed:
             await admin.retry_failed(name)
         await admin.control(name, "resume")
+        await Schedule(self.server).forget_problem(name)
+        await Schedule(self.server).wake(name)
         return await self.crawl(name)
 
     async def refresh(self, name: str) -> CrawlView:
@@ -205,8 +226,11 @@ class Service:
             raise ApiError(409, "not_ended", "the crawl has not ended: wait for it, or cancel it first")
         self._check_credits()
         config = self.policy.config(Order([], caller_options(crawl.stored.options)))
+        webhook, _ = await Schedule(self.server).load(crawl.id)
         await start_refresh(self.server, crawl.id, crawl.written_folder(), config)
         await self._keep_note(crawl.id, crawl.note)
+        if webhook:
+            await Schedule(self.server).add(crawl.id, webhook)
 
     async def remove(self, name: str) -> None:
         await remove_crawl(self.server, await self._own(name), self.directory)

@@ -10,6 +10,7 @@ from crawler.api.backend import run_service
 from crawler.api.policy import Policy
 from crawler.api.service import Service
 from crawler.cli import display
+from crawler.cli.durations import parse_duration
 from crawler.cli.flags import configure, with_flags
 from crawler.config import DEFAULT_OUTPUT_DIR, Config
 from crawler.errors import UsageError, require_extra
@@ -17,6 +18,7 @@ from crawler.frontier.accounts import Accounts
 from crawler.model.options import Options
 from crawler.model.options.tags import SERVE
 from crawler.runs.process import cores, exit_status, stop_on_signals
+from crawler.tasks import background
 
 SERVICE_FLAGS = Config.tagged(SERVE)
 
@@ -37,6 +39,7 @@ async def serve_command(
     port: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))] = 3002,
     allow_ignore_robots: bool = False,
     max_wait_seconds: Annotated[float, Parameter(validator=validators.Number(gt=0, lte=3600))] = 60,
+    keep: str | None = None,
     **given: Any,
 ) -> int:
     """Serve the HTTP API and the dashboard. Callers may be more polite than these flags, never less.
@@ -53,11 +56,16 @@ async def serve_command(
         Let callers ask to ignore robots.txt.
     max_wait_seconds
         The longest that a scrape or a map may take. [default: 60]
+    keep
+        Remove a crawl and its files this long after it has ended, such as 30d. Without it they are kept.
     """
     for module in ("fastapi", "fastapi_offline", "uvicorn", "prometheus_client"):
         require_extra("api", module)
     from crawler.api import listener
+    from crawler.api.housekeeping import keep_house
+    from crawler.api.webhooks.telling import tell_webhooks
 
+    keep_seconds = None if keep is None else parse_duration(keep, "--keep")
     config, stop = service_config(given), asyncio.Event()
     directory, signals = config.output_dir or DEFAULT_OUTPUT_DIR, stop_on_signals(stop)
 
@@ -66,7 +74,8 @@ async def serve_command(
         if not (listener.on_loopback(socket) or await Accounts(service.server).exist()):
             where = "" if config.redis else f" -o {shlex.quote(str(directory))}"
             display.say(f"Callers need a key on this address: `crawler keys create{where}` makes one.")
-        await listener.serve(service, socket, stop)
+        async with background(tell_webhooks(service), keep_house(service, keep_seconds)):
+            await listener.serve(service, socket, stop)
 
     with listener.listen(host, port) as socket:
         policy = Policy(config, allow_ignore_robots, max_wait_seconds)

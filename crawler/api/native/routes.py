@@ -189,6 +189,12 @@ async def get_preview(id: str, page: str, service: Caller) -> dict[str, Any]:
     return await asyncio.to_thread(lambda: preview(markdown_of_record(_record(crawl, page), options) or ""))
 
 
+@router.get("/webhook-secret")
+async def get_webhook_secret(service: Caller) -> dict[str, str]:
+    """What the caller's webhooks are signed with."""
+    return {"secret": await service.webhook_secret()}
+
+
 @router.get("/overview")
 async def get_overview(service: Caller) -> shapes.Overview:
     """The workers, the politeness floor, and the credits that the caller's key has left."""

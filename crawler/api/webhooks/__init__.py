@@ -1,0 +1,1 @@
+"""Telling a caller's server about a crawl, as Firecrawl does."""
