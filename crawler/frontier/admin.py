@@ -18,6 +18,8 @@ _CHUNK = 500
 
 
 def _changed_options(before: StoredCrawl, options: Options, since: str | None) -> Options:
+    if before.trimmed:
+        raise UsageError("this crawl has fetched all that it can: refresh it, or start a new crawl")
     if since and not before.since:
         raise UsageError("`since` cannot be added once a crawl has started: start a new crawl")
     if (options.headers or options.cookies) and not before.has_credentials:

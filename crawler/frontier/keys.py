@@ -22,6 +22,8 @@ EXPIRIES = PREFIX + "_held_until"
 ACCOUNTS = PREFIX + "_accounts"
 MODEL_ANSWERS = PREFIX + "_model_answers"
 ASSET_BYTES = PREFIX + "_asset_bytes"
+WEBHOOKS = PREFIX + "_webhooks"
+WEBHOOK_SECRETS = PREFIX + "_webhook_secrets"
 WAKE = PREFIX + "_wake"
 
 _PLAIN_KEYS = (

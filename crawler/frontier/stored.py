@@ -37,6 +37,8 @@ class StoredCrawl:
     """As module:name."""
     reserved: bool = False
     """Only a worker that names the crawl in its demand is given its leases."""
+    trimmed: bool = False
+    """It has ended for good: see lua/trim.lua."""
 
     @classmethod
     def read(cls, name: str, settings: Mapping[str, str], options: bytes) -> Self:
@@ -54,6 +56,7 @@ class StoredCrawl:
             has_credentials=settings["secrets"] == "1",
             plugins=tuple(settings.get("plugins", "").split()),
             reserved=settings.get("reserved") == "1",
+            trimmed=settings.get("trimmed") == "1",
         )
 
     def options_with(self, secrets: Mapping[str, Any]) -> Options:
