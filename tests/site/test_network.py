@@ -131,7 +131,7 @@ async def test_a_proxy_carries_http_and_tunnels_https(site, secure, tmp_path, mo
         url = proxy.url("").replace("//", "//me:p%40ss@")
         proxy.fallback = proxy_to(port_of(site), password)
         proxy["shop.example.com:443"] = proxy_to(port_of(secure), password)
-        seeds = "http://plain.example.com/", "https://shop.example.com/"
+        seeds = "http://plain.example.org/", "https://shop.example.com/"
         crawled = await crawl_into(tmp_path / "flag", *seeds, proxy=url, scope="any")
         assert {page["url"] for page in crawled.page_lines} == {
             seed + path for seed in seeds for path in ("", "a")
@@ -149,7 +149,7 @@ async def test_a_proxy_carries_http_and_tunnels_https(site, secure, tmp_path, mo
             monkeypatch.setenv(name, value)
         assert len((await crawl_into(tmp_path / "env", *seeds, site.url())).page_lines) == 6
         assert {hit.headers["host"].partition(":")[0] for hit in proxy.hits} == {
-            "plain.example.com",
+            "plain.example.org",
             "shop.example.com",
         }
 

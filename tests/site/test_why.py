@@ -60,7 +60,15 @@ async def test_every_outcome_and_skip_rule_is_explained(site, named, crawl, redi
         "nofollow": (site.url("/behind"), "/closed"),
         "link_limit": (site.url("/41st"), "/crowded"),
     }
-    tested_elsewhere = {"unreadable", "moved", "diverted", "extraction_failed"}
+    tested_elsewhere = {
+        "unreadable",
+        "moved",
+        "diverted",
+        "extraction_failed",
+        "login_required",
+        "denied",
+        "listing",
+    }
     assert {*discarded, *tested_elsewhere} == set(get_args(Outcome))
     assert {*skipped, "domain_limit", "link_filter", "source_copy", "fruitless"} == set(SKIP_RULES)
     site.routes = {f"/{outcome}": route for outcome, route in routes.items()} | {

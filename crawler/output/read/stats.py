@@ -42,7 +42,7 @@ class Stats:
     by_outcome: dict[str, int]
     shipped_parts: list[int]
     """Finished parts that are no longer in the folder, and so are not counted."""
-    incomplete: str | None
+    incomplete: str | None = None
     """Why the crawl ended as incomplete, if it did."""
 
 
