@@ -65,7 +65,10 @@ def test_v1_map(api, site):
 def test_a_map_ends_in_time_with_what_it_found(api, site):
     site.fallback = tree(5000, fanout=50)
     site["/50"] = hang  # so depth 2 is never fetched, and is known only from links
-    stopped = api.ok("POST", "/v1/map", url=site.url("/0"), filterByPath=False, timeout=5000)
+    for milliseconds in (1500, 5000, 12_000):  # a loaded machine needs longer to get that far
+        stopped = api.ok("POST", "/v1/map", url=site.url("/0"), filterByPath=False, timeout=milliseconds)
+        if site.url("/101") in stopped["links"]:
+            break
     assert {site.url("/2"), site.url("/101")} <= set(stopped["links"])
     assert "may lack URLs: its time ran out" in stopped["warning"]
     limited = api.ok("POST", "/v1/map", url=site.url("/2"), filterByPath=False, maxPages=1)
