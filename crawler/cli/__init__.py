@@ -6,7 +6,7 @@ import sys
 import warnings
 from typing import Any, NoReturn
 
-from cyclopts import App, CycloptsError, Group, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
 
 from crawler.errors import CrawlerError, UsageError, printable
 from crawler.version import __version__
@@ -83,6 +83,9 @@ def main() -> NoReturn:
     try:
         status = _run()
         sys.stdout.flush()
+    except UnusedCliTokensError as error:
+        extra = " ".join(error.unused_tokens or ())
+        _fail(f"too many arguments: {extra!r}; put quotes around a value that has spaces", 2)
     except CycloptsError as error:
         error.verbose = False
         _fail(" ".join(str(error).split()), 2)

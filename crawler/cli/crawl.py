@@ -70,6 +70,10 @@ async def run_to_the_end(run: CrawlRun | RefreshRun, signals: list[int]) -> int:
         lines[0] = (
             f"Nothing to fetch: this crawl already finished at {status.ended_at}:{lines[0].partition(':')[2]}"
         )
+        if run.directory and status.pages and status.stop_reason == "finished":
+            lines.append(f"  `crawler refresh {run.directory}` checks its pages for changes")
+    if isinstance(run, RefreshRun) and run.is_written and status.marks.keys().isdisjoint(display.CHANGES):
+        lines.insert(2, "  changes: none")
     display.say(*lines)
     if status.status == "failed":
         return 1

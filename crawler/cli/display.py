@@ -15,6 +15,8 @@ from crawler.wording import for_command_line
 
 INCOMPLETE_STATUS = 3
 """The exit status for a crawl that is incomplete."""
+CHANGES = ("added", "changed", "removed", "stale")
+"""The marks that a recrawl counts."""
 _STOPS = {
     "finished": "every URL in scope was crawled",
     "max_pages": "it reached --max-pages; raise it and run again to go on",
@@ -104,9 +106,7 @@ def summary(status: CrawlStatus, folder: Path | None, seconds: float) -> list[st
         stored += f", {waiting:,} still queued"
     lines = [f"Stopped after {seconds:.1f} s: {_why_stopped(status)}.", f"  {stored}"]
     lines += _left_out(status) + choices(status)
-    if changes := {
-        name: status.marks[name] for name in ("added", "changed", "removed", "stale") if name in status.marks
-    }:
+    if changes := {name: status.marks[name] for name in CHANGES if name in status.marks}:
         lines.append(f"  changes: {tally(changes)}")
     if status.seed_redirects:
         seed, _, target = status.remarks["seed_redirect"].partition(" ")
