@@ -40,6 +40,8 @@ def _settings(library: Any, url: str) -> dict[str, Any]:
         settings.setdefault("socket_keepalive", True)
     if url.startswith("rediss"):
         settings.setdefault("ssl_check_hostname", settings.get("ssl_cert_reqs") != "none")
+    if "ssl_certfile" in settings:  # redis.asyncio would ignore a certificate that holds its own key
+        settings.setdefault("ssl_keyfile", settings["ssl_certfile"])
     return settings
 
 

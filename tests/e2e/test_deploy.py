@@ -35,6 +35,15 @@ def test_compose_accepts_the_file():
     pytest.skip("needs Docker Compose")
 
 
+def test_the_image_is_built_once_and_never_pulled():
+    own = {name: each for name, each in SERVICES.items() if each["image"] == "tiptoe-crawler"}
+    assert {name: ("build" in each, each["pull_policy"]) for name, each in own.items()} == {
+        "worker": (True, "build"),
+        "sink": (False, "never"),
+        "api": (False, "never"),
+    }
+
+
 def test_the_services_crawl_together(site, cli):
     redis_port, api_port = free_port(), free_port()
     moved = {
