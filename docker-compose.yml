@@ -4,10 +4,7 @@ name: tiptoe
 
 x-tiptoe: &tiptoe
   image: tiptoe-crawler
-  build:
-    context: .
-    dockerfile: deploy/Dockerfile
-  pull_policy: build
+  pull_policy: never
   init: true
   restart: unless-stopped
   stop_grace_period: 20s
@@ -45,6 +42,11 @@ services:
 
   worker:
     <<: *tiptoe
+    # Only this service builds the image that all three run: builds of one tag at once would collide.
+    build:
+      context: .
+      dockerfile: deploy/Dockerfile
+    pull_policy: build
     command: [crawler, worker]
     networks: [default, browser]
     environment:

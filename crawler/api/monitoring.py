@@ -10,7 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from crawler.frontier import listing
-from crawler.frontier.cluster import Cluster, cluster_status, processes
+from crawler.frontier.cluster import Cluster, cluster_status
 from crawler.model.records import Outcome
 from crawler.version import __version__
 
@@ -19,14 +19,18 @@ _STATUSES = ("pending", "running", "paused", "completed", "cancelled", "failed",
 
 
 @router.get("/health")
-async def health(request: Request) -> dict[str, str | int]:
-    """200 while Redis answers, and 503 otherwise."""
-    roles = [process.role for process in await processes(request.app.state.service.server)]
+async def health(request: Request, response: Response) -> dict[str, str | int | list[str]]:
+    """503 while Redis is away or takes no new work. `problems` also tells of a lack of workers or a sink."""
+    cluster = await cluster_status(request.app.state.service.server)
+    status = "degraded" if cluster.problems() else "ok"
+    if cluster.redis_problem:
+        status, response.status_code = "unavailable", 503
     return {
-        "status": "ok",
+        "status": status,
+        "problems": cluster.problems(),
         "version": __version__,
-        "workers": roles.count("worker"),
-        "sinks": roles.count("sink"),
+        "workers": len(cluster.workers),
+        "sinks": len(cluster.sinks),
     }
 
 
@@ -52,9 +56,12 @@ class _Snapshot(Collector):
         yield _gauges("discards", "Discards of all crawls, by outcome.", "outcome", discards)
         for name, text, value in (
             ("unwritten_bytes", "Results that the sink has yet to write.", sums["unwritten_bytes"]),
+            ("frontier_urls", "URLs that running crawls have queued.", sums["frontier"]),
             ("workers", "Live workers.", len(cluster.workers)),
             ("sinks", "Live sinks.", len(cluster.sinks)),
             ("redis_memory_bytes", "Memory that Redis uses.", cluster.redis_memory),
+            ("redis_max_memory_bytes", "Redis's maxmemory, or 0.", cluster.redis_max_memory),
+            ("redis_writable", "1 while Redis takes new work.", int(not cluster.redis_problem)),
         ):
             yield GaugeMetricFamily(f"crawler_{name}", text, value)
         commits = CounterMetricFamily("crawler_commits", "Leases that a worker finished.", labels=["worker"])

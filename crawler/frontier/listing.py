@@ -38,7 +38,10 @@ async def unfinished_urls(
 
 
 async def totals(client: RedisClient) -> tuple[Counter[str], Counter[str]]:
-    """How many crawls have each status, and the sums of their COUNTERS and `discarded:OUTCOME`s."""
+    """How many crawls have each status, and the sums of their COUNTERS and `discarded:OUTCOME`s.
+
+    The sum `frontier` counts what is queued in the crawls that may be worked on.
+    """
     async with client.redis.pipeline(transaction=False) as pipeline:
         for name in await client.redis.zrange(keys.CRAWLS, 0, -1):
             pipeline.hgetall(keys.of(name.decode(), "stats"))
@@ -48,6 +51,8 @@ async def totals(client: RedisClient) -> tuple[Counter[str], Counter[str]]:
         if not row or isinstance(row, Exception):  # the crawl has gone, or its stats are broken
             continue
         statuses[row[b"status"].decode()] += 1
+        if row[b"status"] in (b"pending", b"running"):
+            sums["frontier"] += int(float(row.get(b"queued", 0)))
         for field, value in row.items():
             if field.decode().partition(":")[0] in COUNTERS:
                 sums[field.decode()] += int(float(value))
