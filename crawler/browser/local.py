@@ -70,7 +70,7 @@ cat "$0/log" >&2; rm -rf "$0"
 """
 
 
-class _Pipe:
+class _DevToolsPipe:
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         assert process.stdin and process.stdout
         self._commands, self._answers = process.stdin, process.stdout
@@ -98,7 +98,7 @@ async def local_chromium(program: str) -> AsyncIterator[DevTools]:
         limit=_LONGEST_MESSAGE,
         start_new_session=True,  # on Ctrl+C the worker lets renders finish, and then stops it
     )
-    devtools = DevTools(_Pipe(process))
+    devtools = DevTools(_DevToolsPipe(process))
     try:
         try:
             await devtools.send("Browser.getVersion")

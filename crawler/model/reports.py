@@ -105,13 +105,13 @@ class Ending(Report):
     """A report that closes its lease."""
 
 
-class Line(NamedTuple):
+class TextLine(NamedTuple):
     sketch: bytes
     length: int
 
 
 class ViewSigns(NamedTuple):
-    lines: Sequence[Line]
+    lines: Sequence[TextLine]
     heading: bytes
     items: bytes
     arrangement: bytes

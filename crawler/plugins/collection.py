@@ -23,7 +23,7 @@ class Transport(Protocol):
     async def handle_async_request(self, request: Any) -> Any: ...
 
 
-class Kind(NamedTuple):
+class PluginKind(NamedTuple):
     protocol: type
     field: str
     """Where `Plugins` keeps it."""
@@ -33,16 +33,16 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "frontier": Kind(protocols.Frontier, "frontiers", stacks=True),
-    "link_filter": Kind(protocols.LinkFilter, "link_filters", stacks=True),
-    "content_filter": Kind(protocols.ContentFilter, "content_filters", stacks=True),
-    "enricher": Kind(protocols.Enricher, "enrichers", stacks=True),
-    "cache": Kind(protocols.Cache, "caches", stacks=True),
-    "rate_limiter": Kind(protocols.RateLimiter, "rate_limiter", stacks=False),
-    "strategy": Kind(protocols.Strategy, "strategy", stacks=False),
-    "store": Kind(protocols.Store, "store", stacks=False, runs_in_sink=True),
-    "emitter": Kind(protocols.EventEmitter, "emitters", stacks=True, runs_in_sink=True),
-    "transport": Kind(Transport, "transport", stacks=False),
+    "frontier": PluginKind(protocols.Frontier, "frontiers", stacks=True),
+    "link_filter": PluginKind(protocols.LinkFilter, "link_filters", stacks=True),
+    "content_filter": PluginKind(protocols.ContentFilter, "content_filters", stacks=True),
+    "enricher": PluginKind(protocols.Enricher, "enrichers", stacks=True),
+    "cache": PluginKind(protocols.Cache, "caches", stacks=True),
+    "rate_limiter": PluginKind(protocols.RateLimiter, "rate_limiter", stacks=False),
+    "strategy": PluginKind(protocols.Strategy, "strategy", stacks=False),
+    "store": PluginKind(protocols.Store, "store", stacks=False, runs_in_sink=True),
+    "emitter": PluginKind(protocols.EventEmitter, "emitters", stacks=True, runs_in_sink=True),
+    "transport": PluginKind(Transport, "transport", stacks=False),
 }
 """Each kind, under its keyword in `Engine` and `crawl`."""
 

@@ -14,7 +14,7 @@ from crawler.content.own_content import OwnContent, has_relative_media
 from crawler.content.shell import is_shell
 from crawler.fetch.client import Fetched
 from crawler.model.options import Options
-from crawler.model.reports import Line, Look, ViewSigns
+from crawler.model.reports import Look, TextLine, ViewSigns
 from crawler.urls import series
 from crawler.urls.normalise import key
 from crawler.urls.parts import path_of, site_of
@@ -131,7 +131,7 @@ class Likeness:
         pictures = [image.attr("src") or "" for image in own.body.select("img")[:_LINES_COMPARED]]
         heading = own.body.select_one("h1")
         return ViewSigns(
-            lines=[Line(sketch(text), len(text)) for text in texts[:_LINES_COMPARED] + pictures],
+            lines=[TextLine(sketch(text), len(text)) for text in texts[:_LINES_COMPARED] + pictures],
             heading=sketch("heading " + (heading.text if heading else document.title or "")),
             items=sketch(f"items {path} " + " ".join(items)),
             arrangement=sketch("\n".join([path, *lines])) if len(texts) >= _LINES_OF_A_LISTING else b"",

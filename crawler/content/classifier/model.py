@@ -10,10 +10,10 @@ import orjson
 import zstandard
 
 from crawler.content.classifier.boxes import Numbers
+from crawler.content.classifier.choice import BlockChoice, decide
 from crawler.content.classifier.context import context_columns
 from crawler.content.classifier.evidence import GENRES, WordWeights, genre_chances, word_columns
 from crawler.content.classifier.features import PageFeatures
-from crawler.content.classifier.verdict import Verdict, decide
 from crawler.content.classifier.words import Lexicon
 
 MODEL_FILE = Path(__file__).with_name("model.json.zst")
@@ -80,7 +80,7 @@ class Model:
         }
         return cls(WordWeights(**lexicons), Forest(**parts["forest"]))
 
-    def judge(self, page: PageFeatures) -> Verdict:
+    def judge(self, page: PageFeatures) -> BlockChoice:
         genres = genre_chances(page, self.words.clues)
         chances = self.forest.chances(feature_table(page, self.words, genres))
         is_manual = page.columns["page manual"][0] or genres[GENRES.index("documentation")] > 0.5

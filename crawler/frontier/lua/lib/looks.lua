@@ -10,8 +10,8 @@
 --   base_hash: bytes     Of its URL without the query.
 --   is_named: flag       A parameter's name speaks of sorting or filtering.
 --   is_narrow: flag      It has many parameters.
---   lines: Line[]
--- Line:
+--   lines: TextLine[]
+-- TextLine:
 --   sketch: bytes
 --   length: integer
 

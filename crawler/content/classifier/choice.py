@@ -17,14 +17,14 @@ _CUT_NEAR_CONTENT = 0.12
 _FURNITURE = ("nav", "footer", "control", "dialog", "form")
 
 
-class Verdict(NamedTuple):
+class BlockChoice(NamedTuple):
     is_kept: Numbers
     """For each block. At least one is kept."""
     is_plain_article: bool
     """The page is an article, and not a technical one."""
 
 
-def decide(page: PageFeatures, chances: Numbers, *, is_manual: bool, is_article: bool) -> Verdict:
+def decide(page: PageFeatures, chances: Numbers, *, is_manual: bool, is_article: bool) -> BlockChoice:
     """The flags give the page's genre. A page with code or formulas is treated much like a manual."""
     columns = page.columns
     chances = _pool_quotations(page, chances) * ~_tables_of_contents(page)
@@ -44,7 +44,7 @@ def decide(page: PageFeatures, chances: Numbers, *, is_manual: bool, is_article:
     is_declared = bool(columns["page article"][0] and not is_technical)
     is_kept[page.headline] = _keeps_headline(page, is_kept, in_body, is_declared)
     is_plain_article = is_declared or (is_article and not is_technical)
-    return Verdict(is_kept if is_kept.any() else likely, is_plain_article)
+    return BlockChoice(is_kept if is_kept.any() else likely, is_plain_article)
 
 
 def _whole_manual(page: PageFeatures, chances: Numbers, likely: Numbers, in_body: Numbers) -> Numbers:
