@@ -83,13 +83,13 @@ def test_paging_while_it_runs_gives_every_result_once(api, site):
 
 
 def test_each_urls_state_and_cancelling(api, site):
-    gate, waiting = threading.Event(), [f"/w{number}" for number in range(5)]
-    site["/"], site["/slow"] = html("/gone", "/busy", "/slow", *waiting), held(gate, html())
-    site["/busy"] = status(500)
+    gate, waiting = threading.Event(), [f"/waiting-{number}" for number in range(5)]
+    site["/"], site["/slowest"] = html("/gone", "/loaded", "/slowest", *waiting), held(gate, html())
+    site["/loaded"] = status(500)
     crawl_id = api.start(site.url(), maxConcurrentPerDomain=1, backoffBaseSeconds=60)
-    wait_until(lambda: "/slow" in site.paths() and api.status(crawl_id)["counters"]["unwritten"] == 0)
-    expected = [("/", "completed"), ("/gone", "discarded"), ("/slow", "in_flight")]
-    expected += [(path, "queued") for path in (*waiting, "/busy")]
+    wait_until(lambda: "/slowest" in site.paths() and api.status(crawl_id)["counters"]["unwritten"] == 0)
+    expected = [("/", "completed"), ("/gone", "discarded"), ("/slowest", "in_flight")]
+    expected += [(path, "queued") for path in (*waiting, "/loaded")]
 
     def states(**query):
         listed = api.follow(f"/crawl/{crawl_id}/pages", "pages", **query)
@@ -104,8 +104,8 @@ def test_each_urls_state_and_cancelling(api, site):
     assert api.ok("POST", f"/crawl/{crawl_id}/resume")["status"] == "running"
     assert api.ok("DELETE", f"/crawl/{crawl_id}")["status"] == "cancelled"
     gate.set()
-    assert [result["url"] for result in api.results(crawl_id)] == [site.url(), site.url("/slow")]
-    assert site.paths() == ["/", "/gone", "/busy", "/slow"]
+    assert [result["url"] for result in api.results(crawl_id)] == [site.url(), site.url("/slowest")]
+    assert site.paths() == ["/", "/gone", "/loaded", "/slowest"]
 
 
 @pytest.mark.parametrize(
