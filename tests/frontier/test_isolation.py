@@ -22,7 +22,6 @@ PAGES = {f"{A}/{path}" for path in ("", "1", "2", "slow", "moved")}
 READ_BY_WORKERS = {
     "frontier", "seen", "results", "stats", "settings", "due", "delayed", "domains", "backlog", "entries",
     "origins", "owners", "trusted", "skipped", "failed", "site_files", "examples", "scope", "coverage",
-    "shapes",
 }  # fmt: skip
 
 
