@@ -36,7 +36,7 @@ def test_compose_accepts_the_file():
 
 
 def test_the_image_is_built_once_and_never_pulled():
-    own = {name: each for name, each in SERVICES.items() if each["image"] == "tiptoe-crawler"}
+    own = {name: each for name, each in SERVICES.items() if each.get("image") == "tiptoe-crawler"}
     assert {name: ("build" in each, each["pull_policy"]) for name, each in own.items()} == {
         "worker": (True, "build"),
         "sink": (False, "never"),
@@ -79,7 +79,7 @@ def test_the_services_crawl_together(site, cli):
             for name in ("worker", "sink", "api"):
                 module, *arguments = map(here, SERVICES[name]["command"])
                 cli.start(*arguments, module=module, env=environment(name))
-            wait_until(lambda: all(map(healthy, SERVICES)))
+            wait_until(lambda: all(map(healthy, ("redis", "worker", "sink", "api"))))
             done = cli.run("enqueue", site.url("/0"), "--min-delay-seconds", 0, env=environment("sink"))
             assert "append-only" not in done.stderr
             pages = cli.folder / "data/default/pages.jsonl"

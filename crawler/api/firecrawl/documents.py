@@ -87,7 +87,7 @@ async def documents(
 
     def convert() -> Iterator[ScrapedPage]:
         for record, urls in zip(records, sent, strict=True):
-            page = document(record, options, shown)
+            page = document(record, options, shown, crawl.folder)
             yield from (page | {"metadata": page["metadata"] | {"sourceURL": url}} for url in urls)
 
     return await asyncio.to_thread(list, convert())
