@@ -39,7 +39,7 @@ MUTANTS = [
 
 
 def failure_of(mutant):
-    """What the audit of the output says. Any other result is an error."""
+    """What the audit of the output or of the counters says. Any other result is an error."""
     with tempfile.TemporaryDirectory(prefix="mutant-") as folder:
         for name in ("crawler", "workers", "tests"):
             shutil.copytree(REPO / name, Path(folder, name), ignore=shutil.ignore_patterns("__pycache__"))
@@ -49,6 +49,7 @@ def failure_of(mutant):
         path.write_text(path.read_text().replace(mutant.old, mutant.new))
         command = [sys.executable, "-m", "pytest", "-q", "--tb=short", f"tests/faults/{mutant.test}"]
         said = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
-    found = re.search(r"AssertionError: (\w+: \d+ lost, \d+ repeated, \d+ unexpected)", said)
+    wrong_output, wrong_counters = r"\w+: \d+ lost, \d+ repeated, \d+ unexpected", r"\{'discovered'.*\}"
+    found = re.search(f"AssertionError: ({wrong_output}|{wrong_counters})", said)
     assert found, f"the audit did not notice that {mutant.missing} was gone:\n{said}"
     return f"red, as it should be ({found[1]})"
