@@ -31,8 +31,8 @@ MUTANTS = [
     Mutant(
         "the cut",  # the sink goes on from where it was, whatever Redis remembers
         "crawler/output/write/ownership.py",
-        "options=crawl.options), wanted\n",
-        "options=crawl.options), stored.acknowledged\n",
+        "_describing(stored, crawl), wanted\n",
+        "_describing(stored, crawl), stored.acknowledged\n",
         "test_chaos.py::test_each_page_once_through_every_fault",
     ),
 ]
