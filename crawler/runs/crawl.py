@@ -21,6 +21,7 @@ from crawler.local.folder import STATE_DIR, holding
 from crawler.output.write.folder import FolderInfo, FolderStore, describe
 from crawler.output.write.switch import WORK_FOLDER, is_switching
 from crawler.plugins.collection import Plugins
+from crawler.plugins.protocols import Store
 from crawler.runs.idle_filters import idle_filters
 from crawler.runs.requirements import check_machine
 from crawler.runs.seeding import Seeding
@@ -53,12 +54,14 @@ class CrawlRun:
         name: str | None = None,
         linger_seconds: float = 0.5,
         on_open: Callable[[], None] = lambda: None,
+        wrap_store: Callable[[Store], Store] = lambda store: store,
     ) -> None:
         """`on_open` is called once the store is open, before anything is fetched.
 
+        `wrap_store` gives what the sink writes to in place of a Store plug-in.
         Without `name`, a crawl is named after its folder.
         """
-        self._on_open = on_open
+        self._on_open, self._wrap_store = on_open, wrap_store
         self._config, self._plugins, self._linger_seconds = config, plugins, linger_seconds
         self.directory = config.output_dir or (None if plugins.store else DEFAULT_OUTPUT_DIR)
         self.server: RedisClient | None = None
@@ -196,9 +199,11 @@ class CrawlRun:
 
     def _sink(self, server: RedisClient, crawl: StoredCrawl) -> Sink:
         config = self._config
-        store = self._plugins.store or FolderStore(
-            self.directory or DEFAULT_OUTPUT_DIR, compress=config.compress, rotate_bytes=config.rotate_bytes
-        )
+        if self._plugins.store:
+            store = self._wrap_store(self._plugins.store)
+        else:
+            directory = self.directory or DEFAULT_OUTPUT_DIR
+            store = FolderStore(directory, compress=config.compress, rotate_bytes=config.rotate_bytes)
         return Sink(
             server,
             crawl.name,

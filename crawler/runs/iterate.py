@@ -12,7 +12,9 @@ from crawler.frontier.status import CrawlStatus
 from crawler.model.records import Record
 from crawler.output.write.folder import describe
 from crawler.plugins.collection import Plugins
+from crawler.plugins.protocols import Store
 from crawler.runs.crawl import CrawlRun
+from crawler.runs.owed_pages import OwedPages
 from crawler.runs.receipts import PageReceipts
 from crawler.runs.requirements import check_machine
 from crawler.runs.transient import Incomplete, caller_with_worker, raise_if_failed
@@ -57,22 +59,33 @@ class _SinkReader:
 
     def __init__(self, config: Config, plugins: Plugins) -> None:
         plugins = plugins.with_object("emitter", self)
-        self._directory = config.output_dir.resolve() if config.output_dir and not plugins.store else None
+        self._directory = config.output_dir.resolve() if config.output_dir else None
         if not (plugins.store or config.output_dir):
             plugins = plugins.with_object("store", NullStore())
-        self._run = CrawlRun(config, plugins, linger_seconds=0.05, on_open=self._open_receipts)
+        self._run = CrawlRun(
+            config, plugins, linger_seconds=0.05, on_open=self._open_receipts, wrap_store=self._wrap_store
+        )
         self._batches: asyncio.Queue[Iterator[Record]] = asyncio.Queue(1)
-        self._receipts: PageReceipts | None = None
+        self._receipts: PageReceipts | OwedPages | None = None
         self._caller_has_page = False
 
     async def emit(self, crawl: str, records: Sequence[Record]) -> None:
         await self._batches.put(record for record in records if record.kind == "page")
 
+    def _wrap_store(self, store: Store) -> Store:
+        if not self._directory:
+            return store
+        self._receipts = OwedPages(store, self._directory)
+        return self._receipts
+
     def _open_receipts(self) -> None:
         """The folder is now this run's, and nothing new has been written to it."""
-        if self._directory and (folder := describe(self._directory)):
-            _readers[self._directory] = self
+        if not self._directory:
+            return
+        if not self._receipts and (folder := describe(self._directory)):
             self._receipts = PageReceipts(self._directory, folder.id)
+        if self._receipts:
+            _readers[self._directory] = self
             self._batches.put_nowait(self._receipts.pages_owed())
 
     async def pages(self) -> AsyncGenerator[Record]:
@@ -106,7 +119,7 @@ class _SinkReader:
             if next_batch.done():
                 yield next_batch.result()
         # If Redis's reply to a checkpoint is lost, the sink has stored a batch that it never passed on.
-        if self._receipts and self._receipts.count != self._running.result().pages:
+        if self._receipts and self._receipts.owes_any(self._running.result().pages):
             yield self._receipts.pages_owed()
 
     async def _take_over_folder(self) -> None:
@@ -121,7 +134,7 @@ class _SinkReader:
         await asyncio.wait([self._running])
         if not self._running.cancelled():
             self._running.exception()  # raised already, unless the caller had left
-        if self._receipts:
+        if isinstance(self._receipts, PageReceipts):
             self._receipts.close()
         if self._directory and _readers.get(self._directory) is self:
             del _readers[self._directory]

@@ -35,7 +35,7 @@ class PageReceipts:
         self._file = self._path.open("ab", buffering=0)
         size = self._file.seek(0, os.SEEK_END)
         self._file.truncate(size - size % _HASH_BYTES)
-        self.count = size // _HASH_BYTES - 1
+        self._count = size // _HASH_BYTES - 1
 
     def _is_for(self, crawl_id: str) -> bool:
         try:
@@ -46,7 +46,10 @@ class PageReceipts:
 
     def add(self, url: str) -> None:
         self._file.write(_hash(url))
-        self.count += 1
+        self._count += 1
+
+    def owes_any(self, pages_stored: int) -> bool:
+        return self._count != pages_stored
 
     def pages_owed(self) -> Iterator[Record]:
         """The pages that are stored by now and have no receipt. They are read as they are asked for."""

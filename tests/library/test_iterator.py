@@ -89,6 +89,36 @@ async def test_a_break_and_a_resume_yield_every_page(pages, tmp_path, leaving):
             await anext(iterator)
 
 
+class ListStore:
+    def __init__(self):
+        self.urls = []
+
+    def open(self, crawl, checkpoint):
+        del self.urls[int(checkpoint or 0) :]
+        return b"%d" % len(self.urls)
+
+    def write(self, records):
+        self.urls += [record.url for record in records if record.kind == "page"]
+        return b"%d" % len(self.urls)
+
+    def acknowledge(self):
+        pass
+
+    def close(self, *, ended):
+        pass
+
+
+async def test_a_break_and_a_resume_yield_every_page_of_a_store_plugin(pages, tmp_path):
+    store = ListStore()
+    first = await take(pages(store=store), 10)
+    assert len(store.urls) > 10
+    second = await take(pages(store=store))
+    assert second[0] == first[-1]
+    assert set(first + second) == set(range(PAGES))
+    assert len(store.urls) == len(set(store.urls)) == PAGES
+    assert not list(tmp_path.glob("out/.owed-*/*"))
+
+
 async def test_a_resume_reads_compressed_parts_and_a_shared_redis(pages, redis_server):
     options = {"compress": True, "rotate_bytes": 2000, "redis": redis_server.url}
     first = await take(pages(**options), 10)
