@@ -1,10 +1,11 @@
 """How much more work a worker has room for."""
 
 import time
+from collections import Counter
 
 from crawler.fetch.downloads import Downloads
 from crawler.fetch.sockets import socket_share
-from crawler.model.leases import Lease
+from crawler.model.leases import Lease, Share
 
 STALL_SECONDS = 1.5
 STALL_FACTOR = 8
@@ -20,6 +21,7 @@ class Capacity:
         self.concurrency = min(concurrency, self._sockets)
         self._started_at: dict[Lease, float] = {}  # oldest first
         self._failing = self._large = 0
+        self._by_party: Counter[str] = Counter()
 
     @property
     def running(self) -> int:
@@ -31,6 +33,8 @@ class Capacity:
             self._failing += 1
         if lease.may_be_large:
             self._large += 1
+        if lease.party:
+            self._by_party[lease.party] += 1
 
     def finish(self, lease: Lease) -> None:
         del self._started_at[lease]
@@ -38,6 +42,13 @@ class Capacity:
             self._failing -= 1
         if lease.may_be_large:
             self._large -= 1
+        if lease.party:
+            self._by_party[lease.party] -= 1
+            if not self._by_party[lease.party]:
+                del self._by_party[lease.party]
+
+    def shares(self) -> tuple[Share, ...]:
+        return tuple(Share(party, running) for party, running in self._by_party.items())
 
     def room(self) -> int:
         """How many more visits may start."""

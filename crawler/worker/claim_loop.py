@@ -124,6 +124,7 @@ class ClaimLoop:
             declined_versions=self._visits.declined_versions(),
             early=self._visits.room_for_early(),
             large=large,
+            shares=self._capacity.shares(),
         )
 
     def _settle(self, report: Report, receipt: Receipt) -> None:

@@ -1,4 +1,4 @@
--- Handing out leases: crawls in turn, and within a crawl its domains in the order they fell due.
+-- Handing out leases: to each party its share, to its crawls in turn, and to a crawl's domains as they fell due.
 --
 -- Under bfs a depth waits for the last one to end. If that takes long, the next depth gets *early* leases:
 -- their requests are sent, but their workers commit them only when turns.lua says so.
@@ -24,6 +24,7 @@
 --   lease.delay: integer         Above 0 if it holds the domain's token.
 --   failing: flag                The domain's last request failed.
 --   drainer: text
+--   party: text?                 Whose share of the worker it uses.
 --   last_page: text?             For a probe, the URL that last gave a page on its origin.
 --   previous: json?              What a recrawl's previous folder knows of the URL.
 --   session: bytes?              The row of the session that its request belongs to.
@@ -36,18 +37,19 @@ local crawls = require('lib.crawls')
 local demands = require('lib.demand')
 local domains = require('lib.domains')
 local faults = require('lib.faults')
-local keys = require('keys')
 local leases = require('lib.leases')
 local order = require('lib.order')
 local origins = require('lib.origins')
 local paces = require('lib.paces')
+local parties = require('lib.parties')
 local queue = require('lib.queue')
+local ready = require('lib.ready')
 local schedule = require('lib.schedule')
 local sessions = require('lib.sessions')
 
 local call, now = redis.call, base.now
 local ORIGIN_RANK = constants.ORIGIN_RANK
-local CRAWLS_A_ROUND, ROUNDS, MOST_STEPS = 16, 8, 1000
+local ROUNDS, MOST_STEPS = 8, 1000
 local STALL_MS = 2000
 local UNATTENDED_MS = 500 -- workers poll more often than this
 
@@ -62,7 +64,7 @@ local function grant(claim, domain, rank, entry, state, origin, verdict, is_earl
     lease = lease, version = crawl.settings.version, epoch = crawl.stats.epoch, state = state, origin = origin,
     pace = pace, failing = domain.failures > 0, previous = previous, verdict = verdict,
     drainer = crawl.settings.drainer, last_page = counts and counts.last_page, is_early = is_early,
-    session = sessions.row_for(crawl, domain.name),
+    session = sessions.row_for(crawl, domain.name), party = ready.party_of(crawl),
   }
   if lease.has_slot and origin.address then require('lib.addresses').reserve(lease, origin.address) end
   if is_early then
@@ -81,7 +83,7 @@ end
 -- Whether a crawl has been due for a while and no worker has come for it. It must not hold up a line.
 local function is_unattended(claim, crawl)
   if demands.serves(claim.demand, crawl) then return false end
-  local due_at = call('ZSCORE', schedule.ready_key(crawl), crawl.name)
+  local due_at = call('ZSCORE', ready.key_of(crawl), crawl.name)
   return due_at and tonumber(due_at) <= now - UNATTENDED_MS
 end
 
@@ -181,6 +183,10 @@ local function serve_entry(claim, domain)
   return true
 end
 
+local function has_room(claim)
+  return claim.wanted > 0 and claim.steps > 0
+end
+
 -- Give the crawl up to `share` leases. Returns whether any of its domains was due.
 local function serve_crawl(claim, crawl, share)
   local first_visit = not crawl.served
@@ -189,7 +195,7 @@ local function serve_crawl(claim, crawl, share)
   if first_visit then queue.promote(crawl, base.now_text) end
   local last = #claim.grants + share
   local function has_share()
-    return #claim.grants < last and claim.wanted > 0 and claim.steps > 0 and not crawls.obstacle(crawl)
+    return #claim.grants < last and has_room(claim) and not crawls.obstacle(crawl)
   end
   local due = schedule.due_domains(crawl, math.max(share, 16))
   for _, name in ipairs(due) do
@@ -204,20 +210,17 @@ local function serve_crawl(claim, crawl, share)
   return #due > 0
 end
 
--- The crawls that are due, those that have waited longest first.
-local function due_crawls(demand)
-  local due = {}
-  for _, ready in ipairs(demands.ready_crawls(demand, CRAWLS_A_ROUND)) do
-    if ready.at > now then break end
-    local _, crawl = faults.attempt(ready.name, function() return crawls.load(ready.name) end)
-    if crawl and demands.serves(demand, crawl) then
-      due[#due + 1], crawl.in_turn = crawl, true
-    else
-      call('ZREM', keys.READY, ready.name)
-      call('ZREM', keys.READY_RESERVED, ready.name)
-    end
+-- Give a party up to its share of leases, in equal parts to its crawls.
+local function serve_party(claim, party)
+  local before, share = #claim.grants, math.ceil(party.share / #party.crawls)
+  party.is_idle = true
+  for _, crawl in ipairs(party.crawls) do
+    local left = party.share - (#claim.grants - before)
+    if left <= 0 or not has_room(claim) then break end
+    local _, was_due = faults.attempt(crawl.name, function() return serve_crawl(claim, crawl, math.min(share, left)) end)
+    if was_due then party.is_idle = false end
   end
-  return due
+  party.running = party.running + #claim.grants - before
 end
 
 -- Lease up to `wanted` entries, and return their Grants. Their ids start with `id_prefix`.
@@ -226,18 +229,11 @@ return function(demand, wanted, id_prefix)
     demand = demand, wanted = wanted, failing = demand.failing, early = demand.early, id_prefix = id_prefix,
     large = demand.large, steps = MOST_STEPS, grants = {},
   }
-  local turn = due_crawls(demand)
+  parties.enter_due(demand, wanted)
   for _ = 1, ROUNDS do
-    for _, crawl in pairs(crawls.loaded) do -- those that this script's commits have given work
-      if not crawl.in_turn and demands.serves(demand, crawl) then turn[#turn + 1], crawl.in_turn = crawl, true end
-    end
-    local share, busy = math.ceil(claim.wanted / math.max(#turn, 1)), false
-    for _, crawl in ipairs(turn) do
-      if claim.wanted <= 0 or claim.steps <= 0 then return claim.grants end
-      local _, was_due = faults.attempt(crawl.name, function() return serve_crawl(claim, crawl, share) end)
-      busy = busy or was_due
-    end
-    if not busy then break end
+    local round = has_room(claim) and parties.next_round(demand, claim.wanted) or {}
+    if not round[1] then break end
+    for _, party in ipairs(round) do serve_party(claim, party) end
   end
   return claim.grants
 end

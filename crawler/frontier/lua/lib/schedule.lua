@@ -4,6 +4,7 @@ local base = require('lib.base')
 local coverage = require('lib.coverage')
 local crawls = require('lib.crawls')
 local keys = require('keys')
+local ready = require('lib.ready')
 
 local call, integer, now = redis.call, base.integer, base.now
 local RATE_WINDOW_MS = 5000
@@ -43,11 +44,6 @@ local function due_domains(crawl, most)
   return call('ZRANGEBYSCORE', crawl.keys.due, '-inf', base.now_text, 'LIMIT', '0', integer(most))
 end
 
--- The sorted set in which workers find the crawl while it may have work.
-local function ready_key(crawl)
-  return crawl.settings.reserved == 1 and keys.READY_RESERVED or keys.READY
-end
-
 local function stop_reason(crawl, next_work)
   local stats = crawl.stats
   if stats.leases > 0 or stats.seeding_until > now then return nil end
@@ -85,11 +81,9 @@ local function list_as_ready(crawl, at)
   end
   if crawl.stats.seeding_until > now and crawls.is_live(crawl) then at = math.min(at, crawl.stats.seeding_until) end
   if at == math.huge then
-    call('ZREM', ready_key(crawl), crawl.name) -- whatever lifts the obstacle loads the crawl, and so comes here
-  elseif crawl.served then
-    call('ZADD', ready_key(crawl), integer(math.max(at, now)), crawl.name) -- to the back of the line
+    ready.unlist(crawl) -- whatever lifts the obstacle loads the crawl, and so comes here
   else
-    call('ZADD', ready_key(crawl), 'LT', integer(math.max(at, now)), crawl.name)
+    ready.list(crawl, math.max(at, now))
   end
 end
 
@@ -119,5 +113,5 @@ local function settle(crawl)
 end
 
 return {
-  wake = wake, postpone = postpone, park = park, due_domains = due_domains, ready_key = ready_key, settle = settle,
+  wake = wake, postpone = postpone, park = park, due_domains = due_domains, settle = settle,
 }
