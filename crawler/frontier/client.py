@@ -47,6 +47,7 @@ def _lease(grant: Any, valid_until: float) -> Lease:
         failing=grant.failing,
         pace=Pace(grant.pace_limiter_delay / 1000, grant.pace_limiter_concurrency),
         drainer=grant.drainer,
+        party=grant.party,
         last_page=grant.last_page or None,
         needs_address=grant.origin_needs_address,
         is_early=grant.is_early,

@@ -15,6 +15,7 @@ CRAWLS = PREFIX + "_crawls"
 TRANSIENT = PREFIX + "_transient"
 READY = PREFIX + "_ready"
 READY_RESERVED = PREFIX + "_ready_reserved"
+PARTIES = PREFIX + "_parties"
 UNDRAINED = PREFIX + "_undrained"
 PROCESSES = PREFIX + "_processes"
 LEASES = PREFIX + "_held"
@@ -84,6 +85,10 @@ def owned(account_id: str) -> str:
     return f"{PREFIX}_owned:{account_id}"
 
 
+def ready_of(party: str) -> str:
+    return f"{PREFIX}_ready_of:{party}"
+
+
 def asset(digest: str) -> str:
     return f"{PREFIX}_asset:{digest}"
 
@@ -92,7 +97,7 @@ def jobs(queue: str) -> str:
     return f"{PREFIX}_jobs:{queue}"
 
 
-FAMILIES = (token, pace, robots, robots_turn, address, address_requests, idle, account, owned)
+FAMILIES = (token, pace, robots, robots_turn, address, address_requests, idle, account, owned, ready_of)
 """The functions that the scripts have too."""
 
 

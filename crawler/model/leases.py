@@ -100,6 +100,8 @@ class Lease:
     """What the rate limiter last asked for."""
     drainer: str = "owner"
     """Who reads the crawl's results: sink, owner or transient."""
+    party: str | None = None
+    """Whose share of the worker it uses. See lua/lib/parties.lua."""
     last_page: str | None = None
     """For a probe, the URL that last gave a page on its origin."""
     session: bytes | None = None
@@ -123,6 +125,13 @@ class Lease:
         return self.kind in ("page", "sitemap")
 
 
+class Share(NamedTuple):
+    """How many visits a worker has under way for one party."""
+
+    party: str
+    running: int
+
+
 class Demand(NamedTuple):
     """How much work a worker has room for, and from which crawls."""
 
@@ -138,6 +147,7 @@ class Demand(NamedTuple):
     """How many of the leases may be early ones."""
     large: int = 1_000_000
     """How many may be for pages and sitemaps, whose bodies can be large."""
+    shares: tuple[Share, ...] = ()
 
 
 class Receipt(NamedTuple):

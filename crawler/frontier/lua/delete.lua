@@ -11,6 +11,7 @@ local failure = require('lib.failure')
 local faults = require('lib.faults')
 local keys = require('keys')
 local lease_row = require('rows.lease')
+local ready = require('lib.ready')
 
 local call = redis.call
 
@@ -33,7 +34,8 @@ return function(args)
   local account_id = failure.account_id_of(name)
   if account_id then call('ZREM', keys.owned(account_id), name) end
   for key in pairs(keys.CRAWL_KEYS) do call('UNLINK', crawl_keys[key]) end
-  for _, list in ipairs({ keys.READY, keys.READY_RESERVED, keys.CRAWLS, keys.TRANSIENT }) do call('ZREM', list, name) end
+  ready.forget(name, account_id)
+  for _, list in ipairs({ keys.CRAWLS, keys.TRANSIENT }) do call('ZREM', list, name) end
   call('SREM', keys.UNDRAINED, name)
   return {}
 end

@@ -6,6 +6,7 @@ local crawls = require('lib.crawls')
 local keys = require('keys')
 local lease_row = require('rows.lease')
 local leases = require('lib.leases')
+local ready = require('lib.ready')
 
 local call = redis.call
 
@@ -64,8 +65,7 @@ local function store(name, cause)
   end
   crawls.set(crawl, 'needs_repair', 1)
   crawls.save(crawl)
-  call('ZREM', keys.READY, name)
-  call('ZREM', keys.READY_RESERVED, name)
+  ready.forget(name, setting(name, 'account'))
   if setting(name, 'drainer') == 'sink' then call('SADD', keys.UNDRAINED, name) end
 end
 
