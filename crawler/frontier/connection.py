@@ -25,7 +25,7 @@ from crawler.frontier import keys, redis_url, requirements
 from crawler.frontier.errors import OUTAGE, ScriptError, Unavailable, script_errors
 from crawler.frontier.scripts import bundle
 from crawler.frontier.scripts.arguments import Argument
-from crawler.frontier.sentinel import OVERLAP_MS, Sentinels
+from crawler.frontier.sentinel import OVERLAP_MS, Sentinels, check_is_primary
 from crawler.frontier.upgrade import upgrade
 
 __all__ = ["OUTAGE", "Connection", "RedisClient", "ScriptError"]
@@ -205,9 +205,7 @@ class Connection:
 
     async def _leave_unless_primary(self, sentinels: Sentinels) -> None:
         try:
-            host, port = await sentinels.primary()
-            if (host, port) != (self._connection.host, self._connection.port):
-                raise redis.ConnectionError(f"the primary is now at port {port} of {host}")
+            check_is_primary(self._connection, await sentinels.primary())
         except redis.ConnectionError:
             await self.aclose()
             raise

@@ -46,7 +46,23 @@ def _translating(parser: Any) -> Any:
     return Parser
 
 
-ASYNC_PARSER = _translating(redis.asyncio.connection.DefaultParser)
+def _noticing_silence(parser: Any) -> Any:
+    """A reply parser that raises when TCP has given up.
+
+    redis-py takes that for "no message yet", so a subscriber would ask again and again without ever yielding.
+    """
+
+    class SilenceParser(parser):  # type: ignore[misc]
+        async def read_from_socket(self) -> Any:
+            try:
+                return await super().read_from_socket()
+            except TimeoutError:
+                raise redis.ConnectionError("its host has stopped answering") from None
+
+    return SilenceParser
+
+
+ASYNC_PARSER = _noticing_silence(_translating(redis.asyncio.connection.DefaultParser))
 BLOCKING_PARSER = _translating(redis.connection.DefaultParser)
 
 

@@ -1,6 +1,7 @@
 """From a Redis URL to pools of connections."""
 
 import re
+import socket
 from functools import cache
 from typing import Any
 from urllib.parse import unquote, urlsplit
@@ -18,6 +19,10 @@ _SENTINEL_URL = re.compile(
 )
 _SENTINEL_PORT = 26379
 _CONNECT_SECONDS = 5
+_GIVE_UP_ON_SILENCE = {"TCP_KEEPIDLE": 2, "TCP_KEEPINTVL": 1, "TCP_KEEPCNT": 3, "TCP_USER_TIMEOUT": 5000}
+"""Break a connection whose other host has been silent for 5 s. By itself, TCP may wait for hours.
+
+A Redis that is only busy is not silent, since its kernel answers for it."""
 _NOT_FOR_POOLS = ("protocol", "decode_responses", "sentinel_username", "sentinel_password")
 """The first two would only change the shape of the replies, which is ours to choose."""
 
@@ -38,6 +43,11 @@ def _settings(library: Any, url: str) -> dict[str, Any]:
     settings |= library.connection.parse_url(_plain(url))
     if not url.startswith("unix://"):
         settings.setdefault("socket_keepalive", True)
+        settings["socket_keepalive_options"] = {
+            getattr(socket, name): value
+            for name, value in _GIVE_UP_ON_SILENCE.items()
+            if hasattr(socket, name)
+        }
     if url.startswith("rediss"):
         settings.setdefault("ssl_check_hostname", settings.get("ssl_cert_reqs") != "none")
     if "ssl_certfile" in settings:  # redis.asyncio would ignore a certificate that holds its own key

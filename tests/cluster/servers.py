@@ -1,11 +1,7 @@
-"""Redis as operators run it: replicas, Sentinels, and one address in front of whichever is the primary."""
+"""Redis as operators run it: with replicas and Sentinels."""
 
-import contextlib
 import shutil
-import socket
-import socketserver
 import subprocess
-import threading
 
 import redis
 
@@ -13,15 +9,16 @@ from tests.support.processes import RedisServer, free_port, wait_until
 
 
 class TcpRedis(RedisServer):
-    """Also listens on a port of 127.0.0.1. With `tls`, a PEM file, that port speaks only TLS."""
+    """Also listens on a port of `host`. With `tls`, a PEM file, that port speaks only TLS."""
 
-    def __init__(self, *settings, tls=None):
-        self.port = free_port()
+    def __init__(self, *settings, tls=None, host="127.0.0.1"):
+        self.host, self.port = host, free_port()
         listen = ["--port", str(self.port)]
         if tls:
             files = [word for kind in ("cert", "key", "ca-cert") for word in (f"--tls-{kind}-file", str(tls))]
             listen = ["--tls-port", str(self.port), "--tls-replication", "yes", *files]
-        super().__init__("--bind", "127.0.0.1", "--repl-diskless-sync-delay", "0", *listen, *settings)
+        listen += ["--bind", host, "--protected-mode", "no"]
+        super().__init__("--repl-diskless-sync-delay", "0", *listen, *settings)
 
     def require_password(self, password):
         self.client.config_set("masterauth", password)
@@ -30,7 +27,7 @@ class TcpRedis(RedisServer):
         self.client = redis.Redis.from_url(self.url, password=password)
 
     def follow(self, primary):
-        self.client.replicaof("127.0.0.1", primary.port)
+        self.client.replicaof(primary.host, primary.port)
         wait_until(lambda: self.client.info("replication")["master_link_status"] == "up", what="the replica")
 
     def fall_behind(self):
@@ -40,16 +37,17 @@ class TcpRedis(RedisServer):
 
 
 class Sentinel(TcpRedis):
-    def __init__(self, primary, password, tls):
-        super().__init__(tls=tls)
+    def __init__(self, primary, password=None, tls=None, host="127.0.0.1"):
+        super().__init__(tls=tls, host=host)
         self.client.connection_pool.connection_kwargs["password"] = "watchword"
         self._watched = [
-            f"sentinel monitor tiptoe 127.0.0.1 {primary.port} 2",
-            f"sentinel auth-pass tiptoe {password}",
+            f"sentinel monitor tiptoe {primary.host} {primary.port} 2",
             "requirepass watchword",
             "sentinel down-after-milliseconds tiptoe 2000",
             "sentinel failover-timeout tiptoe 4000",
         ]
+        if password:
+            self._watched.append(f"sentinel auth-pass tiptoe {password}")
 
     def start(self):
         program = shutil.which("redis-server") or "valkey-server"
@@ -63,40 +61,9 @@ class Sentinel(TcpRedis):
         state = self.client.sentinel_master("tiptoe")
         return (state["num-slaves"], state["num-other-sentinels"]) == (replicas, others)
 
-
-class OneAddress(socketserver.ThreadingTCPServer):
-    """New connections go to `primary`. Those that are open stay where they are, as when a DNS name moves."""
-
-    daemon_threads = True
-
-    def __init__(self, primary):
-        super().__init__(("127.0.0.1", 0), _Relay)
-        self.primary = primary
-        self.url = f"redis://127.0.0.1:{self.server_address[1]}"
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
-
-    def rewrite(self, reply):
-        return reply
-
-
-class _Relay(socketserver.BaseRequestHandler):
-    def handle(self):
-        address = ("127.0.0.1", self.server.primary.port)
-        with contextlib.suppress(OSError), socket.create_connection(address) as upstream:
-            threading.Thread(target=_copy, args=[self.request, upstream, bytes], daemon=True).start()
-            _copy(upstream, self.request, self.server.rewrite)
-
-
-def _copy(source, target, rewrite):
-    with contextlib.suppress(OSError):
-        while data := source.recv(1 << 16):
-            target.sendall(rewrite(data))
-    with contextlib.suppress(OSError):
-        target.shutdown(socket.SHUT_RDWR)
+    def sees_all_well(self):
+        others = [*self.client.sentinel_slaves("tiptoe"), *self.client.sentinel_sentinels("tiptoe")]
+        flags = {each["flags"] for each in (self.client.sentinel_master("tiptoe"), *others)}
+        links = {each["master-link-status"] for each in others if each["is_slave"]}
+        is_tilted = self.client.info("sentinel")["sentinel_tilt"]
+        return flags == {"master", "slave", "sentinel"} and links == {"ok"} and not is_tilted

@@ -10,7 +10,8 @@ import trustme
 from crawler.errors import CrawlerError
 from crawler.frontier.connection import RedisClient
 from tests.api.servers import serve
-from tests.cluster.servers import OneAddress, Sentinel, TcpRedis
+from tests.cluster.servers import Sentinel, TcpRedis
+from tests.faults.proxy import Proxy
 from tests.support.processes import lines, wait_until
 from tests.support.site import address, tree
 
@@ -48,7 +49,7 @@ class Crawl:
 
 
 def test_a_planned_failover_behind_one_address(site, cli):
-    with TcpRedis() as first, TcpRedis() as second, OneAddress(first) as front:
+    with TcpRedis() as first, TcpRedis() as second, Proxy(first) as front:
         second.follow(first)
         cli.env["CRAWLER_REDIS_URL"] = front.url
         api, crawl = serve(cli), Crawl(site, cli)
@@ -62,7 +63,7 @@ def test_a_planned_failover_behind_one_address(site, cli):
         assert (health.status_code, health.json()["problems"][0]) == (503, "Redis is a read-only replica")
         assert cli.status("default")["limited_by"] == "Redis is a read-only replica"
         second.client.replicaof("NO", "ONE")
-        front.primary = second
+        front.upstream = second
         crawl.check()
         assert api.get("/health").status_code == 200
 

@@ -11,7 +11,8 @@ from crawler.frontier.connection import RedisClient
 from crawler.frontier.requirements import SMALLEST_ACL
 from crawler.frontier.scripts import headers
 from tests.api.servers import serve
-from tests.cluster.servers import OneAddress, TcpRedis
+from tests.cluster.servers import TcpRedis
+from tests.faults.proxy import Proxy
 from tests.support.processes import REPO, free_port, lines
 from tests.support.site import Reply, html, tree
 
@@ -78,8 +79,10 @@ async def test_a_missing_permission_is_named(redis_server, rules, missing):
 
 
 async def test_info_without_maxmemory(caplog):
-    with TcpRedis() as server, OneAddress(server) as front:
-        front.rewrite = lambda reply: re.sub(rb"\n(maxmemory|aof_enabled)", lambda m: m[0].upper(), reply)
+    with TcpRedis() as server, Proxy(server) as front:
+        front.pass_reply = lambda reply, _: re.sub(
+            rb"\n(maxmemory|aof_enabled)", lambda m: m[0].upper(), reply
+        )
         async with RedisClient(front.url) as client:
             await client.hello()
             assert (await cluster_status(client)).redis_max_memory == 0

@@ -63,6 +63,11 @@ def counters(client, name="default"):
     return found
 
 
+def is_written(client):
+    has_ended = client.hget("crawler:default:stats", "status") == b"completed"
+    return has_ended and not client.exists("crawler:_undrained")
+
+
 class Rig(Commands):
     """`Commands` with a Redis of their own. The sink writes the default crawl to `out`."""
 
@@ -104,9 +109,7 @@ class Rig(Commands):
         wait_until(all_there, what="processes to start")
 
     def is_written(self):
-        return self.client.hget("crawler:default:stats", "status") == b"completed" and not self.client.exists(
-            "crawler:_undrained"
-        )
+        return is_written(self.client)
 
 
 def tear_a_transaction(redis_folder):

@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 
+from tests.cluster.network import run_contained
 from tests.faults import mutants, politeness, recovery, scenarios
 from tests.faults.chaos import FREEZES, KILLS
 from tests.faults.rig import Rig
@@ -19,7 +20,7 @@ from tests.support.site import Site
 
 
 @contextlib.contextmanager
-def cluster():
+def rig_and_site():
     """With the default lease."""
     with tempfile.TemporaryDirectory(prefix="soak-") as folder, Site() as site, Rig(folder) as rig:
         yield rig, site
@@ -30,7 +31,7 @@ def kills(count):
 
 
 def run_chaos(scenario, faults, seed, sizes, **details):
-    with cluster() as (rig, site):
+    with rig_and_site() as (rig, site):
         web, started = Web(site, **sizes), time.monotonic()
         struck = scenario(rig, web, faults, seed, **details).struck
         print(f"{scenario.__name__}: {len(faults)} faults in {time.monotonic() - started:.0f} s, seed {seed}")
@@ -58,16 +59,22 @@ def paced(seed):
     run_chaos(scenarios.paced, kills(14) + FREEZES, seed, {"domains": 100, "pages": 60})
 
 
+def cluster(seed):
+    """20 failovers and 20 partitions in a crawl of 50,000 pages, on hosts in network namespaces."""
+    with tempfile.TemporaryDirectory(prefix="soak-") as folder:
+        assert run_contained("tests.cluster.soak", "--seed", seed, folder) == 0
+
+
 def takeover(_):
     """How soon a killed worker's URLs move again."""
-    with cluster() as (rig, site):
+    with rig_and_site() as (rig, site):
         seconds = recovery.seconds_until_moving(rig, Web(site, domains=20))
     print(f"a killed worker's URLs were all asked for again within {seconds:.1f} s")
     assert seconds <= 15
 
 
 def _measure(title, **sizes):
-    with cluster() as (rig, site):
+    with rig_and_site() as (rig, site):
         figures = politeness.measure(rig, site, domains=300, window=30, **sizes)
     print(f"{title}: {figures}")
     figures.assert_polite()
@@ -111,7 +118,7 @@ def can_fail(_):
 def main():
     runs = {
         run.__name__.replace("_", "-"): run
-        for run in (chaos, layouts, paced, takeover, polite, hanging, nights, index, can_fail)
+        for run in (chaos, layouts, paced, cluster, takeover, polite, hanging, nights, index, can_fail)
     }
     parser = argparse.ArgumentParser(
         prog="scripts/soak",

@@ -32,7 +32,7 @@ class Web:
     far a crawl gets. In the second `edition` some pages have changed, some are gone and some are new.
     """
 
-    def __init__(self, site, *, domains=4, pages=25, seconds=0.0, padding=0):
+    def __init__(self, site, *, domains=4, pages=25, seconds=0.0, padding=0, address=address):
         self.site, self.pages, self.seconds, self._padding = site, pages, seconds, "word " * (padding // 5)
         self.origins = [site.url("", address(number)) for number in range(domains)]
         self.seeds = self.urls(["/0"])
