@@ -1,5 +1,6 @@
 """The public face: Engine, crawl, scrape and map_site."""
 
+import logging
 from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
@@ -22,6 +23,7 @@ from crawler.runs.transient import caller_with_worker
 if TYPE_CHECKING:
     import httpx
 
+log = logging.getLogger("crawler")
 T = TypeVar("T")
 OneOrMore: TypeAlias = T | Sequence[T] | None
 
@@ -123,7 +125,10 @@ async def scrape(url: str, **options: Any) -> Page:
     plugins = _load_plugins(config, objects)
     check_machine(config)
     async with caller_with_worker(config, plugins) as caller:
-        return await scrape_page(caller, config, url)
+        page = await scrape_page(caller, config, url)
+    if page.nothing_included:
+        log.warning("`include_tags` matches nothing on %s, so its text is empty", page.url)
+    return page
 
 
 async def map_site(

@@ -105,7 +105,7 @@ class Service:
         except TooSlow as slow:
             message = f"there was no page after {seconds:g} s: {await self._why_slow(slow.status)}"
             raise ApiError(408, "timeout", message) from None
-        if page.data.get("nothing_included"):
+        if page.nothing_included:
             order.warnings.append(for_api("`include_tags` matches nothing on the page, so its text is empty"))
         if page.data.get("needs_browser"):
             order.warnings.append("the page needs a browser to show its content, and no worker has one")

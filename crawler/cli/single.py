@@ -32,7 +32,7 @@ def _print_page(page: Page, formats: list[Format], as_json: bool) -> None:
         text = "\n".join(printable(line.expandtabs()) for line in text.splitlines())
     sys.stdout.buffer.write(text.encode() + b"\n")
     sys.stdout.flush()
-    if page.data.get("nothing_included"):
+    if page.nothing_included:
         display.say(f"crawler: `include_tags` matches nothing on {page.url}, so its text is empty")
     if page.data.get("needs_browser"):
         display.say(f"crawler: {page.url} needs a browser: {how_to_install()}")
@@ -80,6 +80,8 @@ async def scrape_command(*url: str, json: bool = False, **given: Any) -> int:
                 failed = True
             else:
                 _print_page(page, formats, json)
+                if page.nothing_included:
+                    failed = True
     return int(failed)
 
 

@@ -139,12 +139,15 @@ class Page:
     """In a recrawl, how it differs from the previous folder. None if it does not."""
     stale: bool = False
     """A recrawl could not check it, so this is its earlier record."""
+    nothing_included: bool = False
+    """`include_tags` matches nothing on it, so its text is empty."""
 
     @classmethod
     def of(cls, record: Record) -> Self:
         data = record.data
         values: dict[str, Any] = {each.name: data.get(each.name) for each in fields(cls)}
         values.update(outlinks=record.outlinks, data=data, change=record.change, stale="stale" in data)
+        values["nothing_included"] = "nothing_included" in data
         return cls(**values)
 
     def __getattr__(self, name: str) -> Any:
