@@ -60,6 +60,8 @@ _FLAGS = (
     "--use-mock-keychain",
     "--mute-audio",
     "--hide-scrollbars",
+    # A page lives for a moment, and optimised code does not outlive it: only very hot code is worth that.
+    "--js-flags=--no-maglev --invocation-count-for-turbofan=100000",
     f"--disable-features={','.join(_FEATURES_OFF)}",
 )
 # Chromium reads commands from descriptor 3 and answers on 4. $0 is its profile, which the shell removes

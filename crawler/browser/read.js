@@ -3,6 +3,7 @@
 var tiptoe = (() => {
   const LITTLE_TEXT = 200;
   const MOST_SCREENS = 50;
+  const SHORT_ANIMATION_MS = 1000;
   const UNSEEN = 'script, style, noscript, template, head';
   const AROUND_CONTENT = 'nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]';
   const WAITING_WORDS =
@@ -59,24 +60,70 @@ var tiptoe = (() => {
   }
 
   let changes = 0;
+  let changedAt = 0;
   const observed = new WeakSet();
-  const observer = new MutationObserver(() => changes++);
+  const observer = new MutationObserver(noteChange);
+  document.addEventListener('readystatechange', noteChange);
 
-  // The page's state, `afterMs` from now and once it has nothing more urgent to do.
-  async function progress(afterMs, soonMs, laterMs) {
-    await sleep(afterMs);
-    await scheduler.postTask(() => {}, {priority: 'background', signal: AbortSignal.timeout(200)}).catch(() => {});
+  function noteChange() {
+    changes++;
+    changedAt = performance.now();
+  }
+
+  // Have the observer watch every root, and return them.
+  function observeAll() {
     const roots = allRoots();
     for (const root of roots.filter(root => !observed.has(root))) {
       observed.add(root);
       observer.observe(root, {subtree: true, childList: true, characterData: true});
-      changes++;
+      noteChange();
     }
-    const views = roots.map(root => root.defaultView).filter(Boolean);
-    const hasWorkWithin = ms => views.some(view => ask(view, 'has-work-within', ms));
+    return roots;
+  }
+
+  function runningAnimations(roots) {
+    return roots.flatMap(root => root.getAnimations()).filter(animation => animation.playState === 'running');
+  }
+
+  // An animation costs sixty frames a second, so skip to the end of a short one and pause an endless one.
+  // A long one is left to run, since its end may turn a slide or send the visitor elsewhere.
+  async function hurryAnimations(roots) {
+    let hasFinishedOne = false;
+    for (const animation of runningAnimations(roots)) {
+      const {endTime} = animation.effect.getComputedTiming();
+      if (endTime === Infinity) {
+        animation.pause();
+      } else if (endTime <= SHORT_ANIMATION_MS && animation.playbackRate) {
+        animation.finish();
+        hasFinishedOne = true;
+      }
+    }
+    if (hasFinishedOne) await nextFrame(); // which is when the page is told
+  }
+
+  // Wait for the tasks that the page has queued. One that has no end of them counts as changing.
+  function queuedTasks() {
+    return scheduler.postTask(() => {}, {priority: 'background', signal: AbortSignal.timeout(200)}).catch(noteChange);
+  }
+
+  // The page's state as soon as it looks done, which is checked every `pollMs`, or else after `patienceMs`.
+  // Waiting here is cheaper than being asked again, since each question crosses three processes.
+  async function progress({pollMs, patienceMs, stillMs, soonMs, laterMs}) {
+    let roots = observeAll();
+    const hasWorkWithin = ms => roots.some(root => root.defaultView && ask(root.defaultView, 'has-work-within', ms));
+    const looksDone = () =>
+      document.readyState === 'complete' && performance.now() >= changedAt + stillMs && !hasWorkWithin(soonMs);
+    const end = performance.now() + patienceMs;
+    do {
+      await sleep(pollMs);
+      await hurryAnimations(roots);
+      await queuedTasks();
+    } while (!looksDone() && performance.now() < end);
+    roots = observeAll();
     return {
       state: document.readyState,
       changes,
+      unchangedMs: performance.now() - changedAt,
       hasWorkSoon: hasWorkWithin(soonMs),
       hasWorkLater: hasWorkWithin(laterMs),
       isPlaceholder: isPlaceholder(),
@@ -110,6 +157,7 @@ var tiptoe = (() => {
 
   // Returns whether there was anywhere to go.
   async function scrollToEnd() {
+    ask(self, 'forget-unseen-work'); // it has had its time, so only what the scrolling starts is waited for
     // A page that watches what comes into view must be shown each screen on the way.
     const jumps = !ask(self, 'watches-viewport');
     let moved = false;
@@ -206,8 +254,10 @@ var tiptoe = (() => {
 
   // Stop the page's timers. Returns whether nothing is left that could make it run again.
   function putToRest() {
+    // From this address, the app's next route would be a jump within this page.
+    if (document.URL.includes('#')) history.replaceState(null, '', new URL('/?tiptoe-left', document.URL));
     ask(self, 'cancel-timers');
-    return !ask(self, 'has-work-within', Infinity) && !frames.length && !document.getAnimations().length;
+    return !ask(self, 'has-work-within', Infinity) && !frames.length && !runningAnimations([document]).length;
   }
 
   return {paint, putToRest, progress, size, scrollToEnd, scrollBack, scrollOneScreen, has, click, serialise};

@@ -14,8 +14,10 @@ from crawler.browser.traffic import Send, Traffic
 from crawler.errors import CrawlerError, printable
 from crawler.urls.normalise import resolve
 
+STILL_SECONDS = 0.02
+"""A page with no work pending is done when neither its DOM nor its requests have stirred for this long."""
 QUIET_SECONDS = 0.75
-"""A page that has work pending is done when neither its DOM nor its requests have stirred for this long."""
+"""The same for a page that has work pending."""
 RESTLESS_SECONDS = 3.0
 """Or when it has only polled and redrawn for this long."""
 PLACEHOLDER_SECONDS = 10.0
@@ -24,7 +26,8 @@ MOST_CLICKS = 100
 TALLEST_SCREENSHOT = 16_384
 
 _SCRIPT = files(__package__).joinpath("read.js").read_text(encoding="utf-8")
-_SHORTEST_POLL_MS, _LONGEST_POLL_MS = 25, 100
+_SHORTEST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.025, 0.1
+_PATIENCE_SECONDS = 0.25
 _REPLACED = "the page replaced itself with one that has no web address"
 _WORLD_GONE = re.compile(r"find context|context was destroyed|target navigated")  # with its document
 
@@ -38,7 +41,9 @@ class PageReader:
         self.is_placeholder = False
 
     async def enter(self, frame: str) -> None:
-        world = await self._send("Page.createIsolatedWorld", frameId=frame)
+        """Load read.js into the page, in a world apart from the page's scripts."""
+        # A name makes it the same world each time. All that a tab has had are built again for each page.
+        world = await self._send("Page.createIsolatedWorld", frameId=frame, worldName="tiptoe")
         self._world = world["executionContextId"]
         await self._evaluate(_SCRIPT)
 
@@ -51,14 +56,12 @@ class PageReader:
 
         It is done at once when it has stopped changing and has no request or timer that could change it.
         """
-        traffic, before = self._traffic, None
+        traffic = self._traffic
         started = last_stir = last_news = monotonic()
         while True:
-            # Look often at first, for a quick page's sake.
-            poll_ms = min(max((monotonic() - started) * 250, _SHORTEST_POLL_MS), _LONGEST_POLL_MS)
-            horizons_ms = QUIET_SECONDS * 1000, PLACEHOLDER_SECONDS * 1000
-            page = await self.call("progress", poll_ms if before else 0, *horizons_ms)
-            now, marks = monotonic(), (page["state"], page["changes"], traffic.events)
+            await traffic.wait_for_answers(_PATIENCE_SECONDS)
+            page = await self._progress(started, last_stir)
+            now = monotonic()
             self._changes, self.is_placeholder = page["changes"], page["isPlaceholder"]
             if now > self._deadline:
                 if page["state"] == "loading":
@@ -66,24 +69,40 @@ class PageReader:
                 return
             if page["state"] != "complete" or traffic.awaited:
                 last_news = last_stir = now
-            elif marks != before or traffic.in_flight:
+            elif traffic.in_flight:
                 last_stir = now
-            last_news, before = max(last_news, traffic.last_news), marks
+            last_stir = max(last_stir, traffic.last_event, now - page["unchangedMs"] / 1000)
+            last_news = max(last_news, traffic.last_news)
             is_quiet = now > last_stir + QUIET_SECONDS
             if awaits_content and self.is_placeholder:
                 is_done = (is_quiet and not page["hasWorkLater"]) or now > last_news + PLACEHOLDER_SECONDS
             else:
-                is_at_rest = now > last_stir and traffic.is_idle and not page["hasWorkSoon"]
+                is_at_rest = now > last_stir + STILL_SECONDS and traffic.is_idle and not page["hasWorkSoon"]
                 is_done = is_at_rest or is_quiet or now > last_news + RESTLESS_SECONDS
             if is_done:
                 return
+
+    async def _progress(self, started: float, last_stir: float) -> dict[str, Any]:
+        now = monotonic()
+        # Look often at first, for a quick page's sake.
+        poll = min(max((now - started) / 4, _SHORTEST_POLL_SECONDS), _LONGEST_POLL_SECONDS)
+        until_quiet = last_stir + QUIET_SECONDS - now
+        seconds = {
+            "pollMs": poll,
+            "patienceMs": min(until_quiet, _PATIENCE_SECONDS) if until_quiet > 0 else _PATIENCE_SECONDS,
+            "stillMs": STILL_SECONDS,
+            "soonMs": QUIET_SECONDS,
+            "laterMs": PLACEHOLDER_SECONDS,
+        }
+        page: dict[str, Any] = await self.call("progress", {name: 1000 * s for name, s in seconds.items()})
+        return page
 
     async def wait_for(self, selector: str) -> None:
         """Return when an element matches. It is an error if none has by the deadline."""
         while not await self.has(selector):
             if monotonic() > self._deadline:
                 raise CrawlerError(f"nothing matched {printable(selector)} in time (see `timeout_seconds`)")
-            await asyncio.sleep(_LONGEST_POLL_MS / 1000)
+            await asyncio.sleep(_LONGEST_POLL_SECONDS)
 
     async def has(self, selector: str) -> bool:
         found: bool | None = await self.call("has", selector)

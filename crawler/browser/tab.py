@@ -11,6 +11,7 @@ from crawler.browser.rendering import PageFault, Rendered, RenderJob
 from crawler.browser.subrequests import Subrequests
 from crawler.browser.traffic import Traffic
 from crawler.errors import CrawlerError
+from crawler.urls.parts import site_of
 
 WIDTH, HEIGHT = 1280, 720
 
@@ -86,9 +87,11 @@ class Tab:
         """End the page, and remove all that it stored. watch.js clears what belongs to the tab itself."""
         if not self._is_at_rest:  # leaving it costs a quarter of a render
             await self._go_to("about:blank")
-        await self._send("Storage.clearDataForOrigin", origin=origin, storageTypes="all")
-        await self._devtools.send("Storage.clearCookies", browserContextId=self._context)
-        await self._send("Page.resetNavigationHistory")
+        await asyncio.gather(
+            self._send("Storage.clearDataForOrigin", origin=origin, storageTypes="all"),
+            self._devtools.send("Storage.clearCookies", browserContextId=self._context),
+            self._send("Page.resetNavigationHistory"),
+        )
 
     async def aclose(self) -> None:
         self._devtools.end_session(self._session)
@@ -100,10 +103,6 @@ class Tab:
         if job.user_agent != self._user_agent:
             await self._send("Emulation.setUserAgentOverride", userAgent=job.user_agent)
             self._user_agent = job.user_agent
-        if (
-            "#" in job.url and self.pages > 1
-        ):  # from the same address, it would only jump within the last page
-            await self._send("Runtime.evaluate", expression="history.replaceState(null, '', '?left')")
         await self._go_to(job.url)
         await reader.enter(self._frame)
         if job.wait_for:
@@ -133,7 +132,8 @@ class Tab:
         if failure := reply.get("errorText"):
             raise CrawlerError(f"the browser could not open the page: {failure}")
         if "loaderId" not in reply:  # it only jumped
-            await self._go_to("about:blank")
+            self._is_at_rest = False
+            await self.wipe(site_of(url).origin)  # the last page has run again
             await self._go_to(url)
         await self._navigated.wait()
 

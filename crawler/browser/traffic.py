@@ -31,6 +31,9 @@ _CONFINEMENT = [
     ("connection-allowlist", '("*://*:*"); redirects=allow; webrtc=block'),
     ("x-dns-prefetch-control", "off"),
 ]
+# The page's own process refuses these, at a fraction of the cost of intercepting each.
+_NO_MEDIA = ("content-security-policy", "media-src data: blob:")
+_NO_PICTURES = ("content-security-policy", "img-src data: blob:; font-src data: blob:")
 
 
 class Traffic:
@@ -49,8 +52,8 @@ class Traffic:
         """The requests in flight that do not repeat an earlier one."""
         self.last_news = monotonic()
         """When the last of those ended."""
-        self.events = 0
-        """Goes up whenever a request starts or ends."""
+        self.last_event = monotonic()
+        """When any request last started or ended."""
 
     @property
     def in_flight(self) -> bool:
@@ -72,7 +75,12 @@ class Traffic:
             self._unfinished.discard(event["requestId"])
         else:
             return
-        self.events += 1
+        self.last_event = monotonic()
+
+    async def wait_for_answers(self, seconds: float) -> None:
+        """Return when the requests now in flight have been answered, or after `seconds`."""
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=seconds)
 
     async def aclose(self) -> None:
         for task in self._tasks:
@@ -97,13 +105,20 @@ class Traffic:
         if event["frameId"] != self._frame:
             if url is None or site_of(url).origin != site_of(self._job.url).origin:
                 raise Refused
-            return _confined(await self._fetch(request, is_asset=False))
+            return self._confined(await self._fetch(request, is_asset=False))
         if not self._has_document:
             self._has_document = True
-            return _confined(_document(self._job))
+            return self._confined(_document(self._job))
         if url and self.may_leave and not self.destination.done():
             self.destination.set_result(url)
         raise Refused
+
+    def _confined(self, document: Subresponse) -> Subresponse:
+        headers = [header for header in document.headers if header[0].lower() != "connection-allowlist"]
+        headers += [*_CONFINEMENT, _NO_MEDIA]
+        if not self._job.needs_pictures:
+            headers.append(_NO_PICTURES)
+        return document._replace(headers=headers)
 
     def _is_wanted(self, kind: str, request: dict[str, Any]) -> bool:
         if kind in _PICTURES:
@@ -140,11 +155,6 @@ def _document(job: RenderJob) -> Subresponse:
     status = job.status if job.status >= 400 and job.html else 200
     headers.append(("content-type", f"{kind}; charset=utf-8"))
     return Subresponse(status, headers, job.html.encode(errors="replace"))
-
-
-def _confined(document: Subresponse) -> Subresponse:
-    headers = [(name, value) for name, value in document.headers if name.lower() != "connection-allowlist"]
-    return document._replace(headers=headers + _CONFINEMENT)
 
 
 def _fulfilment(answer: Subresponse) -> dict[str, Any]:

@@ -53,6 +53,7 @@
 
   // Work that may end at any moment, with no timer or request to show for it.
   let hasUnseenWork = false;
+  let hasHadUnseenWork = false;
   let watchesViewport = false;
   function noteCalls(owner, names, note) {
     for (const name of names) {
@@ -61,9 +62,12 @@
       owner[name] = new Proxy(owner[name], {apply: noting(Reflect.apply), construct: noting(Reflect.construct)});
     }
   }
-  const noteUnseenWork = () => (hasUnseenWork = true);
+  const noteUnseenWork = () => (hasUnseenWork = hasHadUnseenWork = true);
   noteCalls(self, ['Worker', 'SharedWorker', 'BroadcastChannel'], noteUnseenWork);
+  noteCalls(Worker.prototype, ['postMessage'], noteUnseenWork);
+  noteCalls(MessagePort.prototype, ['postMessage'], () => (hasUnseenWork = hasHadUnseenWork));
   noteCalls(IDBFactory.prototype, ['open'], noteUnseenWork);
+  noteCalls(IDBDatabase.prototype, ['transaction'], noteUnseenWork);
   noteCalls(self.Scheduler?.prototype, ['postTask'], noteUnseenWork);
   noteCalls(WebAssembly, ['compile', 'compileStreaming', 'instantiate', 'instantiateStreaming'], noteUnseenWork);
   noteCalls(IntersectionObserver.prototype, ['observe'], () => (watchesViewport = true));
@@ -76,7 +80,11 @@
   function answerViewport(event) {
     if (watchesViewport) event.preventDefault();
   }
+  function forgetUnseenWork() {
+    hasUnseenWork = false;
+  }
   function cancelTimers() {
+    hasUnseenWork = hasHadUnseenWork; // that cannot be cancelled
     for (const cancel of cancellers) cancel();
   }
   // The page is not told that it is being left, or it could store something for the next one.
@@ -86,6 +94,7 @@
   function listen() {
     for (const name of ['beforeunload', 'pagehide', 'visibilitychange', 'unload']) addEventListener(name, silence, true);
     addEventListener('tiptoe:cancel-timers', cancelTimers);
+    addEventListener('tiptoe:forget-unseen-work', forgetUnseenWork);
     addEventListener('tiptoe:has-work-within', answerWorkDue);
     addEventListener('tiptoe:watches-viewport', answerViewport);
   }

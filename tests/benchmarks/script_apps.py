@@ -1,4 +1,4 @@
-"""Three script apps from npm, with the PostgreSQL manual as their text. Page N ends in `last_words(N)`."""
+"""Four script apps from npm, with the PostgreSQL manual as their text. Page N ends in `last_words(N)`."""
 
 import contextlib
 import json
@@ -24,16 +24,20 @@ _SHELLS = {
         <script src=/swagger-ui-bundle.js></script><script>SwaggerUIBundle({
             url: `/specs/${location.pathname.split('/')[2]}.json`, dom_id: '#swagger-ui', validatorUrl: null
         })</script>""",
+    "redoc": """<div id=redoc></div><script src=/redoc.standalone.js></script>
+        <script>Redoc.init(`/specs/${location.pathname.split('/')[2]}.json`, {}, redoc)</script>""",
 }
 _PACKAGED = (
     "docsify/lib/docsify.min.js",
     "docsify/lib/themes/pure.css",  # the one theme that loads no fonts from elsewhere
+    "redoc/bundles/redoc.standalone.js",
     "swagger-ui-dist/swagger-ui-bundle.js",
     "swagger-ui-dist/swagger-ui.css",
 )
 _LOCATIONS = """types { text/html html; text/css css;
         text/javascript js; application/json json; text/markdown md; }
     location /react/ { try_files /react/index.html =404; }
+    location /redoc/ { try_files /redoc/index.html =404; }
     location /swagger/ { try_files /swagger/index.html =404; }"""
 
 
@@ -48,6 +52,7 @@ APPS = {
     "react": App("/react/{}", "main p"),
     "docsify": App("/docsify/#/page{}", "article.markdown-section p"),
     "swagger": App("/swagger/{}", ".opblock-summary-description"),
+    "redoc": App("/redoc/{}", "[data-section-id] h2"),
 }
 
 

@@ -3,31 +3,24 @@
 import asyncio
 
 import pytest
-import pytest_asyncio
 
 from crawler.browser import chromium, reader
-from crawler.browser.programs import available
+from crawler.browser.devtools import DevTools
 from crawler.content.document import Document
 from crawler.model.options import Options
 from crawler.tasks import background
-from tests.support.browsing import all_exit, browsing, descendants, serving, shown
+from tests.support.browsing import (
+    IN_ONE_BROWSER,
+    all_exit,
+    browser_fixture,  # noqa: F401
+    browsing,
+    descendants,
+    serving,
+    shown,
+    site_fixture,  # noqa: F401
+)
 
-pytestmark = [
-    pytest.mark.skipif(not available(), reason="needs Chromium"),
-    pytest.mark.asyncio(loop_scope="module"),
-]
-
-
-@pytest_asyncio.fixture(loop_scope="module")
-async def site():
-    async with serving() as site:
-        yield site
-
-
-@pytest_asyncio.fixture(loop_scope="module", scope="module")
-async def browser():
-    async with browsing() as browser:
-        yield browser
+pytestmark = IN_ONE_BROWSER
 
 
 async def test_a_quick_page_waits_for_no_clock(browser, site, monkeypatch):
@@ -47,6 +40,16 @@ async def test_a_placeholder_is_not_done(browser, site, placeholder):
         site.job("setTimeout(() => root.innerHTML = '<p>Here</p>', 1700)", markup)
     )
     assert shown(rendered) == ["Here"] and not rendered.is_placeholder
+
+
+async def test_short_animations_end_and_endless_and_long_ones_turn_no_slide(browser, site):
+    markup = """<style>@keyframes fade {to {color: red}}</style>
+        <div style="animation: fade .9s" onanimationend="show('short')">a</div>
+        <div style="animation: fade 600s" onanimationend="show('long')">b</div>
+        <div style="animation: fade 600s infinite" id=endless>c</div>"""
+    script = "setTimeout(() => show(endless.getAnimations()[0].playState), 600)"
+    actions = [{"type": "executeJavascript", "script": script}]
+    assert shown(await browser.render(site.job("", markup, actions=actions))) == ["short", "paused"]
 
 
 async def test_shadow_roots_are_read_as_they_are_drawn(browser, site):
@@ -93,6 +96,15 @@ async def test_three_batches_that_load_on_scrolling_are_all_read(browser, site, 
     assert shown(await browser.render(job)) == numbers(24)
 
 
+async def test_a_batch_that_a_web_worker_makes_on_scrolling_is_waited_for(browser, site):
+    script = """const code = new Blob(['onmessage = () => setTimeout(postMessage, 200, "more")']);
+        const worker = new Worker(URL.createObjectURL(code));
+        worker.onmessage = event => show(event.data);
+        addEventListener('scroll', () => worker.postMessage(0), {once: true})"""
+    job = site.job(script, "<div style='height: 3000px'>A tall page</div>", max_scrolls=10)
+    assert shown(await browser.render(job)) == ["more"]
+
+
 @pytest.mark.parametrize("scrolls", [0, 2])
 async def test_an_endless_list_stops_at_max_scrolls(browser, site, scrolls):
     job = site.job(FEED.replace("BATCHES", "-1") + ON_SCROLL, LIST, max_scrolls=scrolls)
@@ -137,6 +149,38 @@ async def test_a_warm_tab_shows_its_next_page_nothing_of_the_last(browser, site,
     pages = [shown(await browser.render(site.job(REMEMBERS.replace("MORE", more)))) for _ in range(3)]
     assert pages == [["0,0,0,0,,,"]] * 3
     assert len(opened_tabs) == 1
+
+
+@pytest.mark.parametrize("first_route", ["", "#/first"])
+async def test_an_app_cannot_leave_anything_for_its_next_route(browser, site, first_route):
+    script = """show([document.cookie, localStorage.length, location.hash].join());
+        onhashchange = onpopstate = navigation.onnavigate = () => localStorage.a = document.cookie = 'a=1'"""
+    for route in (first_route, "#/second", "#/third"):
+        job = site.job(script, url=f"{site.url}/app{route}")
+        assert shown(await browser.render(job)) == [f",0,{route}"]
+
+
+async def test_a_warm_tab_gains_no_script_worlds(browser, site, monkeypatch):
+    """Chromium builds each of them again for every page, so a page would cost more than the one before."""
+    worlds, send = [], DevTools.send
+
+    async def counting(devtools, method, session="", /, **parameters):
+        if method == "Page.resetNavigationHistory":
+            worlds.append(await count_worlds(devtools, session))
+        return await send(devtools, method, session, **parameters)
+
+    async def count_worlds(devtools, session):
+        events = []
+        with monkeypatch.context() as patch:
+            patch.setitem(devtools._listeners, session, lambda name, _: events.append(name))
+            await send(devtools, "Runtime.enable", session)
+            await send(devtools, "Runtime.disable", session)
+        return events.count("Runtime.executionContextCreated")
+
+    monkeypatch.setattr(DevTools, "send", counting)
+    for _ in range(3):
+        await browser.render(site.job("show(1)"))
+    assert worlds == [2, 2, 2]  # the page's own, and that of read.js
 
 
 async def test_crawls_share_neither_a_tab_nor_a_script(browser, site, opened_tabs):

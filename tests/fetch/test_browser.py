@@ -21,28 +21,21 @@ from crawler.browser import reader, subrequests
 from crawler.browser.programs import available, find_program
 from crawler.browser.rendering import RenderJob
 from crawler.fetch.context import EXTENSION
-from tests.support.browsing import all_exit, browsing, descendants, serving, shown
+from tests.support.browsing import (
+    IN_ONE_BROWSER,
+    all_exit,
+    browser_fixture,  # noqa: F401
+    browsing,
+    descendants,
+    serving,
+    shown,
+    site_fixture,  # noqa: F401
+)
 
-pytestmark = [
-    pytest.mark.skipif(not available(), reason="needs Chromium"),
-    pytest.mark.asyncio(loop_scope="module"),
-]
-fixture = pytest_asyncio.fixture(loop_scope="module")
-
-
-@fixture
-async def site():
-    async with serving() as site:
-        yield site
-
-
-@pytest_asyncio.fixture(loop_scope="module", scope="module")
-async def browser():
-    async with browsing() as browser:
-        yield browser
+pytestmark = IN_ONE_BROWSER
 
 
-@fixture
+@pytest_asyncio.fixture(loop_scope="module")
 async def bystander():
     """Its address, for TCP and UDP. The test fails if either hears anything."""
     heard = []

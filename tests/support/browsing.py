@@ -6,10 +6,13 @@ from contextlib import aclosing, asynccontextmanager, suppress
 from types import SimpleNamespace
 
 import psutil
+import pytest
+import pytest_asyncio
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
 from crawler.browser.chromium import Browser
+from crawler.browser.programs import available
 from crawler.browser.rendering import RenderJob
 from crawler.content.document import Document
 from crawler.fetch.network import NetworkTransport
@@ -88,6 +91,25 @@ async def browsing():
                 render=lambda job, transport=network: browser.render(job, transport),
                 stop_when_idle=browser.stop_when_idle,
             )
+
+
+# A module of tests that share one browser imports the two fixtures, and takes these as its `pytestmark`.
+IN_ONE_BROWSER = [
+    pytest.mark.skipif(not available(), reason="needs Chromium"),
+    pytest.mark.asyncio(loop_scope="module"),
+]
+
+
+@pytest_asyncio.fixture(name="site", loop_scope="module")
+async def site_fixture():
+    async with serving() as site:
+        yield site
+
+
+@pytest_asyncio.fixture(name="browser", loop_scope="module", scope="module")
+async def browser_fixture():
+    async with browsing() as browser:
+        yield browser
 
 
 def shown(rendered):
