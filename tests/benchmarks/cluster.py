@@ -10,7 +10,7 @@ from tests.support.processes import Commands, RedisServer, wait_until
 
 class Cluster:
     def __init__(self, server, commands):
-        self.redis, self.commands = server.client, commands
+        self.server, self.redis, self.commands = server, server.client, commands
         self.output = commands.folder / "out/default"
         self.processes = {"Redis": server.process}
 
@@ -39,10 +39,15 @@ class Cluster:
         self._check()
         return int(self.redis.hget("crawler:default:stats", "pages") or 0)
 
+    def backlog(self):
+        """The records that the sink has yet to write."""
+        self._check()
+        return self.redis.xlen("crawler:default:results")
+
     def is_done(self):
         self._check()
         status = self.redis.hget("crawler:default:stats", "status")
-        return status not in (b"pending", b"running") and not self.redis.xlen("crawler:default:results")
+        return status not in (b"pending", b"running") and not self.backlog()
 
     def cpu(self):
         return {name: cpu_seconds(process.pid) for name, process in self.processes.items()}
@@ -60,10 +65,11 @@ class Cluster:
 
 
 @contextlib.contextmanager
-def cluster(*sink_options):
-    """With its sink running, and no worker yet."""
+def cluster(*sink_options, has_sink=True):
+    """With no worker yet."""
     with scratch() as folder, RedisServer() as server, Commands(folder) as commands:
         commands.env |= ENV | {"CRAWLER_REDIS_URL": server.url}
         running = Cluster(server, commands)
-        running.start("sink", "sink", "-o", "out", *sink_options)
+        if has_sink:
+            running.start("sink", "sink", "-o", "out", *sink_options)
         yield running
