@@ -122,7 +122,6 @@ class ClaimLoop:
             held=self._capacity.running,
             only_crawls=None if self._only_crawls is None else tuple(self._only_crawls),
             declined_versions=self._visits.declined_versions(),
-            early=self._visits.room_for_early(),
             large=large,
             shares=self._capacity.shares(),
         )

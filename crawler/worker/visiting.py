@@ -3,7 +3,6 @@
 import contextlib
 import logging
 from collections.abc import Awaitable, Callable
-from functools import partial
 
 from redis import RedisError
 
@@ -15,7 +14,6 @@ from crawler.model.reports import Postponed
 from crawler.visit.failure import LeaseLapsed, processing_failure
 from crawler.visit.visitor import Visit
 from crawler.worker.crawls import CrawlDeclined, ServedCrawl, ServedCrawls
-from crawler.worker.early import EarlyCommits
 from crawler.worker.outbox import Outbox
 
 _HAND_BACK_SECONDS = 0.25
@@ -31,17 +29,13 @@ class VisitRunner:
         outbox: Outbox,
         fail_crawl: Callable[[str, str], Awaitable[object]],
         downloads: Downloads,
-        early: EarlyCommits,
     ) -> None:
         self._crawls, self._outbox, self._fail_crawl = crawls, outbox, fail_crawl
-        self._downloads, self._early = downloads, early
+        self._downloads = downloads
         self._uncommitted: dict[Lease, tuple[ServedCrawl, Visit]] = {}
 
     def declined_versions(self) -> tuple[str, ...]:
         return self._crawls.declined_versions()
-
-    def room_for_early(self) -> int:
-        return self._early.room()
 
     async def run(self, lease: Lease) -> None:
         """Visit the lease's entry, and put the reports in the outbox."""
@@ -64,11 +58,10 @@ class VisitRunner:
 
     def forget(self, lease: Lease) -> None:
         self._uncommitted.pop(lease, None)
-        self._early.forget(lease)
         self._downloads.release(lease)
 
     async def _visit(self, crawl: ServedCrawl, lease: Lease) -> None:
-        visitor = crawl.visitors[lease.kind]
+        visitor = crawl.replays if lease.recording else crawl.visitors[lease.kind]
         visit = visitor.begin(lease)
         try:
             await visitor.run(visit)
@@ -77,13 +70,7 @@ class VisitRunner:
         except Exception as error:
             self._give_up(crawl, visit, error)
         self._uncommitted[lease] = crawl, visit
-        if self._early.must_wait(lease, visit.reports):
-            self._downloads.release(lease)
-            self._early.hold(
-                lease, visit.reports, partial(self._commit, crawl, visit), partial(self._hand_back, lease)
-            )
-        else:
-            self._commit(crawl, visit)
+        self._commit(crawl, visit)
 
     def _commit(self, crawl: ServedCrawl, visit: Visit) -> None:
         try:

@@ -7,10 +7,10 @@ from collections import Counter
 import pytest
 
 from crawler.frontier import keys
-from crawler.model.reports import SlotReleased
+from crawler.model.reports import Prefetched
 from crawler.urls.parts import site_of
 from tests.frontier.counters import check_counters
-from tests.support.driver import LOST, checked, discard, hop, page, retry
+from tests.support.driver import LOST, checked, discard, hop, link, page, retry
 
 
 class Web:
@@ -36,7 +36,7 @@ class Web:
 
 
 async def stall(frontier):
-    """As if every domain had waited long for its current depth, so that the next gets early leases."""
+    """As if every domain had waited long for its current depth, so that later pages are prefetched."""
     for domain, row in (await frontier.redis.hgetall(keys.of("c", "domains"))).items():
         if b"@stalled_at=" in row:
             await frontier.redis.hset(
@@ -48,8 +48,12 @@ async def stall(frontier):
 
 async def work_on(frontier, web, lease, stored):
     url = lease.target or lease.url
+    assert lease.recording in (None, url.encode())
     if lease.kind == "robots":
         await frontier.commit(checked(lease, b""))
+    elif lease.kind == "prefetch":
+        links = [link(each, lease.depth + 1) for each in web.links[url]]
+        await frontier.commit([Prefetched(lease, recording=url.encode(), links=links)])
     elif url in web.broken:
         await frontier.commit(discard(lease))
     elif url in web.redirects:
@@ -70,21 +74,17 @@ async def test_any_order_of_events_ends_with_the_models_pages(frontier, seed):
     ]
     web = Web(chance, domains)
     await frontier.start(*web.seeds, max_concurrent_per_domain=concurrency, ignore_robots=False, **limits)
-    held, stale, stored, parked = [], [], {}, set()
+    held, stale, stored = [], [], {}
 
     for _ in range(5000):
         event = chance.random()
         if event < 0.35 or not held:
             await stall(frontier)
-            held += await frontier.claim(chance.randint(1, 5), early=seed % 2 * 2)
+            held += await frontier.claim(chance.randint(1, 5))
         elif event < 0.85:
             lease = chance.choice(held)
-            if lease.is_early and await frontier.client.turns([lease]) == ["later"]:
-                await frontier.commit([SlotReleased(lease)])
-                parked.add(lease)
-            else:
-                held.remove(lease)
-                await work_on(frontier, web, lease, stored)
+            held.remove(lease)
+            await work_on(frontier, web, lease, stored)
         elif event < 0.9:
             await frontier.commit(retry(held.pop(), chance.choice([0, 0.002])))
         elif event < 0.95 and held[0].lapses < 3:
@@ -101,8 +101,12 @@ async def test_any_order_of_events_ends_with_the_models_pages(frontier, seed):
         status = await frontier.status()
         pages_held = [lease for lease in held if lease.kind == "page"]
         assert (status.pages, status.in_flight) == (len(stored), len(pages_held))
-        assert len({lease.url for lease in held}) == len(held) <= limits.get("max_concurrent_requests", 99)
-        requesting = [lease for lease in set(held) - parked if not lease.verdict]
+        assert (
+            len({(lease.kind, lease.url) for lease in held})
+            == len(held)
+            <= limits.get("max_concurrent_requests", 99)
+        )
+        requesting = [lease for lease in held if not (lease.verdict or lease.recording)]
         assert max(Counter(lease.domain for lease in requesting).values(), default=0) <= concurrency
         if status.ended:
             break

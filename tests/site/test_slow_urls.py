@@ -1,10 +1,11 @@
 """A slow URL holds up neither its site's requests nor the promise about depths."""
 
 import asyncio
+from collections import Counter
 
 import pytest
 
-from tests.support.site import answer, hang, html, in_turn, redirect
+from tests.support.site import answer, hang, html, in_turn, plain, redirect, status
 
 
 def after(site, paths, route):
@@ -18,32 +19,43 @@ def after(site, paths, route):
     return handle
 
 
-async def test_the_next_depth_is_fetched_meanwhile_and_depths_stay_the_shortest(site, crawl):
-    later = ["/b1", "/b2", "/b3"]
-    site.routes = {
-        "/": html("/slow", "/moved", "/a"),
-        "/slow": after(site, later, html("/c")),
-        "/moved": after(site, later, redirect("/b3")),
-        "/a": html(*later),
-        "/b1": html("/c"),
-        "/b2": html(title="b2"),
-        "/b3": html(title="b3"),
-        "/c": html("/d"),
-        "/d": html(title="d"),
+def depths(crawled):
+    return {page["final_url"].split("/", 3)[3]: page["depth"] for page in crawled.page_lines}
+
+
+def repeated(site):
+    return {path: count for path, count in Counter(site.paths()).items() if count > 1}
+
+
+async def test_a_chain_is_fetched_meanwhile_once_and_depths_stay_the_shortest(site, crawl):
+    site.routes = {f"/c{number}": html(f"/c{number + 1}", title=f"c{number}") for number in range(1, 6)}
+    site.routes |= {
+        "/": html("/c1", "/slow", "/zebra"),
+        "/slow": after(site, ["/end/", "/gone", "/flaky", "/foal"], html("/c5")),
+        "/zebra": html("/foal"),
+        "/foal": html(title="foal"),
+        "/c6": html("/end", "/gone", "/flaky", "/forbidden"),
+        "/end": redirect("/end/"),
+        "/end/": html(title="end"),
+        "/flaky": in_turn(status(500), html(title="flaky")),
+        "/robots.txt": plain("User-agent: *\nDisallow: /forbidden"),
     }
-    crawled = await crawl(site.url(), max_concurrent_per_domain=3, timeout_seconds=60, max_retries=0)
-    depths = {page["final_url"].rpartition("/")[2]: page["depth"] for page in crawled.page_lines}
-    assert depths == {"": 0, "slow": 1, "a": 1, "b3": 1, "b1": 2, "b2": 2, "c": 2, "d": 3}
-    assert [site.paths().count(path) for path in ("/b1", "/b2")] == [1, 1]
+    crawled = await crawl(site.url(), timeout_seconds=60, ignore_robots=False)
+    near = {"": 0, "c1": 1, "slow": 1, "zebra": 1, "c2": 2, "foal": 2, "c3": 3, "c4": 4}
+    assert depths(crawled) == near | {"c5": 2, "c6": 3, "end/": 4, "flaky": 4}
+    assert repeated(site) == {"/flaky": 2} and "/forbidden" not in site.paths()
+    fetched_at = {page["url"]: page["fetched_at"] for page in crawled.page_lines}
+    assert fetched_at[site.url("/c4")] < fetched_at[site.url("/slow")]
 
 
 @pytest.mark.parametrize(
-    "limit", [{"max_pages": 5}, {"max_pages_per_domain": 5}, {"max_concurrent_requests": 3}]
+    "limit", [{"max_pages": 5}, {"max_pages_per_domain": 5}, {"max_concurrent_requests": 2}]
 )
-async def test_early_pages_leave_room_for_the_slow_urls_retry(site, crawl, limit):
+async def test_prefetches_keep_within_the_limits_and_leave_room_for_the_retry(site, crawl, limit):
     leaves = [f"/b{number}" for number in range(6)]
     site.routes = {"/": html("/slow", "/a"), "/slow": in_turn(hang, html(title="Slow")), "/a": html(*leaves)}
     site.routes |= {leaf: html(title=leaf) for leaf in leaves}
     async with asyncio.timeout(60):
         crawled = await crawl(site.url(), timeout_seconds=2.5, **limit)
-    assert crawled.status.pages == (9 if "max_concurrent_requests" in limit else 5)
+    assert crawled.status.pages == len(set(site.paths())) == (9 if "max_concurrent_requests" in limit else 5)
+    assert repeated(site) == {"/slow": 2}

@@ -1,8 +1,5 @@
 -- Handing out leases: to each party its share, to its crawls in turn, and to a crawl's domains as they fell due.
 --
--- Under bfs a depth waits for the last one to end. If that takes long, the next depth gets *early* leases:
--- their requests are sent, but their workers commit them only when turns.lua says so.
---
 -- Grant:
 --   lease.id: text
 --   lease.crawl_name: text
@@ -18,7 +15,6 @@
 --   origin.trusted: flag
 --   origin.sends_credentials: flag
 --   origin.needs_address: flag
---   is_early: flag
 --   pace.limiter_delay: integer
 --   pace.limiter_concurrency: integer
 --   lease.delay: integer         Above 0 if it holds the domain's token.
@@ -28,6 +24,7 @@
 --   last_page: text?             For a probe, the URL that last gave a page on its origin.
 --   previous: json?              What a recrawl's previous folder knows of the URL.
 --   session: bytes?              The row of the session that its request belongs to.
+--   recording: bytes?            The response that a prefetch got, in place of a request.
 --   verdict: Verdict?            How it is to end without a request.
 
 local base = require('lib.base')
@@ -42,42 +39,41 @@ local order = require('lib.order')
 local origins = require('lib.origins')
 local paces = require('lib.paces')
 local parties = require('lib.parties')
+local prefetch = require('lib.prefetch')
 local queue = require('lib.queue')
 local ready = require('lib.ready')
 local schedule = require('lib.schedule')
 local sessions = require('lib.sessions')
 
 local call, now = redis.call, base.now
-local ORIGIN_RANK = constants.ORIGIN_RANK
-local ROUNDS, MOST_STEPS = 8, 1000
-local STALL_MS = 2000
+local ORIGIN_RANK, PREFETCH_RANK = constants.ORIGIN_RANK, domains.PREFETCH_RANK
+local ROUNDS, MOST_STEPS, MOST_RECORDINGS = 8, 1000, 8
 local UNATTENDED_MS = 500 -- workers poll more often than this
 
-local function grant(claim, domain, rank, entry, state, origin, verdict, is_early)
-  local crawl, pace = domain.crawl, paces.load(domain.name)
-  local previous = crawl.settings.recrawl == 1 and call('HGET', crawl.keys.previous, entry)
-  local id = claim.id_prefix .. base.integer(#claim.grants)
-  local lease = leases.open(id, domain, rank, entry, not verdict and pace or nil)
-  order.take(lease, state.target ~= '')
-  local counts = rank == ORIGIN_RANK and coverage.find(crawl, origins.name_of(entry))
+local function next_lease_id(claim)
+  return claim.id_prefix .. base.integer(#claim.grants)
+end
+
+-- Add a new lease to the claim, and return its Grant. `url` is the page's, as a recrawl would know it.
+local function grant(claim, lease, url, state, origin)
+  local crawl, domain, pace = lease.crawl, lease.domain, paces.load(lease.domain_name)
+  local counts = lease.rank == ORIGIN_RANK and coverage.find(crawl, origins.name_of(lease.entry))
   claim.grants[#claim.grants + 1] = {
     lease = lease, version = crawl.settings.version, epoch = crawl.stats.epoch, state = state, origin = origin,
-    pace = pace, failing = domain.failures > 0, previous = previous, verdict = verdict,
-    drainer = crawl.settings.drainer, last_page = counts and counts.last_page, is_early = is_early,
-    session = sessions.row_for(crawl, domain.name), party = ready.party_of(crawl),
+    pace = pace, failing = domain.failures > 0, drainer = crawl.settings.drainer, party = ready.party_of(crawl),
+    previous = crawl.settings.recrawl == 1 and call('HGET', crawl.keys.previous, url),
+    last_page = counts and counts.last_page, session = sessions.row_for(crawl, domain.name),
+    verdict = false, recording = false,
   }
-  if lease.has_slot and origin.address then require('lib.addresses').reserve(lease, origin.address) end
-  if is_early then
-    claim.early = claim.early - 1
-  elseif state.notes == '' then -- not the slow URL's retry
-    domain.stalled_at = 0
+  if lease.has_slot then
+    if origin.address then require('lib.addresses').reserve(lease, origin.address) end
+    paces.leave_line(pace, crawl)
   end
-  if lease.has_slot then paces.leave_line(pace, crawl) end
   if crawl.stats.status == 'pending' then crawls.set(crawl, 'status', 'running') end
-  if rank ~= ORIGIN_RANK then claim.large = claim.large - 1 end
+  if lease.rank ~= ORIGIN_RANK then claim.large = claim.large - 1 end
   claim.wanted = claim.large > 0 and claim.wanted - 1 or 0
   if domain.failures > 0 then claim.failing = claim.failing - 1 end
-  if state.lapses >= constants.SUSPECT_LAPSES and not verdict then claim.wanted = 0 end -- it runs alone
+  return claim.grants[#claim.grants]
 end
 
 -- Whether a crawl has been due for a while and no worker has come for it. It must not hold up a line.
@@ -123,34 +119,57 @@ local function adopt_crawl_delay(domain, origin)
   end
 end
 
--- For a domain whose next depth must wait: when to look again, or nil if it may have an early lease.
-local function stalled_until(claim, domain)
-  local crawl = domain.crawl
-  if domain.stalled_at == 0 then domain.stalled_at, domain.changed = now, true end
-  if now < domain.stalled_at + STALL_MS then return domain.stalled_at + STALL_MS end
-  local leaves_room = crawl.stats.leases + 1 < crawl.settings.max_requests -- for the slow URL's retry
-  if claim.early <= 0 or not leaves_room then return now + paces.RECHECK_MS end
+-- Whether the origin may be sent a request now. If not, the domain will be looked at again.
+local function may_request(claim, domain, origin)
+  if domain.failures > 0 and claim.failing <= 0 then return step_aside(domain, now + paces.RECHECK_MS) end
+  if must_wait(claim, domain, paces.load(domain.name)) then return false end
+  local turn = origin.address and require('lib.addresses').wait_until(domain, origin.address)
+  if turn then return step_aside(domain, turn) end
+  domain.requested = true
+  return true
+end
+
+-- For a domain whose next entry must wait for others: try to lease a prefetch. Returns whether to try again.
+local function serve_prefetch(claim, domain)
+  if domain.crawl.settings.breadth_first == 0 then return step_aside(domain) end
+  local starts_at = prefetch.starts_at(domain)
+  if starts_at > now then return step_aside(domain, starts_at) end
+  local url, depth = prefetch.peek(domain)
+  if not url then return step_aside(domain) end
+  local state = queue.read_state(domain.crawl, url, depth)
+  local origin = origins.load(domain.crawl, origins.name_of(url))
+  if not prefetch.is_worthwhile(domain, url, state, origin) then
+    prefetch.mark_taken(domain, url, depth)
+    return true
+  end
+  adopt_crawl_delay(domain, origin)
+  if not may_request(claim, domain, origin) then return false end
+  local entry = prefetch.begin(domain, url, depth)
+  local lease = leases.open(next_lease_id(claim), domain, PREFETCH_RANK, entry, paces.load(domain.name))
+  grant(claim, lease, url, state, origin)
+  return true
+end
+
+-- For a domain that has no entry to lease, and why. Returns whether to try again.
+local function serve_idle(claim, domain, why)
+  if why == 'max_pages_per_domain' then call('SADD', domain.crawl.keys.capped, domain.name) end
+  if why == 'empty' and domain.has_prefetches and domains.unfinished(domain) == 0 then prefetch.sweep(domain) end
+  if why == 'depth' or (why == 'empty' and domain.has_prefetches) then return serve_prefetch(claim, domain) end
+  return step_aside(domain)
 end
 
 -- Try to lease the domain's next entry. Returns whether to try again.
 local function serve_entry(claim, domain)
   local crawl = domain.crawl
-  local rank, why, held_rank = domains.next_rank(domain)
-  local is_early = why == 'depth' and held_rank >= 0
-  if is_early then
-    local at = stalled_until(claim, domain)
-    if at then return step_aside(domain, at) end
-    rank = held_rank
-  end
-  if not rank then
-    if why == 'max_pages_per_domain' then call('SADD', crawl.keys.capped, domain.name) end
-    return step_aside(domain)
-  end
-  local pace = paces.load(domain.name)
-  if domain.requested and must_wait(claim, domain, pace) then return false end -- spares reading the entry
+  local rank, why = domains.next_rank(domain)
+  if not rank then return serve_idle(claim, domain, why) end
+  local pace, may_be_recorded = paces.load(domain.name), domain.has_prefetches and rank > 0
+  local needs_turn = domain.requested and not may_be_recorded
+  if needs_turn and must_wait(claim, domain, pace) then return false end -- spares reading the entry
   local entry = queue.peek(domain, rank)
   local state = queue.read_state(crawl, entry, rank)
-  local origin_name = origins.name_of(state.target ~= '' and state.target or entry)
+  local url = state.target ~= '' and state.target or entry
+  local origin_name = origins.name_of(url)
   local origin = origins.load(crawl, origin_name)
   if rank == ORIGIN_RANK and origin.verdict and origin_name == origins.name_of(entry) and not sessions.is_login(entry) then
     queue.remove(domain, rank, entry) -- there is nothing left to ask
@@ -160,8 +179,8 @@ local function serve_entry(claim, domain)
   local verdict = lapse_verdict(state) or origin.verdict
   if not verdict and rank >= 0 and (domain.has_misses or state.same_as ~= '') then
     local decision
-    decision, verdict = require('lib.screening')(domain, rank, entry, state, is_early)
-    if decision == 'wait' then return step_aside(domain) end
+    decision, verdict = require('lib.screening')(domain, rank, entry, state)
+    if decision == 'wait' then return serve_prefetch(claim, domain) end
     if decision == 'set_aside' then return true end
   end
   if not verdict and rank ~= ORIGIN_RANK then
@@ -172,14 +191,20 @@ local function serve_entry(claim, domain)
     end
     adopt_crawl_delay(domain, origin)
   end
-  if not verdict then
-    if domain.failures > 0 and claim.failing <= 0 then return step_aside(domain, now + paces.RECHECK_MS) end
-    if must_wait(claim, domain, pace) then return false end
-    local turn = origin.address and require('lib.addresses').wait_until(domain, origin.address)
-    if turn then return step_aside(domain, turn) end
-    domain.requested = true
-  end
-  grant(claim, domain, rank, entry, state, origin, verdict, is_early)
+  local recording, is_under_way
+  if may_be_recorded and not verdict then recording, is_under_way = prefetch.find(domain, url) end
+  if is_under_way then return serve_prefetch(claim, domain) end
+  local needs_request = not (verdict or recording)
+  if needs_request and not may_request(claim, domain, origin) then return false end
+  local lease = leases.open(next_lease_id(claim), domain, rank, entry, needs_request and pace or nil)
+  order.take(lease, state.target ~= '')
+  local granted = grant(claim, lease, entry, state, origin)
+  granted.verdict, granted.recording = verdict, recording
+  if may_be_recorded then prefetch.note_leased(domain, url, rank) end
+  if state.notes == '' then domain.stalled_at = 0 end -- not the slow URL's retry
+  if state.lapses >= constants.SUSPECT_LAPSES and not verdict then claim.wanted = 0 end -- it runs alone
+  if recording then claim.recordings = claim.recordings - 1 end
+  if claim.recordings == 0 then claim.wanted = 0 end
   return true
 end
 
@@ -226,7 +251,7 @@ end
 -- Lease up to `wanted` entries, and return their Grants. Their ids start with `id_prefix`.
 return function(demand, wanted, id_prefix)
   local claim = {
-    demand = demand, wanted = wanted, failing = demand.failing, early = demand.early, id_prefix = id_prefix,
+    demand = demand, wanted = wanted, failing = demand.failing, recordings = MOST_RECORDINGS, id_prefix = id_prefix,
     large = demand.large, steps = MOST_STEPS, grants = {},
   }
   parties.enter_due(demand, wanted)

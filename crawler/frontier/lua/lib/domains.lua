@@ -10,6 +10,7 @@ local level_row = require('rows.level')
 
 local call = redis.call
 local ORIGIN_RANK, SITEMAP_RANK = constants.ORIGIN_RANK, constants.SITEMAP_RANK
+local PREFETCH_RANK = ORIGIN_RANK - 1 -- of leases that have no entry in any queue: see prefetch.lua
 local BACKLOG_SIZE = 100
 
 -- Nil only when the crawl has run out of domain numbers.
@@ -71,25 +72,24 @@ end
 local function has_earlier(domain, rank)
   for other, level in pairs(domain.levels) do
     local order = other == SITEMAP_RANK and sitemap_order(domain.crawl) or other
-    if other ~= ORIGIN_RANK and order < rank and level.waiting + level.open > 0 then return true end
+    if other > ORIGIN_RANK and order < rank and level.waiting + level.open > 0 then return true end
   end
   return false
 end
 
--- The rank to serve next. Or nil, the reason why there is none, and any rank that is held back.
+-- The rank to serve next. Or nil, and the reason why there is none.
 local function next_rank(domain)
   local settings = domain.crawl.settings
   local best, best_order, barrier = nil, nil, math.huge
   for rank, level in pairs(domain.levels) do
     local order = rank == SITEMAP_RANK and sitemap_order(domain.crawl) or rank
     if level.waiting > 0 and (not best or order < best_order) then best, best_order = rank, order end
-    if level.open > 0 and order < barrier and (rank == ORIGIN_RANK or settings.breadth_first == 1) then
-      barrier = order
-    end
+    local holds_back = rank == ORIGIN_RANK or (settings.breadth_first == 1 and rank ~= PREFETCH_RANK)
+    if level.open > 0 and order < barrier and holds_back then barrier = order end
   end
   if not best then return nil, 'empty' end
   if best ~= ORIGIN_RANK and is_at_limit(domain) then return nil, 'max_pages_per_domain' end
-  if best_order > barrier then return nil, barrier == ORIGIN_RANK and 'robots' or 'depth', best end
+  if best_order > barrier then return nil, barrier == ORIGIN_RANK and 'robots' or 'depth' end
   return best
 end
 
@@ -130,5 +130,5 @@ end
 
 return {
   load = load, level_of = level_of, unfinished = unfinished, is_at_limit = is_at_limit, has_earlier = has_earlier,
-  next_rank = next_rank, save = save,
+  next_rank = next_rank, save = save, PREFETCH_RANK = PREFETCH_RANK,
 }

@@ -86,7 +86,7 @@ end
 -- Take an entry out of its queue. With `pace`, the lease takes one of the domain's slots.
 local function open(id, domain, rank, entry, pace)
   local crawl = domain.crawl
-  queue.remove(domain, rank, entry)
+  if rank ~= domains.PREFETCH_RANK then queue.remove(domain, rank, entry) end
   local lease = {
     id = id, crawl = crawl, crawl_name = crawl.name, domain = domain, domain_name = domain.name,
     rank = rank, entry = entry, claimed_at = now, has_slot = pace ~= nil,
@@ -125,6 +125,10 @@ end
 
 -- Put a leased entry back, first in its rank. `how` may give another `domain`, a `wait`, or `last`.
 local function requeue(lease, sent, how)
+  if lease.rank == domains.PREFETCH_RANK then
+    require('lib.prefetch').abandon(lease, sent)
+    return finish(lease, sent)
+  end
   local domain = how.domain or lease.domain
   if how.wait and how.wait > 0 then
     queue.push_later(domain, lease.rank, lease.entry, now + how.wait)
