@@ -69,6 +69,8 @@ class Fetched:
     raw: bytes = b""
     """The body as received, still content-encoded."""
     body: bytes = b""
+    fetched_at: str | None = None
+    """As output files write it. It is set only if the response was kept for later."""
 
     def values(self, name: bytes) -> list[bytes]:
         return [value for field, value in self.response.headers.raw if field.lower() == name]

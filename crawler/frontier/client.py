@@ -50,7 +50,7 @@ def _lease(grant: Any, valid_until: float) -> Lease:
         party=grant.party,
         last_page=grant.last_page or None,
         needs_address=grant.origin_needs_address,
-        is_early=grant.is_early,
+        recording=grant.recording,
         valid_until=valid_until,
     )
 
@@ -112,11 +112,6 @@ class RedisFrontier:
             reply.wait_ms / 1000,
             reply.finished,
         )
-
-    async def turns(self, leases: Sequence[Lease]) -> list[str]:
-        """For each early lease, when it may be committed: now, later or never."""
-        turns: list[str] = (await self._client.run("turns", lease_ids=[each.id for each in leases])).turns
-        return turns
 
     def renew(self, leases: Sequence[Lease]) -> list[bool]:
         valid_until = time.monotonic() + _SAFE_SECONDS

@@ -33,6 +33,7 @@ _PLAIN_KEYS = (
     "failed", "challenging", "stranded", "checkpoint", "sink", "coverage", "address_turns",
     "fates", "given_seeds", "sent_urls", "webhook",
     "shapes", "fruitless", "sketches", "sessions",
+    "prefetches", "recordings",
 )  # fmt: skip
 CRAWL_KEYS = {key: key for key in _PLAIN_KEYS} | {
     "site_files": "chores",

@@ -98,6 +98,8 @@ DOMAIN = Row(
     added={
         "address_turn": INTEGER,  # when its turn at a busy IP address comes
         "stalled_at": INTEGER,  # since when its next depth has waited for the last one
+        "has_prefetches": FLAG,  # see lua/lib/prefetch.lua
+        "queued_when_offered": INTEGER,  # how many pages were waiting when it last offered them for that
         "has_misses": FLAG,  # so its URLs' shapes are worth looking up
         "paths_watched": INTEGER,  # leases that joined its `order` since its last miss
         "queries_watched": INTEGER,

@@ -14,7 +14,7 @@ FATAL_LAPSES = 5
 """An entry whose lease has lapsed this often is discarded."""
 SITEMAP_RANK = -1
 
-EntryKind = Literal["page", "robots", "probe", "sitemap", "login"]
+EntryKind = Literal["page", "robots", "probe", "sitemap", "login", "prefetch"]
 
 
 class Link(NamedTuple):
@@ -108,8 +108,8 @@ class Lease:
     """What Redis kept of its session when it was claimed. See visit/session/state.py."""
     needs_address: bool = False
     """The frontier must be told the host's IP address before the request may be sent."""
-    is_early: bool = False
-    """A slow URL of an earlier depth has not ended, and this lease's commit must wait for it."""
+    recording: bytes | None = None
+    """What a prefetch got for its URL. Such a lease has no token. See visit/recording.py."""
     valid_until: float
     """On this process's monotonic clock, a little before the lease lapses in Redis."""
     deadline: float = math.inf
@@ -122,7 +122,7 @@ class Lease:
 
     @property
     def may_be_large(self) -> bool:
-        return self.kind in ("page", "sitemap")
+        return self.kind in ("page", "sitemap", "prefetch")
 
 
 class Share(NamedTuple):
@@ -143,8 +143,6 @@ class Demand(NamedTuple):
     """The names of the crawls that a caller's own worker serves. None is every crawl but the reserved."""
     declined_versions: tuple[str, ...] = ()
     """The crawls that this worker cannot serve, by `Lease.version`."""
-    early: int = 0
-    """How many of the leases may be early ones."""
     large: int = 1_000_000
     """How many may be for pages and sitemaps, whose bodies can be large."""
     shares: tuple[Share, ...] = ()

@@ -223,3 +223,11 @@ class SessionChecked(Ending):
 @dataclass(slots=True)
 class SitemapRead(Ending):
     packed_record: bytes
+
+
+@dataclass(slots=True, kw_only=True)
+class Prefetched(Ending):
+    """What a prefetch has recorded for its page's own visit, and the links to prefetch next."""
+
+    recording: bytes | None
+    links: Sequence[Link]

@@ -48,7 +48,7 @@ def _member(fetched: Fetched, headers: list[tuple[bytes, bytes]], body: bytes) -
 
     return warc_records(
         url=fetched.url,
-        date=timestamp(),
+        date=fetched.fetched_at or timestamp(),
         http_version=fetched.response.http_version,
         status=fetched.status,
         reason=fetched.response.reason_phrase,

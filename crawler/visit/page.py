@@ -71,7 +71,8 @@ class PageVisitor(Visitor):
         if not self.session.admits(visit):
             return
         conditions = recrawl.conditions(visit.lease, visit.url)
-        fetched = await self.requester.request(visit, partial(self.listings.allowance, visit), conditions)
+        request = partial(self.requester.request, visit, partial(self.listings.allowance, visit), conditions)
+        fetched = await (visit.recording.response(request) if visit.recording else request())
         if not self.session.accepts_response(visit, fetched):
             return
 
@@ -109,6 +110,8 @@ class PageVisitor(Visitor):
         relations = link_hints.relations(document, fetched.headers.get("link", ""))
         nofollow = "nofollow" in directives or await self.links.is_external(visit)
         extras |= self._queue_links(visit, fetched, document, relations, nofollow=nofollow)
+        if visit.lease.kind == "prefetch":  # the rest is for the page's own visit: see prefetch.py
+            return
         self.page_robots.refuse_noindex(visit, directives)
         self._apply_filters(visit, document)
         if self.options.extract_model:

@@ -58,7 +58,7 @@ def _fields(lease: Lease, fetched: Fetched, body_hash: str) -> dict[str, Any]:
         "headers": fetched.headers,
         "content_type": fetched.headers.get("content-type", ""),
         "depth": lease.depth,
-        "fetched_at": timestamp(),
+        "fetched_at": fetched.fetched_at or timestamp(),
         "title": None,
         "link_count": 0,
         "rendered_with": "http",

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from crawler.browser.rendering import OVERHEAD_SECONDS, TOO_LARGE, Rendered, png_data_url
@@ -81,7 +81,8 @@ class Renderer:
                 reason = f"{self._required_by} needs a worker that has a browser"
                 raise Failure("processing_error", reason, retryable=True)
             return None
-        result = await self._run_job(visit, fetched, document)
+        run_job = partial(self._run_job, visit, fetched, document)
+        result = await (visit.recording.rendering(run_job) if visit.recording else run_job())
         if result.navigated_to:
             return _navigation(visit, result.navigated_to, result, challenged)
         if (

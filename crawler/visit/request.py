@@ -101,7 +101,7 @@ class Requester:
             self._report_health(visit, time.monotonic() - started, pause_seconds)
         if pause_seconds > limits.RETRY_AFTER_SECONDS:
             raise self._give_up_origin(visit, pause_seconds)
-        if fetched.status in _NOT_PAGES and lease.kind == "page":
+        if fetched.status in _NOT_PAGES and lease.kind in ("page", "prefetch"):
             reason = f"HTTP {fetched.status}, which {_NOT_PAGES[fetched.status]}"
             raise Failure("http_error", reason, status=fetched.status)
         return fetched

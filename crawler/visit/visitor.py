@@ -3,12 +3,16 @@
 import random
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from crawler.model.leases import Lease
 from crawler.model.options import Options
 from crawler.model.reports import AddressFound, FailedLocally, Postponed, Report
 from crawler.urls.parts import site_of
 from crawler.visit.failure import AddressUnreported, Failure
+
+if TYPE_CHECKING:
+    from crawler.visit.recording import Recording
 
 CLUSTER_PATIENCE = 180
 """How long a cluster waits for an outage to end, in multiples of `backoff_max_seconds`: three hours."""
@@ -30,6 +34,8 @@ class Visit:
     """Of the response, once there is one."""
     sitemaps: list[str] = field(default_factory=list)
     """For a seed, the sitemaps to queue when it ends."""
+    recording: "Recording | None" = None
+    """In a prefetch, it keeps the answers. In the page's own visit, it gives them again."""
     reports: list[Report] = field(default_factory=list)
     """What to commit. The last one ends the lease."""
 

@@ -21,6 +21,7 @@ from crawler.visit.model_line import ModelLine
 from crawler.visit.origin import ProbeVisitor, RobotsVisitor
 from crawler.visit.page import PageVisitor
 from crawler.visit.page_robots import PageRobots
+from crawler.visit.prefetch import PrefetchVisitor, ReplayVisitor
 from crawler.visit.reading import BodyReader
 from crawler.visit.render import Renderer
 from crawler.visit.request import Requester
@@ -111,8 +112,10 @@ class CrawlAssembler:
             transport=transport,
             frontier=plugins.wrap(self.outbox),
             pages=pages,
+            replays=ReplayVisitor(options=options, pages=pages, downloads=self.downloads),
             visitors={
                 "page": pages,
+                "prefetch": PrefetchVisitor(options=options, pages=pages),
                 "robots": robots_visitor,
                 "probe": ProbeVisitor(options=options, requester=requester),
                 "login": LoginVisitor(options=options, requester=requester),

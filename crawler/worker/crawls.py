@@ -37,6 +37,8 @@ class ServedCrawl:
     transport: httpx.AsyncBaseTransport
     frontier: Frontier
     pages: PageVisitor
+    replays: Visitor
+    """For the pages whose leases come with a recording."""
     visitors: Mapping[EntryKind, Visitor]
 
 

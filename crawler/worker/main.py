@@ -19,7 +19,6 @@ from crawler.worker.alarm import Alarm
 from crawler.worker.assembly import CrawlAssembler
 from crawler.worker.claim_loop import LINGER_SECONDS, ClaimLoop
 from crawler.worker.crawls import ServedCrawls
-from crawler.worker.early import EarlyCommits
 from crawler.worker.jobs import (
     JobServer,
     housekeeping_settings,
@@ -52,7 +51,7 @@ async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Even
         outbox.commit(report.lease, [report])
         alarm.ring_within(LINGER_SECONDS / 2)
 
-    downloads, early = Downloads(), EarlyCommits(frontier.turns, report_now, alarm.ring)
+    downloads = Downloads()
     assembler = CrawlAssembler(
         admin=admin,
         outbox=outbox,
@@ -69,7 +68,7 @@ async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Even
         frontier=frontier,
         outbox=outbox,
         alarm=alarm,
-        visits=VisitRunner(crawls, outbox, admin.fail, downloads, early),
+        visits=VisitRunner(crawls, outbox, admin.fail, downloads),
         downloads=downloads,
         known_links=known_links,
         concurrency=setup.concurrency,
@@ -88,7 +87,6 @@ async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Even
         JobServer(server, queues, crawls, model).run(),
         serve_documents(server.url, jobs.document_queue),
         _ring_on_new_work(server, alarm),
-        early.run(),
     ]
     if setup.does_housekeeping:
         duties.append(serve_queue(server.url, housekeeping_settings(server)))

@@ -24,7 +24,9 @@ local call = redis.call
 local function queue_stranded(crawl)
   for _, row in ipairs(call('HVALS', crawl.keys.stranded)) do
     local lease = lease_row.parse(row)
-    queue.push(domains.load(crawl, lease.domain_name), lease.rank, lease.entry, true)
+    if lease.rank ~= domains.PREFETCH_RANK then
+      queue.push(domains.load(crawl, lease.domain_name), lease.rank, lease.entry, true)
+    end
   end
   call('DEL', crawl.keys.stranded)
 end

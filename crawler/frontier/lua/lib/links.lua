@@ -153,4 +153,5 @@ end
 
 return {
   admit = admit, advance = advance, offer = offer, unskip = unskip, mark_seen = mark_seen, widen_scope = widen_scope,
+  is_in_scope = is_in_scope,
 }

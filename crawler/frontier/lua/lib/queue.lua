@@ -83,6 +83,13 @@ local function peek(domain, rank)
   return entry or error('the queue of ' .. domain.name .. ' is shorter than its count')
 end
 
+-- The first `most` entries of a rank.
+local function front(domain, rank, most)
+  local key, low = range_of(domain, rank)
+  local high = format('(%.17g', low + 1 / DOMAINS)
+  return call('ZRANGEBYSCORE', key, format('%.17g', low), high, 'LIMIT', '0', base.integer(most))
+end
+
 local function remove(domain, rank, entry)
   call('ZREM', (range_of(domain, rank)), entry)
   local level = domains.level_of(domain, rank)
@@ -120,5 +127,5 @@ end
 
 return {
   add = add, push = push, push_later = push_later, promote = promote, peek = peek, remove = remove,
-  length = length, read_state = read_state, write_state = write_state,
+  front = front, length = length, read_state = read_state, write_state = write_state,
 }

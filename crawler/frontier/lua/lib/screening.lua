@@ -14,10 +14,8 @@ end
 
 -- Returns 'wait' until the entries before it have ended, 'set_aside' if the entry has left the queue,
 -- or nil and perhaps a Verdict if it is to be leased.
-return function(domain, rank, entry, state, is_early)
-  -- Early leases wait for this rank, so it must not wait for them.
-  local is_whole_domain = is_early or domain.crawl.settings.breadth_first == 0
-  local open = is_whole_domain and math.max(domain.in_flight, is_early and 1 or 0) or domain.levels[rank].open
+return function(domain, rank, entry, state)
+  local open = domain.crawl.settings.breadth_first == 0 and domain.in_flight or domain.levels[rank].open
   if state.same_as ~= '' then
     local original, may_come = owners.expected_original(domain.crawl, entry, state)
     if original then return nil, as_duplicate(domain, rank, entry, state, original) end
