@@ -1,5 +1,6 @@
 """The `crawler` command. Each command is imported only when it is run, so that help is quick."""
 
+import gc
 import inspect
 import os
 import sys
@@ -80,6 +81,7 @@ def _run() -> Any:
 
 def main() -> NoReturn:
     warnings.simplefilter("ignore", DeprecationWarning)
+    gc.set_threshold(100_000)  # imports make many objects, and next to no garbage
     try:
         status = _run()
         sys.stdout.flush()

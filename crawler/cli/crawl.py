@@ -5,6 +5,7 @@ import contextlib
 import os
 import sys
 import time
+from collections.abc import Coroutine
 from typing import Any
 
 from crawler.cli import display
@@ -16,7 +17,7 @@ from crawler.frontier.connection import OUTAGE
 from crawler.frontier.status import crawl_status
 from crawler.plugins.collection import Plugins
 from crawler.runs.crawl import CrawlRun
-from crawler.runs.process import cores, stop_on_signals
+from crawler.runs.process import cores, start_workers_early, stop_on_signals
 from crawler.runs.refresh import RefreshRun
 
 _PLAIN_LINE_SECONDS = 5
@@ -39,7 +40,7 @@ async def _show_progress(run: CrawlRun | RefreshRun) -> None:
 @with_flags(
     *(name for name in Config.model_fields if name not in CRAWL_OPTIONS), *CRAWL_OPTIONS, config_file=True
 )
-async def crawl_command(*url: str, **given: Any) -> int:
+def crawl_command(*url: str, **given: Any) -> Coroutine[Any, Any, int]:
     """Crawl sites into a folder. The same command again resumes.
 
     Parameters
@@ -48,6 +49,11 @@ async def crawl_command(*url: str, **given: Any) -> int:
         The seeds. example.com means https://example.com/.
     """
     config = configure(given, url, workers=cores(), output_dir=DEFAULT_OUTPUT_DIR)
+    start_workers_early(config.workers)
+    return _crawl(config)
+
+
+async def _crawl(config: Config) -> int:
     run = CrawlRun(config, Plugins.load(config.plugins))
     return await run_to_the_end(run, stop_on_signals(run.stop))
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import time
+from collections.abc import Coroutine
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from crawler.cli.flags import CRAWL_OPTIONS, configure, with_flags
 from crawler.config import Config
 from crawler.errors import CrawlerError, Refusal, UsageError
 from crawler.plugins.collection import Plugins
-from crawler.runs.process import cores, exit_status, stop_on_signals
+from crawler.runs.process import cores, exit_status, start_workers_early, stop_on_signals
 from crawler.runs.refresh import FIXED_BY_THE_FOLDER, RefreshRun
 
 _RUN_FIELDS = [name for name in Config.model_fields if name not in (*CRAWL_OPTIONS, *FIXED_BY_THE_FOLDER)]
@@ -21,7 +22,7 @@ _LOOK_SECONDS = 60
 
 
 @with_flags(*_RUN_FIELDS, *CRAWL_OPTIONS, config_file=True)
-async def refresh_command(folder: Path, /, *, every: str | None = None, **given: Any) -> int:
+def refresh_command(folder: Path, /, *, every: str | None = None, **given: Any) -> Coroutine[Any, Any, int]:
     """Recrawl a folder in place, with its own seeds and options, and write changes.jsonl.
 
     An option that you name replaces the folder's own. The same command again resumes.
@@ -33,8 +34,14 @@ async def refresh_command(folder: Path, /, *, every: str | None = None, **given:
     every
         Refresh now, and again at this interval, such as 30m, 24h or 7d.
     """
-    config, stop = configure(given, workers=cores()), asyncio.Event()
+    config = configure(given, workers=cores())
     interval_seconds = parse_duration(every, "--every") if every is not None else None
+    start_workers_early(config.workers)
+    return _refresh(folder, config, interval_seconds)
+
+
+async def _refresh(folder: Path, config: Config, interval_seconds: float | None) -> int:
+    stop = asyncio.Event()
     plugins, signals = Plugins.load(config.plugins), stop_on_signals(stop)
 
     async def refresh_once() -> int:

@@ -9,7 +9,7 @@ from crawler.content.readable import UNSEEN
 
 _HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
 _STATUSES = frozenset({200, 202, 403, 503})
-_MOST_BYTES, _TINY_BYTES, _HEAD_BYTES = 512 * 1024, 4096, 2048
+_MOST_BYTES, _TINY_BYTES = 512 * 1024, 4096
 _SHORT_TEXT, _MOST_TEXT, _MOST_LINKS = 200, 1500, 12
 
 # Found on interstitials only, unlike the sensors and widgets that the same vendors add to ordinary pages.
@@ -53,7 +53,7 @@ def is_challenge(status: int, headers: Mapping[str, str], body: bytes) -> bool:
             return True
     if status not in _STATUSES or len(body) > _MOST_BYTES:
         return False
-    title = body.find(b"<title", 0, _HEAD_BYTES)
+    title = body.find(b"<title")
     titled = _TITLES.match(body, body.find(b">", title) + 1) if title >= 0 else None
     suspect = bool(titled) or status != 200
     # Nearly every page leaves here: it is a 200 with an ordinary title, and not a bare script.

@@ -15,7 +15,8 @@ import orjson
 from crawler.errors import CrawlerError
 from crawler.frontier.client import process_id
 from crawler.frontier.connection import OUTAGE
-from crawler.local.signals import STOP_SECONDS, send
+from crawler.local.forks import take_forked_worker
+from crawler.local.signals import STOP_SECONDS, ChildProcess, send
 from crawler.tasks import background
 
 log = logging.getLogger("crawler")
@@ -35,7 +36,7 @@ class WorkerProcesses:
 
     def __init__(self, count: int) -> None:
         self._count = count
-        self._children: list[asyncio.subprocess.Process] = []
+        self._children: list[ChildProcess] = []
 
     async def __aenter__(self) -> Self:
         self._children = [await self._spawn() for _ in range(self._count)]
@@ -50,8 +51,8 @@ class WorkerProcesses:
             await child.wait()
 
     @staticmethod
-    async def _spawn() -> asyncio.subprocess.Process:
-        return await asyncio.create_subprocess_exec(
+    async def _spawn() -> ChildProcess:
+        return take_forked_worker() or await asyncio.create_subprocess_exec(
             *(sys.executable, "-P", "-m", "workers.child"),
             env=child_environment(),
             stdin=asyncio.subprocess.PIPE,
@@ -80,7 +81,8 @@ class WorkerProcesses:
             worker_id = process_id()
             assert child.stdin
             # The settings go by pipe, and not as arguments, because they hold secrets.
-            child.stdin.write(orjson.dumps(settings | {"worker_id": worker_id}) + b"\n")
+            with contextlib.suppress(BrokenPipeError):  # it has died already
+                child.stdin.write(orjson.dumps(settings | {"worker_id": worker_id}) + b"\n")
             status = await child.wait()
             if status == os.EX_CONFIG:
                 raise CrawlerError("a worker cannot start, for the reason above")

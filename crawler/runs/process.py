@@ -16,6 +16,7 @@ import uvloop
 
 from crawler.errors import printable
 from crawler.limits import MIB
+from crawler.local import forks
 from crawler.wording import for_command_line
 
 T = TypeVar("T")
@@ -59,6 +60,17 @@ def prepare_process() -> None:
     _keep_freed_memory()
     gc.freeze()
     gc.set_threshold(20_000, 20, 20)
+
+
+def start_workers_early(count: int | None) -> None:
+    """Where that is safe, import what a worker needs and fork them. Call it before `run_process`."""
+    if count and forks.can_fork():
+        from crawler.runs import child
+        from crawler.urls.parts import has_public_suffix
+
+        has_public_suffix("example.com")  # loads the list
+        gc.freeze()  # or each fork's collector would copy all these pages
+        forks.fork_workers(count, child.main)
 
 
 def run_process(main: Coroutine[Any, Any, T]) -> T:

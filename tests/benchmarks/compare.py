@@ -16,12 +16,11 @@ from urllib.parse import urlsplit
 import orjson
 
 from tests.benchmarks import nginx
-from tests.benchmarks.measure import CRAWLER, Crashed, metered, run, scratch
+from tests.benchmarks.measure import CRAWLER, PEERS_PYTHON, Crashed, metered, run, scratch
 from tests.benchmarks.peers.job import REQUESTS_A_SITE, REQUESTS_AT_ONCE
 from tests.benchmarks.report import Report, add_choices, command_line, progress
-from tests.support.processes import REPO, RedisServer
+from tests.support.processes import RedisServer
 
-PEERS_PYTHON = REPO / ".venv-peers/bin/python"
 VARIANTS = {"http": "HTTP", "https": "HTTPS with gzip", "markdown": "Markdown, links and metadata"}
 MANUAL_NAMES = {"postgresql": "PostgreSQL manual", "python": "Python manual"}
 

@@ -16,6 +16,7 @@ from crawler.local.folder import STATE_DIR
 from tests.support.processes import REPO, Commands
 
 CRAWLER = (sys.executable, "-m", "crawler")
+PEERS_PYTHON = REPO / ".venv-peers/bin/python"
 ENV = {
     # --render auto still looks at every page, but finds no browser for the Python manual's search page.
     "CRAWLER_CHROMIUM": "/nonexistent",

@@ -77,7 +77,7 @@ def test_a_worker_that_cannot_start_ends_the_run(cli, web):
 def test_crawl_restarts_its_children(cli, web):
     web.allowance = 0
     crawl = cli.start("crawl", *web.seeds, "-o", "out", "--workers", 1, *QUICK)
-    for urls, child in [(30, "redis-server"), (60, "workers.child")]:
+    for urls, child in [(30, "redis-server"), (60, "python")]:
         serve_up_to(web, urls)
         descendants(crawl, child)[0].kill()
     serve_up_to(web, 90)

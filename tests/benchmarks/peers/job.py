@@ -1,5 +1,6 @@
 """What every peer is asked to do. The peers run in .venv-peers and write pages.jsonl where they stand."""
 
+import os
 import sys
 from pathlib import Path
 from urllib.parse import urljoin
@@ -8,6 +9,10 @@ import orjson
 
 REQUESTS_AT_ONCE = 64
 REQUESTS_A_SITE = 8
+SEEDS_ONLY = bool(os.environ.get("PEER_SEEDS_ONLY"))
+"""Record each page's links, but follow none."""
+MARKDOWN = bool(os.environ.get("PEER_MARKDOWN"))
+"""Write Markdown in place of HTML."""
 
 
 class Job:
@@ -33,10 +38,21 @@ class Job:
 
     def read(self, url, html, tree):
         """A page's record, and those of its links that are pages of the sites and are new."""
+        if MARKDOWN:
+            import trafilatura
+
+            markdown = trafilatura.extract(tree, fast=True, output_format="markdown", include_comments=False)
+            return {"url": url, "markdown": markdown}, []
         # Dropping fragments first leaves far fewer links to resolve, and urljoin is slow.
-        hrefs = {href.partition("#")[0] for href in tree.xpath("//a/@href", smart_strings=False)}
-        links = {urljoin(url, href) for href in hrefs}
+        links = set()
+        for href in {href.partition("#")[0] for href in tree.xpath("//a/@href", smart_strings=False)}:
+            try:
+                links.add(urljoin(url, href))
+            except ValueError:
+                continue
+        return {"url": url, "html": html, "links": list(links)}, [] if SEEDS_ONLY else self._new_pages(links)
+
+    def _new_pages(self, links):
         new = links - self._seen
         self._seen |= new
-        pages = [link for link in new if link.startswith(self._origins) and link.endswith(".html")]
-        return {"url": url, "html": html, "links": list(links)}, pages
+        return [link for link in new if link.startswith(self._origins) and link.endswith(".html")]

@@ -1,14 +1,11 @@
 """crawlberg, with no browser. It always makes Markdown and metadata. With PEER_MARKDOWN it writes them."""
 
 import asyncio
-import os
 
 import crawlberg
 import uvloop
 
-from tests.benchmarks.peers.job import REQUESTS_A_SITE, REQUESTS_AT_ONCE, Job
-
-MARKDOWN = bool(os.environ.get("PEER_MARKDOWN"))
+from tests.benchmarks.peers.job import MARKDOWN, REQUESTS_A_SITE, REQUESTS_AT_ONCE, SEEDS_ONLY, Job
 
 
 def content(page):
@@ -22,10 +19,10 @@ def content(page):
     }
 
 
-async def crawl_site(job, seed, turns):
+def engine(at_once):
     config = crawlberg.CrawlConfig(
         max_depth=25,
-        max_concurrent=REQUESTS_A_SITE,
+        max_concurrent=at_once,
         max_links_per_page=100_000,
         rate_limit_ms=0,
         stay_on_domain=True,
@@ -35,9 +32,19 @@ async def crawl_site(job, seed, turns):
         content=crawlberg.ContentConfig(include_document_structure=False),
         ssrf=crawlberg.SsrfPolicy(allowlist=[crawlberg.HostMatcher.cidr("127.0.0.0/8")]),
     )
+    return crawlberg.create_engine(config)
+
+
+async def scrape_seeds(job):
+    for each in (await crawlberg.batch_scrape(engine(REQUESTS_AT_ONCE), job.seeds)).results:
+        if each.result:
+            job.write(url=each.url, **content(each.result))
+
+
+async def crawl_site(job, seed, turns):
     async with turns:
         # Not crawl_stream: in this release a method hides the page of its events.
-        for page in (await crawlberg.crawl(crawlberg.create_engine(config), seed)).pages:
+        for page in (await crawlberg.crawl(engine(REQUESTS_A_SITE), seed)).pages:
             if page.status_code == 200:
                 job.write(url=page.url, **content(page))
 
@@ -49,4 +56,4 @@ async def crawl(job):
 
 if __name__ == "__main__":
     with Job() as job:
-        uvloop.run(crawl(job))
+        uvloop.run(scrape_seeds(job) if SEEDS_ONLY else crawl(job))
