@@ -35,7 +35,7 @@ def _names(words: str) -> re.Pattern[str]:
     """A whole class or id made of one of `words` and a place: `site-footer`, but not `has-footer`."""
     before = "site|page|main|global|top|bottom|left|right|primary|secondary|mobile|sub|nav|doc|docs|my"
     after = "bar|area|box|wrap|wrapper|container|inner|links|menu|nav|text|top|bottom|left|right|main"
-    return re.compile(rf"(?<!\S)(?:(?:{before})[-_]*)?(?:{words})(?:[-_]*(?:{after}))?(?!\S)")
+    return re.compile(rf"(?:(?:{before})[-_]*)?(?:{words})(?:[-_]*(?:{after}))?")
 
 
 _FURNITURE = _names(
@@ -73,8 +73,10 @@ def lineage(nodes: Iterable[Node]) -> set[Node]:
 @lru_cache(maxsize=4096)
 def _named_role(name: str) -> str | None:
     """What a class or id says that a box is. A site uses the same few on every page."""
-    name = name.lower()
-    return "furniture" if _FURNITURE.search(name) else "menu" if _MENUS.search(name) else None
+    words = name.lower().split()
+    if any(map(_FURNITURE.fullmatch, words)):
+        return "furniture"
+    return "menu" if any(map(_MENUS.fullmatch, words)) else None
 
 
 def _role(box: Element) -> str | None:

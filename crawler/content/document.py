@@ -12,7 +12,7 @@ import webencodings
 
 from crawler.content.xhtml import as_html
 from crawler.limits import URL_LENGTH
-from crawler.urls.normalise import resolve
+from crawler.urls.normalise import resolve, resolve_plain
 
 LINK_TAGS = ("a", "area", "frame", "iframe")
 _SAMPLE = 61
@@ -107,7 +107,8 @@ class Document:
         base, title = self._first("base[href]"), self._first("title")
         based = base and resolve(base.attr("href") or "", url)
         self.base = based if based and len(based) <= URL_LENGTH else url  # every link would repeat it
-        self._folder = resolve("./", self.base) or self.base
+        folder = resolve("./", self.base)
+        self._folder, self._root = folder or self.base, folder and folder[: folder.index("/", 8)]
         self._room = _SHARED_LENGTH - len(self._folder) // 2
         self.title = _SPACE.sub(" ", title.text).strip() if title else None
 
@@ -150,6 +151,8 @@ class Document:
         return self._resolved[href]
 
     def _resolve_anew(self, href: str) -> str | None:
+        if self._root and (url := resolve_plain(href, self._root)):
+            return url
         if len(href) < self._room and (url := _shared_link(self._folder, href)):
             return url
         legacy = not href.isascii() and "?" in href and not self.encoding.upper().startswith("UTF")

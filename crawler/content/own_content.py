@@ -20,7 +20,11 @@ _FURNITURE = "nav, footer, header, [role=navigation], [role=contentinfo], [role=
 _CONTENT = "main, [role=main], article"
 _MEDIA = ("img", "source", "video", "audio", "iframe", "frame", "embed", "object", "svg", "area")
 _CARRIERS = "[value], [style*='url(']"
-_RELATIVE = re.compile(r"""(?:src|srcset|data|poster)="(?![/"#]|\w+:)|url\((?:'|&quot;)?+(?![/#]|\w+:)""")
+# Each starts with fixed text, which is many times quicker to search for.
+_RELATIVE_ATTRIBUTE = re.compile(
+    r"""="(?:(?<=src=")|(?<=srcset=")|(?<=data=")|(?<=poster="))(?![/"#]|\w+:)"""
+)
+_RELATIVE_IN_STYLE = re.compile(r"url\((?:'|&quot;)?+(?![/#]|\w+:)")
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\b\.?"
 _CALENDAR = re.compile(
@@ -31,10 +35,14 @@ _CALENDAR = re.compile(
 _NUMBER = re.compile(r"\b\d{1,18}\b")
 
 
+def _has_relative_url(markup: str) -> bool:
+    return bool(_RELATIVE_ATTRIBUTE.search(markup) or _RELATIVE_IN_STYLE.search(markup))
+
+
 def has_relative_media(document: Document) -> bool:
     """Whether the same markup in another folder would show other pictures."""
     # One tag at a time, since the tree has an index of its tags.
-    return any(_RELATIVE.search(element.html) for tag in _MEDIA for element in document.tree.select(tag))
+    return any(_has_relative_url(element.html) for tag in _MEDIA for element in document.tree.select(tag))
 
 
 class OwnContent:
@@ -62,7 +70,7 @@ class OwnContent:
 
     @property
     def has_relative_media(self) -> bool:
-        return bool(_RELATIVE.search(self.media))
+        return _has_relative_url(self.media)
 
     def digest(self, echoes: Collection[tuple[str, str]] = ()) -> str | None:
         """A hash of the title, text, links and media, or None if there is no text or media to go by.

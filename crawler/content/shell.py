@@ -45,8 +45,8 @@ def is_shell(document: Document) -> bool:
     """Whether a page needs its scripts to show its content."""
     if not document.tree.select_one("script") or _has_prose(document):
         return False
-    scripts = [script for script in document.tree.select("script") if _may_draw(script)]
-    if not scripts:
+    scripts = document.tree.select("script")
+    if not any(map(_may_draw, scripts)):
         return False
     body = body_of(document).remove(f"{UNSEEN}, svg")
     fallback = " ".join(" ".join(part.text for part in body.select("noscript:not(noscript *)")).split())
@@ -56,7 +56,7 @@ def is_shell(document: Document) -> bool:
     text = " ".join(body.text.split())
     if _ASKS_FOR_SCRIPTS.search(f"{text} {fallback}") or _has_empty(body, _APP_ROOTS):
         return True
-    if any(_DRAWS.search(script.text) for script in scripts):
+    if any(_DRAWS.search(script.text) for script in filter(_may_draw, scripts)):
         return True
     if length >= _NEXT_TO_NONE:
         return False

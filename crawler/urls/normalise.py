@@ -24,6 +24,18 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")  # RFC 3986, section 2.3
 _INDEX = re.compile(r"(?:index|default)\.(?:[sx]?html?|php|aspx?|jsp)", re.IGNORECASE)
 
+_PLAIN_HOST = r"(?:(?!xn--)[a-z0-9-]++\.)*+(?!xn--)[a-z][a-z0-9-]*+"
+_PLAIN_PATH = r"(?:/(?![.%/])[\w.~,+=%:@()-]*+)++"
+_PLAIN_LINK = re.compile(rf"(https?://{_PLAIN_HOST})?{_PLAIN_PATH}(?:\?[\w.~,+=%:@()&/;-]*+)?#?", re.ASCII)
+"""A whole URL, or a path from the root, in which the URL parser would change nothing."""
+
+
+def resolve_plain(href: str, origin: str) -> str | None:
+    """What `resolve` gives on a page of `origin`, but far sooner. None if the link is not that plain."""
+    if match := _PLAIN_LINK.fullmatch(href):
+        return href if match[1] else origin + href
+    return None
+
 
 def resolve(href: str, base: str | None = None) -> str | None:
     """The http(s) URL that a browser makes of `href` (WHATWG URL), or None if there is none."""

@@ -51,7 +51,9 @@ CRAWLERS = {
 def stored_count(folder):
     with (folder / "out/pages.jsonl").open("rb") as file:
         records = map(orjson.loads, file)
-        return len({each["url"] for each in records if any(map(each.get, ("html", "markdown", "fit_markdown")))})
+        return len(
+            {each["url"] for each in records if any(map(each.get, ("html", "markdown", "fit_markdown")))}
+        )
 
 
 def crawl_once(name, seeds, env, job):
@@ -100,7 +102,9 @@ def rows(results, served):
 
 def main():
     parser = command_line("real", __doc__)
-    parser.add_argument("pages", type=Path, help="a folder of *.jsonl.zst files, with `url` and `html` a line")
+    parser.add_argument(
+        "pages", type=Path, help="a folder of *.jsonl.zst files, with `url` and `html` a line"
+    )
     parser.add_argument("robots", type=Path, help="a JSON-lines file, with `robots` in base64 a line")
     add_choices(parser, "--halves", real_sites.HALVES, ["report"])
     add_choices(parser, "--peers", [*list(CRAWLERS)[1:], "none"], ["scrapy"])
@@ -110,7 +114,10 @@ def main():
     parser.add_argument("--rounds", type=int, default=3, help="default: 3")
     arguments = parser.parse_args()
     report, names = Report(arguments.json), ["tiptoe", *(name for name in arguments.peers if name != "none")]
-    bodies, robots = real_sites.pages(arguments.pages, arguments.halves), real_sites.RobotsFiles(arguments.robots)
+    bodies, robots = (
+        real_sites.pages(arguments.pages, arguments.halves),
+        real_sites.RobotsFiles(arguments.robots),
+    )
     with real_sites.served(bodies, robots, arguments.hosts, arguments.schemes) as served:
         for job in arguments.jobs:
             for scheme, (seeds, env) in served.items():

@@ -1,11 +1,12 @@
 import json
+import random
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from crawler.urls.normalise import canonical, key, request_url, resolve, twin_key
+from crawler.urls.normalise import canonical, key, request_url, resolve, resolve_plain, twin_key
 
 SUITE = Path(__file__).parents[3] / "shared/suites/url/urltestdata.json"
 SITE = "http://a.test"
@@ -16,6 +17,18 @@ TAILS = st.lists(st.sampled_from([*PIECES.split(), " "]), max_size=12).map("".jo
 
 def key_of(path, mode="normalise"):
     return key(request_url(resolve(path, SITE), mode), mode)
+
+
+def test_the_short_cut_for_plain_links_agrees_with_the_url_parser():
+    chance, taken = random.Random(1), 0
+    starts = ["", "", "http://", "https://", "http://a.test", "https://xn--", "http://0x", "http://a.1", "//"]
+    pieces = [*PIECES.split(), *"////aaz-_~,:()'^| ", "xn--", "%2E", ":80"]
+    for _ in range(150_000):
+        href = chance.choice(starts) + "".join(chance.choices(pieces, k=chance.randrange(6)))
+        if url := resolve_plain(href, SITE):
+            assert url == resolve(href, SITE + "/folder/page?query"), href
+            taken += 1
+    assert taken > 1000
 
 
 @pytest.mark.skipif(not SUITE.exists(), reason="the web-platform-tests URL suite is absent")

@@ -11,7 +11,9 @@ from tests.benchmarks.peers.job import REQUESTS_AT_ONCE, Job
 async def crawl(job):
     async def handle(context):
         selector, body = context.selector, await context.http_response.read()
-        await context.add_requests(job.store(context.request.url, body.decode(errors="replace"), selector.root))
+        await context.add_requests(
+            job.store(context.request.url, body.decode(errors="replace"), selector.root)
+        )
 
     at_once = dict.fromkeys(("min_concurrency", "desired_concurrency", "max_concurrency"), REQUESTS_AT_ONCE)
     await ParselCrawler(
