@@ -1,6 +1,7 @@
 """Where a folder's embedded index lives, and who may write it."""
 
 import os
+import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -11,21 +12,26 @@ from pathlib import Path
 import xxhash
 
 from crawler.errors import CrawlerError
-from crawler.index.passages import SCHEMA, PassageTables
+from crawler.index.passages import SCHEMA, PageTerms, PassageTables
 from crawler.index.progress import Progress
-from crawler.index.words import WordIndex, WordIndexError
+from crawler.index.word_index import WordIndex, WordIndexError
 from crawler.output import disk
 
 INDEX_FOLDER = ".index"
-_LAYOUT = "v1"
+_LAYOUT = "v2"
 """Change it when the tables or the terms change, and each index is built anew."""
+_EARLIER_LAYOUTS = ["v1"]
 
 
 @dataclass(frozen=True, slots=True)
 class EmbeddedIndex:
     directory: Path
     tables: PassageTables
-    words: WordIndex
+    passage_words: WordIndex
+    page_words: WordIndex
+
+    def has_words(self) -> bool:
+        return self.passage_words.exists() and self.page_words.exists()
 
 
 def _directory_for(folder: Path) -> Path:
@@ -52,7 +58,9 @@ def open_index(folder: Path, progress: Progress) -> Iterator[EmbeddedIndex]:
                 _create(path)
         with closing(sqlite3.connect(path, timeout=60)) as database:
             database.execute("PRAGMA synchronous = NORMAL")
-            yield EmbeddedIndex(directory, PassageTables(database), WordIndex(directory / "words"))
+            passage_words = WordIndex(directory / "passage_words", ["text"])
+            page_words = WordIndex(directory / "page_words", PageTerms._fields)
+            yield EmbeddedIndex(directory, PassageTables(database), passage_words, page_words)
     except (sqlite3.Error, WordIndexError) as error:
         raise CrawlerError(
             f"the search index cannot be used ({error}): delete {directory.parent}, and it is built again"
@@ -69,6 +77,8 @@ def _create(path: Path) -> None:
     with closing(sqlite3.connect(draft)) as database:
         database.executescript(SCHEMA)
     draft.replace(path)
+    for layout in _EARLIER_LAYOUTS:
+        shutil.rmtree(path.parent.with_name(layout), ignore_errors=True)
 
 
 @contextmanager

@@ -2,24 +2,22 @@
 
 import importlib.util
 import os
-import re
 import time
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crawler.content.chunking import plain_text
 from crawler.content.document import well_formed
 from crawler.errors import CrawlerError, UsageError, require_extra
-from crawler.index import ranking
+from crawler.index import ranking, scoring
 from crawler.index.embedded import EmbeddedIndex, open_index
 from crawler.index.model_names import DEFAULT_MODEL, NO_MODEL
 from crawler.index.pages import NoContent
 from crawler.index.progress import Progress, Stopped, unreported
+from crawler.index.question import is_english, read_question
 from crawler.index.ranking import SearchHit
 from crawler.index.update import update
-from crawler.index.words import query_terms
 from crawler.output.read.view import View
 
 if TYPE_CHECKING:
@@ -31,9 +29,6 @@ _CANDIDATES = 200
 _MOST_KEYWORDS, _MOST_EXACT = 3, 10
 """A query of so few words, all of which only so few passages have, is asking for just those passages."""
 _MOST_EMBEDDED_UNASKED = 25_000
-_NOT_LATIN = re.compile(r"[^\W\x00-\u024f]")
-_ENGLISH_WORD = re.compile(r"\b(?:the|and|with|you|your|that|this|its|are)\b", re.IGNORECASE)
-_LEAST_ENGLISH_SHARE = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,8 +91,8 @@ def _prepare_model(
     """The model to ask, once every passage has its vector, and a warning. Only a named one must work."""
     if named:
         return (None if named == NO_MODEL else _embed_with(index, named, progress)), None
-    if not importlib.util.find_spec("onnxruntime") or not _is_english(index, query):
-        return None, None
+    if not importlib.util.find_spec("onnxruntime") or not is_english(query, index.tables):
+        return None, None  # the default model reads only English, and would spoil any other search
     if (earlier := index.tables.fact("model")) not in (None, DEFAULT_MODEL):
         return None, f"searched by words alone: name the model {earlier!r} again to search by meaning too"
     if (count := index.tables.unembedded(DEFAULT_MODEL)) > _MOST_EMBEDDED_UNASKED:
@@ -106,13 +101,6 @@ def _prepare_model(
         return _embed_with(index, DEFAULT_MODEL, progress), None
     except CrawlerError as error:
         return None, f"searched by words alone: {error}"
-
-
-def _is_english(index: EmbeddedIndex, query: str) -> bool:
-    """The default model reads only English, and would spoil the search of anything else."""
-    texts = index.tables.sample(100)
-    english = [text for text in texts if _ENGLISH_WORD.search(plain_text(text))]
-    return len(english) >= _LEAST_ENGLISH_SHARE * len(texts) and not _NOT_LATIN.search(query)
 
 
 def _embed_with(index: EmbeddedIndex, model: str, progress: Progress) -> "Embedder":
@@ -125,15 +113,17 @@ def _embed_with(index: EmbeddedIndex, model: str, progress: Progress) -> "Embedd
 
 
 def _ask(index: EmbeddedIndex, query: str, limit: int, embedder: "Embedder | None") -> list[SearchHit]:
-    wanted, candidates = query_terms(query), max(_CANDIDATES, 2 * limit)
     index.tables.database.execute("BEGIN")  # one state of the tables, while another search may write
-    scores = index.words.best(wanted, candidates)
+    question, count = read_question(query, index), max(_CANDIDATES, 2 * limit)
+    passages, cosines = set(index.passage_words.best("text", question.forms, count)), None
     if embedder:
         from crawler.index.meanings import similarities
 
-        scores = ranking.blend(scores, similarities(index.tables, embedder, query, candidates, set(scores)))
+        cosines = similarities(index.tables, embedder, query, count, passages)
+        passages |= {passage for passage, cosine in cosines.items() if cosine >= scoring.LEAST_COSINE}
+    scores = scoring.scores(index, question, index.tables.candidates(passages), cosines)
     if len(query.split()) <= _MOST_KEYWORDS:
-        exact = index.words.with_all(wanted, _MOST_EXACT + 1)
+        exact = index.passage_words.with_all("text", question.terms, _MOST_EXACT + 1)
         if len(exact) <= _MOST_EXACT:
             scores = ranking.favour_exact(scores, exact)
-    return list(islice(ranking.hits(index.tables, scores, wanted), limit))
+    return list(islice(ranking.hits(index.tables, scores, question.terms), limit))

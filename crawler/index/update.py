@@ -5,20 +5,22 @@ is the same: add the lines that are new, then remove those that are gone. Each s
 update that is stopped or killed goes on from there.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from sqlite3 import Connection
 
 import xxhash
 
 from crawler.errors import UsageError
 from crawler.index.embedded import EmbeddedIndex, write_lock
-from crawler.index.pages import chunks_of, options_of, reading_progress, size_and_time
+from crawler.index.pages import chunks_of, options_of, reading_progress, size_and_time, url_of
 from crawler.index.progress import Progress, Stopped
+from crawler.index.word_index import WordIndex
 from crawler.output.lines import Line
 from crawler.output.read.reader import Locator, lines_after
 from crawler.output.read.view import View
 
 _PAGES_A_COMMIT = 500
-_PASSAGES_A_WRITE = 20_000
+_ENTRIES_A_WRITE = 20_000
 
 
 def update(index: EmbeddedIndex, view: View, progress: Progress) -> None:
@@ -30,8 +32,9 @@ def update(index: EmbeddedIndex, view: View, progress: Progress) -> None:
         if _is_current(index, view):
             return
         version, tables = _version(view), index.tables
-        if not index.words.exists():
-            tables.database.execute("INSERT OR IGNORE INTO pending SELECT id FROM passages")
+        if not index.has_words():
+            tables.database.execute("INSERT OR IGNORE INTO pending_passages SELECT id FROM passages")
+            tables.database.execute("INSERT OR IGNORE INTO pending_pages SELECT id FROM pages")
         tables.set_fact("version", None)
         try:
             _read_folder(index, view, progress)
@@ -44,7 +47,7 @@ def update(index: EmbeddedIndex, view: View, progress: Progress) -> None:
 
 
 def _is_current(index: EmbeddedIndex, view: View) -> bool:
-    return index.tables.fact("version") == _version(view) and index.words.exists()
+    return index.tables.fact("version") == _version(view) and index.has_words()
 
 
 def _version(view: View) -> str:
@@ -84,7 +87,7 @@ def _read_folder(index: EmbeddedIndex, view: View, progress: Progress) -> None:
         if (page_id := tables.page_with(digest)) is None:
             report(line)  # only here, so that an update that is often stopped still gets further each time
             page = line.parse()
-            page_id = tables.add_page(digest, page.get("title"), chunks_of(page, options))
+            page_id = tables.add_page(digest, url_of(page), page.get("title"), chunks_of(page, options))
             added += 1
         database.execute("INSERT OR IGNORE INTO present VALUES (?)", [page_id])
         tables.set_fact("cursor", str(Locator.of(line)))
@@ -104,22 +107,29 @@ def _remove_absent(index: EmbeddedIndex) -> None:
 
 
 def _commit(index: EmbeddedIndex) -> None:
-    index.tables.database.commit()
-    if index.tables.database.execute("SELECT count(*) FROM pending").fetchone()[0] >= _PASSAGES_A_WRITE:
-        _write_words(index)
+    """Pages wait for the end, since each new link to a page would have it written again."""
+    database = index.tables.database
+    database.commit()
+    if database.execute("SELECT count(*) FROM pending_passages").fetchone()[0] >= _ENTRIES_A_WRITE:
+        _write_pending(database, "pending_passages", index.passage_words, index.tables.passage_terms)
 
 
 def _write_words(index: EmbeddedIndex) -> None:
-    """The tables are committed first, so `pending` always names all that the word index may lack."""
     database = index.tables.database
+    _write_pending(database, "pending_passages", index.passage_words, index.tables.passage_terms)
+    _write_pending(database, "pending_pages", index.page_words, index.tables.page_terms)
+
+
+def _write_pending(
+    database: Connection, pending: str, words: WordIndex, terms_of: Callable[[int], Sequence[str] | None]
+) -> None:
+    """The tables are committed first, so the table `pending` always names all that `words` may lack."""
     database.commit()
-    changes = (
-        "SELECT passage, context, text FROM pending LEFT JOIN passages ON id = passage ORDER BY 1 LIMIT ?"
-    )
+    batch = f"SELECT id FROM {pending} ORDER BY id LIMIT {_ENTRIES_A_WRITE}"
     while True:
-        index.words.update(database.execute(changes, [_PASSAGES_A_WRITE]))
-        written = "DELETE FROM pending WHERE passage IN (SELECT passage FROM pending ORDER BY 1 LIMIT ?)"
-        count = database.execute(written, [_PASSAGES_A_WRITE]).rowcount
+        ids = [row[0] for row in database.execute(batch)]
+        words.update((each, terms_of(each)) for each in ids)
+        database.execute(f"DELETE FROM {pending} WHERE id IN ({batch})")
         database.commit()
-        if count < _PASSAGES_A_WRITE:
+        if len(ids) < _ENTRIES_A_WRITE:
             return

@@ -48,7 +48,10 @@ def questions(work, arguments):
 
 
 def write_pages(folder, count, work):
-    """Pages of three passages, each a new mix of the manuals' sentences, so words are as common as there."""
+    """Pages of three passages, each a new mix of the manuals' sentences, so words are as common as there.
+
+    Each passage has a link, and a few pages get many of them.
+    """
     pages = [page for manual in MANUALS for page in lines(chunked(manual, work) / "pages.jsonl")]
     real = [chunk for page in pages for chunk in page["chunks"]]
     sentences = [each for chunk in real for each in re.findall(r"[A-Z][^.\n\[\]]{30,300}\.", chunk["text"])]
@@ -58,7 +61,8 @@ def write_pages(folder, count, work):
         for number in range(count):
             url, chunks = f"https://example.com/{number}", []
             for place, like in enumerate(chance.sample(real, 3)):
-                text = " ".join([*chance.sample(sentences, 10), f"ref{number}x{place}"])
+                link = f"[See also](https://example.com/{int(count * chance.random() ** 3)})."
+                text = " ".join([*chance.sample(sentences, 10), link, f"ref{number}x{place}"])
                 chunks.append(
                     {"id": f"{number}-{place}", "url": url, "headings": like["headings"], "text": text}
                 )

@@ -130,7 +130,7 @@ async def test_only_changed_passages_are_embedded_again(endpoint, tmp_path):
 @pytest.mark.parametrize("error", [Stopped, KeyboardInterrupt])
 def test_an_update_that_was_cut_short_goes_on(tmp_path, monkeypatch, error):
     monkeypatch.setattr(update, "_PAGES_A_COMMIT", 2)
-    monkeypatch.setattr(update, "_PASSAGES_A_WRITE", 3)
+    monkeypatch.setattr(update, "_ENTRIES_A_WRITE", 3)
     for turn, stop_at in enumerate((5, 1, 2)):
         pages = {f"p{n}": f"walrus {n}" for n in range(3 * turn, 3 * turn + 9)}
         folder, steps = write(tmp_path / "out", pages, crawl_id=f"id-{turn}"), iter(range(9))
@@ -171,10 +171,10 @@ async def test_a_read_only_folder_or_a_file_is_indexed_in_the_cache(tmp_path, mo
 async def test_a_damaged_index_says_what_to_do(tmp_path):
     folder = write(tmp_path / "out", PAGES)
     await found(folder, "onions")
-    shutil.rmtree(folder / ".index/v1/words")
+    shutil.rmtree(folder / ".index/v2/page_words")
     assert await found(folder, "onions") == ["soup"]
-    for name in ("words/meta.json", "passages.sqlite"):
-        (folder / ".index/v1" / name).write_text("damaged" * 100)
+    for name in ("passage_words/meta.json", "passages.sqlite"):
+        (folder / ".index/v2" / name).write_text("damaged" * 100)
         with pytest.raises(crawler.CrawlerError, match=r"delete .*\.index, and it is built again"):
             await found(folder, "onions")
 
@@ -212,3 +212,11 @@ def test_the_command(cli, tmp_path):
     assert "https://example.com/evil" in shown and "\x1b" not in shown
     assert cli.run("search", folder, "zebra", status=1).stdout == ""
     assert "no page content" in cli.run("search", write(folder, {"a": ""}), "a", status=1).stderr
+
+
+async def test_an_index_of_an_earlier_layout_is_replaced(tmp_path):
+    folder = write(tmp_path / "out", PAGES)
+    (folder / ".index/v1").mkdir(parents=True)
+    (folder / ".index/v1/passages.sqlite").write_text("other tables")
+    assert await found(folder, "onions") == ["soup"]
+    assert not (folder / ".index/v1").exists()
