@@ -114,11 +114,14 @@ var tiptoe = (() => {
     const looksDone = () =>
       document.readyState === 'complete' && performance.now() >= changedAt + stillMs && !hasWorkWithin(soonMs);
     const end = performance.now() + patienceMs;
-    do {
+    const isOver = () => looksDone() || performance.now() >= end;
+    for (;;) {
       await sleep(pollMs);
       await hurryAnimations(roots);
+      if (!isOver()) continue;
       await queuedTasks();
-    } while (!looksDone() && performance.now() < end);
+      if (isOver()) break;
+    }
     roots = observeAll();
     return {
       state: document.readyState,

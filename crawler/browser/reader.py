@@ -4,7 +4,6 @@ import asyncio
 import json
 import re
 from base64 import b64decode
-from importlib.resources import files
 from time import monotonic
 from typing import Any
 
@@ -24,8 +23,9 @@ PLACEHOLDER_SECONDS = 10.0
 """How long after its last new request a page with work pending may show only a placeholder."""
 MOST_CLICKS = 100
 TALLEST_SCREENSHOT = 16_384
+READING_WORLD = "tiptoe"
+"""A name makes it one world for all of a tab's pages. Each world a tab has had costs every later page."""
 
-_SCRIPT = files(__package__).joinpath("read.js").read_text(encoding="utf-8")
 _SHORTEST_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.025, 0.1
 _PATIENCE_SECONDS = 0.25
 _REPLACED = "the page replaced itself with one that has no web address"
@@ -41,11 +41,9 @@ class PageReader:
         self.is_placeholder = False
 
     async def enter(self, frame: str) -> None:
-        """Load read.js into the page, in a world apart from the page's scripts."""
-        # A name makes it the same world each time. All that a tab has had are built again for each page.
-        world = await self._send("Page.createIsolatedWorld", frameId=frame, worldName="tiptoe")
+        """Find the world in which read.js has run, apart from the page's scripts."""
+        world = await self._send("Page.createIsolatedWorld", frameId=frame, worldName=READING_WORLD)
         self._world = world["executionContextId"]
-        await self._evaluate(_SCRIPT)
 
     async def call(self, function: str, *arguments: Any) -> Any:
         """Call a function of read.js."""
@@ -85,7 +83,7 @@ class PageReader:
     async def _progress(self, started: float, last_stir: float) -> dict[str, Any]:
         now = monotonic()
         # Look often at first, for a quick page's sake.
-        poll = min(max((now - started) / 4, _SHORTEST_POLL_SECONDS), _LONGEST_POLL_SECONDS)
+        poll = min(max((now - started) / 10, _SHORTEST_POLL_SECONDS), _LONGEST_POLL_SECONDS)
         until_quiet = last_stir + QUIET_SECONDS - now
         seconds = {
             "pollMs": poll,

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from crawler.browser.actions import ActionRunner
 from crawler.browser.devtools import CRASHED, DevTools
-from crawler.browser.reader import PageReader
+from crawler.browser.reader import READING_WORLD, PageReader
 from crawler.browser.rendering import PageFault, Rendered, RenderJob
 from crawler.browser.subrequests import Subrequests
 from crawler.browser.traffic import Traffic
@@ -16,6 +16,7 @@ from crawler.urls.parts import site_of
 WIDTH, HEIGHT = 1280, 720
 
 _WATCH = files(__package__).joinpath("watch.js").read_text(encoding="utf-8")
+_READ = files(__package__).joinpath("read.js").read_text(encoding="utf-8")
 # A context's proxy takes whatever is not intercepted, in a remote browser too. This one has a label too
 # long for DNS (RFC 1035, section 2.3.4), so Chromium gives up on it without sending a packet.
 _DEAD_END = f"http://{'x' * 64}.invalid"
@@ -49,6 +50,7 @@ class Tab:
         await asyncio.gather(
             tab._send("Page.enable"),
             tab._send("Page.addScriptToEvaluateOnNewDocument", source=_WATCH),
+            tab._send("Page.addScriptToEvaluateOnNewDocument", source=_READ, worldName=READING_WORLD),
             tab._send("Fetch.enable"),
             tab._send("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0, maxPostDataSize=1),
             tab._send("Emulation.setDeviceMetricsOverride", **screen),
