@@ -31,6 +31,12 @@ class Lookups:
     async def has(self, name: str, key: Literal["scope", "seen", "challenging"], member: str | bytes) -> bool:
         return bool(await self._redis.sismember(keys.of(name, key), member))
 
+    async def scope_keys(self, name: str, most: int) -> frozenset[str] | None:
+        """The seeds' scope keys, or None if there are more than `most`."""
+        if await self._redis.scard(keys.of(name, "scope")) > most:
+            return None
+        return frozenset(member.decode() for member in await self._redis.smembers(keys.of(name, "scope")))
+
     async def is_seeded(self, name: str) -> bool:
         """Whether the call that created the crawl got to the end of its seeds."""
         return bool(await self._redis.hget(keys.of(name, "stats"), "seeded") == b"1")

@@ -31,6 +31,15 @@ class LinksFound(Report):
 
 
 @dataclass(slots=True, kw_only=True)
+class LinksSkipped(Report):
+    """Links that one rule is sure to keep out. They cost the frontier far less than in a `LinksFound`."""
+
+    rule: str
+    urls: Sequence[str]
+    url_hashes: Sequence[bytes]
+
+
+@dataclass(slots=True, kw_only=True)
 class PaginationFound(Report):
     """Links to the other pages of a listing, which add no depth if this page shows something new."""
 

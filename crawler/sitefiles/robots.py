@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -18,6 +19,7 @@ _TOKEN = re.compile(r"[\w-]+(?:\.[\w-]+)*")
 _ADDRESS = re.compile(r"://|@|www\.")
 _ROBOT_WORD = re.compile(r"bot|crawl|spider")
 _UNIT = re.compile(r"s(?:ec(?:ond)?s?)?$", re.IGNORECASE)
+_BYTES_WHEN_EMPTY = 700
 
 
 def product_token(user_agent: str) -> str:
@@ -105,6 +107,11 @@ class Robots:
         self.sitemaps: list[str] = sitemaps
         self.delay: float = max((group.delay for group in ours), default=0.0)
         self._matchers = [RuleMatcher(group.rules) for group in ours if group.rules]
+
+    def size(self) -> int:
+        """About how many bytes of memory it takes."""
+        sitemaps = sum(map(sys.getsizeof, self.sitemaps))
+        return _BYTES_WHEN_EMPTY + sitemaps + sum(matcher.size() for matcher in self._matchers)
 
     def allows(self, url: str) -> bool:
         return all(matcher.allows(url) for matcher in self._matchers)

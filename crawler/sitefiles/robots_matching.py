@@ -7,6 +7,7 @@ from typing import NamedTuple
 _ESCAPE = re.compile(rb"%([0-9A-Fa-f]{2})")
 _KEPT_ESCAPED = b"/?%"  # these mean something else when they are written out
 _ORIGIN = re.compile(r"[^:/?#]+://[^/?#]*")
+_BYTES_A_RULE, _BYTES_A_PART = 130, 70
 
 
 def _unescape(escape: re.Match[bytes]) -> bytes:
@@ -23,7 +24,7 @@ class _Rule(NamedTuple):
     length: int
     allows: bool
     start: bytes
-    later_parts: list[bytes]
+    later_parts: tuple[bytes, ...]
     """What follows each `*`."""
     must_end: bool
 
@@ -41,7 +42,7 @@ class _Rule(NamedTuple):
 
 def _rule(allows: bool, pattern: str) -> _Rule:
     start, *later_parts = map(_octets, pattern.removesuffix("$").split("*"))
-    return _Rule(len(_octets(pattern)), allows, start, later_parts, pattern.endswith("$"))
+    return _Rule(len(_octets(pattern)), allows, start, tuple(later_parts), pattern.endswith("$"))
 
 
 class RuleMatcher:
@@ -55,6 +56,12 @@ class RuleMatcher:
             if allows and pattern.endswith("/index.html"):  # its folder too, as Google reads it
                 self._rules.append(_rule(allows, pattern.removesuffix("index.html") + "$"))
         self._rules.sort(reverse=True)
+
+    def size(self) -> int:
+        """About how many bytes of memory the rules take."""
+        return sum(
+            rule.length + _BYTES_A_RULE + _BYTES_A_PART * len(rule.later_parts) for rule in self._rules
+        )
 
     def allows(self, url: str) -> bool:
         target = _ORIGIN.sub("", url, count=1).partition("#")[0]

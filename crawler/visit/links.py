@@ -1,5 +1,6 @@
 """From the links that a visit finds to what the frontier is offered."""
 
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from crawler.content.readable import body_of
 from crawler.model.leases import Link
 from crawler.model.options import Options
 from crawler.model.options.scope import USUAL_DEPTH
-from crawler.model.reports import LinksFound, PaginationFound, SeedRedirected
+from crawler.model.reports import LinksFound, LinksSkipped, PaginationFound, SeedRedirected
 from crawler.plugins.protocols import Strategy
 from crawler.urls.normalise import key, request_url
 from crawler.urls.parts import site_of
@@ -50,36 +51,67 @@ class LinkQueuer:
     is_seed_scope: Callable[[str], Awaitable[bool]]
     """Asks the frontier whether a scope key is that of a seed."""
 
+    async def prepare(self, visit: Visit) -> None:
+        """Call before the request, so that no parsed page waits for Redis."""
+        if self._may_judge_scope(visit):
+            await self.known.load_scope(visit.lease)
+
     def queue_page_links(self, visit: Visit, document: Document, *, nofollow: bool) -> None:
         """Offer the page's links, less those that the frontier has already had from this worker."""
         depth = visit.lease.depth + 1
         if depth == 1 and visit.lease.target and self.options.only_under_seed:
             self.widen_scope(visit)  # before the links into its subfolders are judged
-        offered_at = NOT_FOLLOWED if nofollow else depth
-        known = self.known.depths(visit.lease)
-        unknown = [
-            (position, written)
-            for position, written in enumerate(document.outlinks)
-            if known.get(written, UNKNOWN) > offered_at
-        ]
+        unknown = self._unknown_links(visit, document, NOT_FOLLOWED if nofollow else depth)
         if not unknown:
             return
-        in_scope = self.rules.scope_key(document.url)
+        own_key = self.rules.scope_key(document.url)
+        scope_keys = self.known.scope_keys(visit.lease) if self._may_judge_scope(visit) else None
         texts = self._link_texts(document)
         hints = link_hints.hints(document)
-        links = []
-        for position, written in unknown:
-            url = request_url(written, self.options.query)
-            if known.get(url, UNKNOWN) > offered_at:
-                rule = self.rules.rule_by_place(depth=depth, nofollow=nofollow, position=position)
-                rule = rule or self.rules.rule_by_page(url, document.url, acts=written in hints.acting)
-                link = self.rules.page_link(url, depth=depth, in_scope=in_scope, rule=rule)
-                if self.options.external_links and self.rules.is_on_other_site(url, document.url):
-                    link = link._replace(scope_key="")
-                if written in hints.suspicious:
-                    link = link._replace(suspicion=1)
-                links.append(self._ranked(link, texts.get(written, "")))
+        links, skipped = [], defaultdict[str, list[str]](list)
+        for position, written, url in unknown:
+            in_scope = own_key
+            if scope_keys is not None:
+                in_scope = self.rules.scope_key(url)
+                if in_scope != own_key and in_scope not in scope_keys:
+                    skipped["scope"].append(url)
+                    continue
+            rule = self.rules.rule_by_place(depth=depth, nofollow=nofollow, position=position)
+            rule = rule or self.rules.rule_by_page(url, document.url, acts=written in hints.acting)
+            if scope_keys is not None and rule:
+                skipped[self.rules.rule_by_url(url) or rule].append(url)
+                continue
+            link = self.rules.page_link(url, depth=depth, in_scope=in_scope, rule=rule)
+            if self.options.external_links and self.rules.is_on_other_site(url, document.url):
+                link = link._replace(scope_key="")
+            if written in hints.suspicious:
+                link = link._replace(suspicion=1)
+            links.append(self._ranked(link, texts.get(written, "")))
+        for rule, urls in skipped.items():
+            self._count_as_skipped(visit, rule, urls)
         _offer(visit, links)
+
+    def _unknown_links(self, visit: Visit, document: Document, depth: int) -> list[tuple[int, str, str]]:
+        """The position, spelling and request URL of each link that was not yet offered at this depth."""
+        known, query_mode = self.known.depths(visit.lease), self.options.query
+        return [
+            (position, written, url)
+            for position, written in enumerate(document.outlinks)
+            if known.get(written, UNKNOWN) > depth
+            and known.get(url := request_url(written, query_mode), UNKNOWN) > depth
+        ]
+
+    def _may_judge_scope(self, visit: Visit) -> bool:
+        """Whether the worker would judge the page's links by the seeds' scope keys as the frontier would."""
+        options = self.options
+        seeds_may_widen_it = visit.lease.depth == 0 and options.depth_limit > 0
+        return not (seeds_may_widen_it or options.only_under_seed or options.external_links)
+
+    def _count_as_skipped(self, visit: Visit, rule: str, urls: list[str]) -> None:
+        for start in range(0, len(urls), _LINKS_A_REPORT):
+            some = urls[start : start + _LINKS_A_REPORT]
+            hashes = [key(url, self.options.query) for url in some]
+            visit.reports.append(LinksSkipped(visit.lease, rule=rule, urls=some, url_hashes=hashes))
 
     def queue_pagination(self, visit: Visit, document: Document, neighbours: Sequence[str]) -> None:
         """Near the usual depth limit, offer a listing's other pages at the depth of this one."""

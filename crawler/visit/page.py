@@ -68,6 +68,7 @@ class PageVisitor(Visitor):
         self._refuse_trap(visit)
         await self._note_sitemaps(visit)
         await self.robots.obey(visit)
+        await self.links.prepare(visit)
         if not self.session.admits(visit):
             return
         conditions = recrawl.conditions(visit.lease, visit.url)

@@ -2,9 +2,8 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from cachetools import LRUCache
+from cachetools import RRCache
 
 from crawler import limits
 from crawler.model.options import Options
@@ -14,21 +13,17 @@ from crawler.urls.parts import site_of
 from crawler.visit.failure import Failure, LeaseLapsed
 from crawler.visit.visitor import Visit
 
-_CACHE_BYTES = 2 * limits.MIB
-_BYTES_AN_ENTRY = 500
+_CACHE_BYTES = 64 * limits.MIB
 
+RobotsCache = RRCache[tuple[tuple[str, ...], str], Robots]
+"""By user agents and digest. One serves all of a worker's crawls.
 
-class ParsedRobots(NamedTuple):
-    robots: Robots
-    size: int
-
-
-RobotsCache = LRUCache[tuple[tuple[str, ...], str], ParsedRobots]
-"""By user agents and digest. One serves all of a worker's crawls."""
+A polite crawl goes round its domains, so dropping the oldest file would always drop the next that is needed.
+"""
 
 
 def new_robots_cache() -> RobotsCache:
-    return LRUCache(_CACHE_BYTES, getsizeof=lambda parsed: parsed.size)
+    return RRCache(_CACHE_BYTES, getsizeof=lambda robots: min(robots.size(), _CACHE_BYTES))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +65,5 @@ class RobotsRules:
             if body is None:
                 raise LeaseLapsed  # it expired since the claim, and the next claim will fetch it
             if cache_key not in self.cache:  # another visit may have parsed it meanwhile
-                robots = Robots(body, self.options.user_agents)
-                self.cache[cache_key] = ParsedRobots(robots, len(body) + _BYTES_AN_ENTRY)
-        return self.cache[cache_key].robots
+                self.cache[cache_key] = Robots(body, self.options.user_agents)
+        return self.cache[cache_key]

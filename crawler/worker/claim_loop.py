@@ -9,7 +9,7 @@ from crawler.fetch.downloads import Downloads
 from crawler.frontier.client import RedisFrontier
 from crawler.frontier.connection import OUTAGE
 from crawler.model.leases import SUSPECT_LAPSES, Demand, Lease, Receipt
-from crawler.model.reports import Ending, LinksFound, Report
+from crawler.model.reports import Ending, LinksFound, LinksSkipped, Report
 from crawler.visit.known_links import KnownLinks
 from crawler.worker.alarm import Alarm
 from crawler.worker.capacity import Capacity
@@ -138,6 +138,8 @@ class ClaimLoop:
             self.committed += 1
         elif isinstance(report, LinksFound) and lease.kind == "page":
             self._known_links.learn(lease, report.links)
+        elif isinstance(report, LinksSkipped):
+            self._known_links.learn_skipped(lease, report.urls, report.rule)
 
     def _settle_all(self, batch: list[Report], receipts: list[Receipt]) -> None:
         waiting, accepted = [], []

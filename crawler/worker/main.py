@@ -41,7 +41,7 @@ async def run_worker(server: RedisClient, setup: WorkerSetup, stop: asyncio.Even
     If any part of the worker dies, so does the rest: a worker never looks healthy while doing nothing.
     """
     admin, frontier = Admin(server), RedisFrontier(server, setup.worker_id)
-    outbox, alarm, known_links = Outbox(frontier), Alarm(), KnownLinks()
+    outbox, alarm, known_links = Outbox(frontier), Alarm(), KnownLinks(admin.scope_keys)
     transports = Transports(setup.plugins, setup.cache_dir, setup.cache_max_bytes)
     model = ModelLine(server)
     queues = _job_queues(setup, frontier.worker_id)

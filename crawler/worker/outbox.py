@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 from crawler.frontier.client import RedisFrontier
 from crawler.model.leases import Lease, Link, Seed
-from crawler.model.reports import Ending, LinksFound, Report
+from crawler.model.reports import Ending, LinksFound, LinksSkipped, Report
 from crawler.plugins.protocols import Frontier
 
 _BATCH_REPORTS, _BATCH_LINKS = 512, 2000
+_SKIPS_A_LINK = 4
+"""How many skipped links cost the frontier as much as one that is queued."""
 
 
 class Outbox:
@@ -48,6 +50,8 @@ class Outbox:
             batch.append(report)
             if isinstance(report, LinksFound):
                 links += len(report.links)
+            elif isinstance(report, LinksSkipped):
+                links += len(report.urls) // _SKIPS_A_LINK
         return batch
 
 

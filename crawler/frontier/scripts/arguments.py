@@ -55,6 +55,8 @@ def _field_writer(field: Field) -> Writer:
                 write_present(value, out)
 
         return write_optional
+    if field.is_list and field.type in headers.SCALARS and field.type not in _CONVERT:
+        return _write_plain_list
     if field.is_list:
         write_item = _field_writer(field._replace(is_list=False))
 
@@ -73,6 +75,11 @@ def _field_writer(field: Field) -> Writer:
     if field.type in headers.SCALARS:
         return lambda value, out: out.append(value)
     return writer(headers.shape(field.type))
+
+
+def _write_plain_list(items: Any, out: list[Argument]) -> None:
+    out.append(len(items))
+    out += items
 
 
 def _write_hash(mapping: dict[str, Argument], out: list[Argument]) -> None:

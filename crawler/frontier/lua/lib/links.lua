@@ -25,13 +25,22 @@ local function skip_field(url_hash)
   return string.sub(url_hash, 1, 8)
 end
 
--- Count a link as skipped, once. Returns whether it is new.
-local function skip(crawl, url_hash, rule)
-  if call('SISMEMBER', crawl.keys.seen, url_hash) == 1 then return false end
-  if call('HSETNX', crawl.keys.skipped, skip_field(url_hash), rule) == 0 then return false end
-  crawls.count(crawl, 'skipped:' .. rule, 1)
-  crawls.count(crawl, 'skipped', 1)
-  return true
+-- Count up to 1,000 links as skipped, each once. Returns how many are new.
+local function skip(crawl, url_hashes, rule)
+  local fields, pairs_to_set = {}, {}
+  for i, is_seen in ipairs(call('SMISMEMBER', crawl.keys.seen, unpack(url_hashes))) do
+    if is_seen == 0 then fields[#fields + 1] = skip_field(url_hashes[i]) end
+  end
+  if not fields[1] then return 0 end
+  local rules, size = call('HMGET', crawl.keys.skipped, unpack(fields)), 0
+  for i = 1, #fields do
+    if not rules[i] then pairs_to_set[size + 1], pairs_to_set[size + 2], size = fields[i], rule, size + 2 end
+  end
+  if size == 0 then return 0 end
+  local count = call('HSET', crawl.keys.skipped, unpack(pairs_to_set))
+  crawls.count(crawl, 'skipped:' .. rule, count)
+  crawls.count(crawl, 'skipped', count)
+  return count
 end
 
 local function unskip(crawl, url_hash)
@@ -77,7 +86,7 @@ end
 local function set_aside(crawl, link)
   if call('HGET', crawl.keys.skipped, skip_field(link.url_hash)) == 'domain_limit' then return end
   unskip(crawl, link.url_hash)
-  if skip(crawl, link.url_hash, 'domain_limit') then
+  if skip(crawl, { link.url_hash }, 'domain_limit') == 1 then
     call('RPUSH', crawl.keys.overflow, link.url_hash .. require('rows.overflow').format(link))
   end
 end
@@ -123,7 +132,7 @@ local function admit(crawl, link)
       call('SADD', crawl.keys.sitemaps, link.url_hash)
     end
   elseif rule ~= '' then
-    skip(crawl, link.url_hash, rule)
+    skip(crawl, { link.url_hash }, rule)
   else
     return offer(crawl, link)
   end
@@ -153,5 +162,5 @@ end
 
 return {
   admit = admit, advance = advance, offer = offer, unskip = unskip, mark_seen = mark_seen, widen_scope = widen_scope,
-  is_in_scope = is_in_scope,
+  is_in_scope = is_in_scope, skip = skip,
 }
