@@ -37,6 +37,14 @@ def nginx_directives():
     """
 
 
+def robots_directives(rules=60):
+    """A robots.txt of about 2.5 KB, which is a shop's or a newspaper's, and is different on each host."""
+    lines = "".join(
+        f"Disallow: /section-{number}/${{host}}/{'*?sort=' * (number % 2)}\\n" for number in range(rules)
+    )
+    return f"location = /robots.txt {{ default_type text/plain; return 200 'User-agent: *\\n{lines}'; }}"
+
+
 def _response(host, path):
     if not path.startswith("/p"):
         return b"HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n"

@@ -1,6 +1,7 @@
 """nginx on loopback addresses, each of which a crawler takes for a site of its own."""
 
 import contextlib
+import resource
 import shutil
 import socket
 import subprocess
@@ -22,7 +23,7 @@ _CONFIG = """
 daemon off;
 master_process off;
 pid nginx.pid;
-events {{ worker_connections 4096; }}
+events {{ worker_connections 20000; }}
 http {{
     access_log off;
     log_not_found off;
@@ -71,6 +72,10 @@ def files(root):
 def serve(directives, count, *, https=False):
     """`count` sites, each with these server directives. HTTPS comes with gzip and a private CA."""
     hosts, port, env = addresses(count), free_port(), {}
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(
+        resource.RLIMIT_NOFILE, (most_files, most_files)
+    )  # for nginx, which has a socket a site
     with scratch() as folder:
         if https:
             authority = trustme.CA()

@@ -37,7 +37,8 @@ class RobotsFiles:
     """
 
     def __init__(self, cases):
-        files = {base64.b64decode(case["robots"]) for case in map(orjson.loads, Path(cases).open("rb"))}
+        lines = Path(cases).read_bytes().splitlines()
+        files = {base64.b64decode(case["robots"]) for case in map(orjson.loads, lines)}
         self._files = sorted(file for file in files if file.isascii())
 
     def for_host(self, host):

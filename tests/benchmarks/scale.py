@@ -6,6 +6,7 @@ memory   the RSS of a worker and of the sink through a crawl of 500,000 pages
 workers  the rate with 1, 2, 4 and 8 workers, when responses are slow
 sizing   what a page costs Redis, the sink and the disk
 polite   a crawl of 2,000 domains, with a delay of 1 s and responses that take 0.2 s
+robots   a worker's CPU a page in polite crawls of 500 and 5,000 domains, each with its own robots.txt
 """
 
 import math
@@ -136,7 +137,23 @@ def polite(report, size, delay=1.0, pause=0.2):
     report.table("Its CPU", [{"Process": name, "Share of a core": share} for name, share in shares.items()])
 
 
-PARTS = {part.__name__: part for part in (seeds, claims, memory, workers, sizing, polite)}
+def _robots_row(count, seconds):
+    directives = generated.nginx_directives() + generated.robots_directives()
+    with nginx.serve(directives, count) as sites, cluster() as running:
+        running.start("worker", "worker")
+        running.enqueue(sites.urls("/p"))
+        wait_until(lambda: running.pages() > 2 * count, 120, "two pages from each domain")
+        rate, shares = running.watch(seconds)
+    costs = {f"{name} µs a page": share / rate * 1e6 for name, share in shares.items()}
+    return {"Domains": count, "Pages a second": rate, **costs}
+
+
+def robots(report, size):
+    rows = [_robots_row(size(count), max(size(12), 2)) for count in (500, 5000)]
+    report.table("A polite crawl, with a robots.txt on each domain", rows)
+
+
+PARTS = {part.__name__: part for part in (seeds, claims, memory, workers, sizing, polite, robots)}
 
 
 def main():

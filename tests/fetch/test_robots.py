@@ -1,11 +1,13 @@
 import base64
 import json
+import tracemalloc
 from pathlib import Path
 
 import pytest
 
 from crawler import limits
 from crawler.sitefiles.robots import Robots, product_token
+from crawler.visit.robots_rules import new_robots_cache
 
 SUITE = Path(__file__).parents[3] / "shared/suites/robots/cases.jsonl"
 
@@ -130,3 +132,18 @@ def test_hostile_files_are_answered():
     agents = "".join(f"User-agent: a{n}\n" for n in range(12_000))
     rules = "".join(f"Disallow: /{n}/\n" for n in range(12_000))
     assert not allows(f"User-agent: *\n{agents}{rules}", "/11999/")
+
+
+def test_a_worker_keeps_the_rules_of_5000_sites_in_the_memory_that_it_reckons():
+    cache = new_robots_cache()
+    tracemalloc.start()
+    for site in range(5000):
+        rules = "".join(
+            f"Disallow: /{site}/folder-{number}/{'*?page=' * (number % 2)}\n" for number in range(30)
+        )
+        cache[(), str(site)] = Robots(f"User-agent: *\n{rules}".encode(), ["TiptoeBot"])
+        if site == 199:
+            used, reckoned = tracemalloc.get_traced_memory()[0], cache.currsize
+            tracemalloc.stop()
+    assert len(cache) == 5000
+    assert 0.8 < used / reckoned < 1.2

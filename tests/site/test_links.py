@@ -6,8 +6,9 @@ import json
 import lxml.html
 import pytest
 
+from crawler.visit import known_links
 from tests.support.processes import SUITES
-from tests.support.site import Reply, html, plain, redirect
+from tests.support.site import Reply, address, html, plain, redirect
 
 
 async def test_links_resolve_as_in_a_browser(site, crawl):
@@ -128,3 +129,17 @@ async def test_real_pages_are_stored_with_their_titles_and_links(site, crawl):
         plain_links = {href for href in plain_links if all(c.islower() or c in ":/.-" for c in href)}
         assert {href for href in plain_links if href.isascii()} <= set(graph["outlinks"])
         assert page["link_count"] == len(graph["outlinks"]) > 0
+
+
+@pytest.mark.parametrize("most_scope_keys", [2000, 0], ids=["by the worker", "by the frontier"])
+async def test_each_skipped_link_is_counted_once_under_its_first_rule(
+    site, crawl, monkeypatch, most_scope_keys
+):
+    monkeypatch.setattr(known_links, "_MOST_SCOPE_KEYS", most_scope_keys)
+    outside = [f"http://elsewhere.invalid/{number}.png" for number in range(2500)]
+    other_seeds = site.url("/found", address(1))
+    site["/"], site["/b"] = html("/a", "/b"), html(*outside[:5], "/deeper", "/x.zip")
+    site["/a"] = html(*outside, "/", "/deeper", "/d%65eper", "/x.zip", "/logout", other_seeds)
+    site["/alone"] = html()
+    crawled = await crawl(site.url(), site.url("/alone", address(1)), max_depth=1)
+    assert crawled.status.skipped == {"scope": 2500, "depth": 2, "binary": 1, "action": 1}
