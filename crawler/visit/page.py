@@ -58,6 +58,7 @@ class PageVisitor(Visitor):
     enrichers: Sequence[Enricher]
 
     async def run(self, visit: Visit) -> None:
+        visit.lease.keeps_order = not (self.options.separate_seeds and self.options.max_depth == 0)  # a batch
         verdict = visit.lease.verdict
         if verdict and verdict.outcome == "duplicate":  # known by now, so it needs no request
             self.discard_as_duplicate(visit, verdict.reason)

@@ -2,6 +2,7 @@
 
 local leases = require('lib.leases')
 local links = require('lib.links')
+local order = require('lib.order')
 local owners = require('lib.owners')
 local queue = require('lib.queue')
 local shapes = require('lib.shapes')
@@ -25,10 +26,12 @@ local function step_back(lease, page)
     shapes.debit(domain, row_name(domain), 'duplicate', shapes.QUERY_COST)
     return false
   end
-  if call('HEXISTS', crawl.keys.owners, page.canonical.url_hash) == 1 then return false end
-  local is_known = call('SISMEMBER', crawl.keys.seen, page.canonical.url_hash) == 1
   if shapes.load(domain, row_name(domain)).credit <= 0 then return false end
-  if not links.advance(lease, page.canonical, true) and not is_known then return false end
+  local owner = call('HGET', crawl.keys.owners, page.canonical.url_hash)
+  if owner and owner ~= owners.VACANT then return false end
+  local may_be_in_flight = not owner and not order.applies(crawl, lease.rank)
+    and call('SISMEMBER', crawl.keys.seen, page.canonical.url_hash) == 1
+  if not links.advance(lease, page.canonical, true) and not may_be_in_flight then return false end
   state.stepped_back = true
   owners.expect_original(state, page.content_key, true)
   queue.write_state(crawl, lease.entry, state)

@@ -72,17 +72,40 @@ local function revive_as_seed(domain, url)
   return true
 end
 
--- What to do with a domain's next entry: 'wait', 'set_aside' (which is then done), or nil to request it.
--- While the `open` entries before it could still use up the credit it waits, so that timing does not decide.
-local function screen(domain, rank, entry, state, open)
+-- The weakest row that speaks for an entry, if that could not afford more than `misses`.
+local function row_at_risk(domain, entry, state, misses)
   local crawl = domain.crawl
+  if not domain.has_misses or crawl.settings.learns_shapes ~= 1 then return nil end
+  if state.depth == 0 or state.stepped_back then return nil end
   local shape, affords = shapes.weakest(domain, entry, state)
-  if affords > open then return nil end
+  if affords > misses then return nil end
   if crawl.settings.recrawl == 1 and call('HEXISTS', crawl.keys.previous, entry) == 1 then return nil end
-  if open > 0 then return 'wait' end
-  if shape.passed >= math.max(LEAST_GAP, shape.set_aside * GAP_SHARE) then return nil end
+  return shape
+end
+
+local function is_due_a_sample(shape)
+  return shape.passed >= math.max(LEAST_GAP, shape.set_aside * GAP_SHARE)
+end
+
+-- What to do with a domain's next entry: 'wait', 'set_aside' (which is then done), or nil to request it.
+-- It waits while the entries `ahead` of it could still use up the credit.
+local function screen(domain, rank, entry, state, ahead)
+  local shape = row_at_risk(domain, entry, state, ahead)
+  if not shape then return nil end
+  if ahead > 0 then return 'wait' end
+  if is_due_a_sample(shape) then return nil end
   set_aside(domain, shape, rank, entry, state)
   return 'set_aside'
 end
 
-return { screen = screen, revive = revive, revive_as_seed = revive_as_seed }
+-- The same for an entry that was requested ahead of its turn. Returns whether it has been set aside.
+local function screen_leased(lease, sent)
+  local state = queue.read_state(lease.crawl, lease.entry, lease.rank)
+  local shape = row_at_risk(lease.domain, lease.entry, state, 0)
+  if not shape or is_due_a_sample(shape) then return false end
+  require('lib.leases').requeue(lease, sent, {})
+  set_aside(lease.domain, shape, lease.rank, lease.entry, state)
+  return true
+end
+
+return { screen = screen, screen_leased = screen_leased, revive = revive, revive_as_seed = revive_as_seed }

@@ -13,6 +13,7 @@
 local constants = require('constants')
 local crawls = require('lib.crawls')
 local domains = require('lib.domains')
+local order = require('lib.order')
 local queue = require('lib.queue')
 
 local call = redis.call
@@ -140,23 +141,23 @@ local function admit(crawl, link)
 end
 
 -- Admit a link at the lease's own rank, or move it up there if it waits further back. With `is_urgent`
--- it goes first. Returns whether it now waits there.
+-- it goes first. Returns whether it is now unfinished there.
 local function advance(lease, link, is_urgent)
-  local crawl = lease.crawl
+  local crawl, url = lease.crawl, link.url
   link.rank = lease.rank
-  local is_new = admit(crawl, link)
-  local score = link.rule == '' and call('ZSCORE', crawl.keys.frontier, link.url)
-  if not score or math.floor(score) < lease.rank then return is_new end
-  local rank = math.floor(score)
-  local state = queue.read_state(crawl, link.url, rank)
-  if state.target ~= '' then return false end -- it waits under its target's domain
-  local domain = domains.load(crawl, link.domain)
-  if rank > lease.rank or is_urgent then
-    queue.remove(domain, rank, link.url)
+  admit(crawl, link)
+  local domain, rank = domains.load(crawl, link.domain), nil
+  if domain and link.rule == '' then rank = order.locate(domain, url) end
+  if not rank or rank < lease.rank then return false end
+  if rank > lease.rank then
+    if not call('ZSCORE', crawl.keys.frontier, url) then return false end -- it is leased
+    local state = queue.read_state(crawl, url, rank)
     state.depth = math.min(state.depth, link.depth)
-    queue.write_state(crawl, link.url, state)
-    queue.push(domain, lease.rank, link.url, is_urgent, require('lib.order').place_of(link.url))
+    queue.remove(domain, rank, url)
+    queue.write_state(crawl, url, state)
+    queue.push(domain, lease.rank, url, false, order.place_of(url))
   end
+  if is_urgent then queue.move_to_front(domain, lease.rank, url) end
   return true
 end
 

@@ -1,20 +1,22 @@
--- The order of a domain's pages under bfs: plainest first, and stored in the order they were claimed.
+-- The order of a domain's entries under bfs: by rank, and within a rank the plainest URL first.
 --
--- Of two pages with the same content the first is kept, so that must not be a matter of which answers sooner.
--- `domain.order` lists the ids of the domain's open leases in order, each followed by a comma.
--- Waiting costs round trips, so it is kept up only for a domain's first paths and its first queries,
--- and again after each miss.
+-- Requests overlap, but entries end strictly in this order (see turn.lua). The `order` sorted set says whose
+-- turn it is. It has each entry that is leased or delayed, under the score that it had in the frontier, and each
+-- that was queued while its rank had such entries. Any other entry is claimed only after all those before it.
+-- So the first member of a rank is its first unfinished entry, whenever the rank has a lease.
 
-local find, gsub, sub, min = string.find, string.gsub, string.sub, math.min
-local WATCHFUL_PAGES = 32
-local HOP = '*,' -- holds the turn of an entry between a redirect and its next lease
+local base = require('lib.base')
+local constants = require('constants')
 
--- Seeds go in the order they were given.
+local call, find, format, gsub, sub, min = redis.call, string.find, string.format, string.gsub, string.sub, math.min
+local READ_AHEAD = '16'
+local PLACES = 2 ^ 19 -- entries that are sent to the back of their rank go after these
+
 local function applies(crawl, rank)
-  return rank > 0 and crawl.settings.plainest_first == 1
+  return rank >= 0 and crawl.settings.plainest_first == 1 and crawl.settings.breadth_first == 1
 end
 
--- A URL's place in its rank, from 1 to under 2^20 - 1. Redis puts equal places in alphabetical order.
+-- A URL's place in its rank, from 1 to under PLACES. Redis puts equal places in alphabetical order.
 local function place_of(url, is_suspicious)
   local mark, parameters, address = find(url, '?', 1, true), 0, url
   if mark then
@@ -22,65 +24,74 @@ local function place_of(url, is_suspicious)
     parameters = 1 + select(2, gsub(sub(url, mark), '&', ''))
   end
   local _, slashes = gsub(address, '/', '')
-  return (is_suspicious and 2 ^ 19 or 0) + min(parameters, 15) * 2 ^ 15 + min(slashes, 31) * 2 ^ 10 + min(#url, 1000)
+  return (is_suspicious and 2 ^ 18 or 0) + min(parameters, 7) * 2 ^ 15 + min(slashes, 31) * 2 ^ 10 + min(#url, 1000)
 end
 
-local function replace(domain, old, new)
-  local order = ',' .. domain.order
-  local start, last = find(order, ',' .. old, 1, true)
-  if start then domain.order = sub(order, 2, start) .. new .. sub(order, last + 1) end
-  return start
+-- Most scripts only take entries off the front and add others, so they read once and write once.
+local unsaved = {} -- by crawl: the entries that have `left`, and the scores and entries that have `joined`
+local fronts = {} -- by domain: the first `members` of one `rank`, and the index `at` of the next
+
+local function save(crawl)
+  local changes = unsaved[crawl]
+  if not changes then return end
+  unsaved[crawl] = nil
+  base.call_with_all('ZREM', crawl.keys.order, changes.left)
+  base.call_with_all('ZADD', crawl.keys.order, changes.joined)
 end
 
--- Early leases wait for the rank before theirs, so that must not wait for them.
-local function has_later_rank_open(domain, rank)
-  local later = domain.levels[rank + 1]
-  return later and later.open > 0
+local function changes_of(crawl)
+  unsaved[crawl] = unsaved[crawl] or { left = {}, joined = {} }
+  return unsaved[crawl]
 end
 
-local function take(lease, is_hop)
-  local domain = lease.domain
-  if is_hop and replace(domain, HOP, lease.id .. ',') then return end
-  if not applies(lease.crawl, lease.rank) then return end
-  local counter = find(lease.entry, '?', 1, true) and 'queries_watched' or 'paths_watched'
-  if domain[counter] >= WATCHFUL_PAGES then return end
-  domain[counter] = domain[counter] + 1
-  if domain.in_flight == 1 and not is_hop and not find(domain.order, HOP, 1, true) then domain.order = '' end
-  if has_later_rank_open(domain, lease.rank) then
-    domain.order = lease.id .. ',' .. domain.order
-  else
-    domain.order = domain.order .. lease.id .. ','
+local function join(domain, entry, score)
+  local joined = changes_of(domain.crawl).joined
+  joined[#joined + 1], joined[#joined + 2] = score, entry
+  fronts[domain] = nil
+end
+
+local function leave(domain, entry)
+  local crawl = domain.crawl
+  if unsaved[crawl] and unsaved[crawl].joined[1] then save(crawl) end
+  local left = changes_of(crawl).left
+  left[#left + 1] = entry
+  local front = fronts[domain]
+  if front and front.members[front.at] == entry then front.at = front.at + 1 else fronts[domain] = nil end
+end
+
+-- The entry of this rank whose turn it is, or nil if the rank has no members.
+local function first(domain, rank)
+  local front = fronts[domain]
+  if not front or front.rank ~= rank or not front.members[front.at] then
+    save(domain.crawl)
+    local low = rank + domain.number / constants.MOST_DOMAINS
+    local from, to = format('%.17g', low), format('(%.17g', low + 1 / constants.MOST_DOMAINS)
+    local members = call('ZRANGEBYSCORE', domain.crawl.keys.order, from, to, 'LIMIT', '0', READ_AHEAD)
+    front = { rank = rank, at = 1, members = members }
+    fronts[domain] = front
   end
+  return front.members[front.at]
 end
 
-local function leave(lease)
-  local domain, own = lease.domain, lease.id .. ','
-  if sub(domain.order, 1, #own) == own then
-    domain.order = sub(domain.order, #own + 1)
-  elseif domain.order ~= '' then
-    replace(domain, own, '')
-  end
+-- A member's score, as text, or false.
+local function score_of(crawl, entry)
+  save(crawl)
+  return call('ZSCORE', crawl.keys.order, entry)
 end
 
-local function hold_for_hop(lease)
-  replace(lease.domain, lease.id .. ',', HOP)
+-- For a crawl whose entries are all queued.
+local function clear(crawl)
+  unsaved[crawl] = nil
+  call('DEL', crawl.keys.order)
 end
 
--- Whether a lease that was claimed earlier is still open. Once a report is overdue, nobody waits for those again.
-local function must_wait(lease, report)
-  local domain, is_overdue = lease.domain, report.lease_is_overdue
-  local at = find(domain.order, lease.id .. ',', 1, true)
-  if not at or at == 1 then return false end
-  if is_overdue then domain.order, domain.changed = sub(domain.order, at), true end
-  return not is_overdue
-end
-
--- The id of the lease whose turn it is.
-local function first(domain)
-  return string.match(domain.order, '^[^,]*')
+-- The rank of an unfinished entry of the domain, and its score. Nil if there is no such entry.
+local function locate(domain, entry)
+  local score = tonumber(call('ZSCORE', domain.crawl.keys.frontier, entry) or score_of(domain.crawl, entry))
+  if score and math.floor(score % 1 * constants.MOST_DOMAINS) == domain.number then return math.floor(score), score end
 end
 
 return {
-  applies = applies, place_of = place_of, take = take, leave = leave, hold_for_hop = hold_for_hop,
-  must_wait = must_wait, first = first, WAIT = { must_wait = true },
+  applies = applies, place_of = place_of, join = join, leave = leave, first = first, score_of = score_of,
+  locate = locate, clear = clear, save = save, PLACES = PLACES,
 }

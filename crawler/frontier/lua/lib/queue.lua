@@ -32,22 +32,22 @@ end
 
 -- Queue an entry, last in its rank unless `first`. One that is already waiting stays as it is:
 -- a probe may be asked for again while an earlier one is still about.
--- Where order.lua applies, the URL's `place` stands for the arrival counter.
+-- Where order.lua applies, a link's `place` stands for the arrival counter, and `first` is the place it has had.
 local function push(domain, rank, entry, first, place)
-  local level = domains.level_of(domain, rank)
+  local level, is_ordered = domains.level_of(domain, rank), order.applies(domain.crawl, rank)
   if first then
     place = 0
-  elseif order.applies(domain.crawl, rank) then
-    place = place or ARRIVALS - 1
-  else
+  elseif not (is_ordered and place) then
     level.arrivals = math.min(level.arrivals + 1, ARRIVALS - 1)
-    place = level.arrivals
+    place = is_ordered and rank > 0 and math.min(order.PLACES + level.arrivals, ARRIVALS - 1) or level.arrivals
   end
   local key, low = range_of(domain, rank)
-  local score = low + place / ARRIVALS / DOMAINS
-  if call('ZADD', key, 'NX', format('%.17g', score), entry) == 1 then
+  local score = first and is_ordered and order.score_of(domain.crawl, entry)
+  score = score or format('%.17g', low + place / ARRIVALS / DOMAINS)
+  if call('ZADD', key, 'NX', score, entry) == 1 then
     level.waiting = level.waiting + 1
     count(domain.crawl, rank, 1)
+    if is_ordered and level.open > 0 then order.join(domain, entry, score) end
   end
   schedule.wake(domain.crawl, domain.name, now)
 end
@@ -79,8 +79,9 @@ end
 local function peek(domain, rank)
   local key, low = range_of(domain, rank)
   if domain.peeked_rank ~= rank then domain.peeked_rank, domain.peeked_score = rank, format('%.17g', low) end
-  local entry = call('ZRANGEBYSCORE', key, domain.peeked_score, '+inf', 'LIMIT', '0', '1')[1]
-  return entry or error('the queue of ' .. domain.name .. ' is shorter than its count')
+  local head = call('ZRANGEBYSCORE', key, domain.peeked_score, '+inf', 'WITHSCORES', 'LIMIT', '0', '1')
+  domain.head_score = head[2]
+  return head[1] or error('the queue of ' .. domain.name .. ' is shorter than its count')
 end
 
 -- The first `most` entries of a rank.
@@ -90,11 +91,29 @@ local function front(domain, rank, most)
   return call('ZRANGEBYSCORE', key, format('%.17g', low), high, 'LIMIT', '0', base.integer(most))
 end
 
-local function remove(domain, rank, entry)
+local function unqueue(domain, rank, entry)
   call('ZREM', (range_of(domain, rank)), entry)
   local level = domains.level_of(domain, rank)
   level.waiting = level.waiting - 1
   count(domain.crawl, rank, -1)
+end
+
+-- Take out the entry that `peek` has just given, for a lease.
+local function take(domain, rank, entry)
+  unqueue(domain, rank, entry)
+  if order.applies(domain.crawl, rank) then order.join(domain, entry, domain.head_score) end
+end
+
+local function remove(domain, rank, entry)
+  unqueue(domain, rank, entry)
+  order.leave(domain, entry)
+end
+
+-- Put an entry of a rank first in it, whether it is queued, delayed or leased.
+local function move_to_front(domain, rank, entry)
+  local score = format('%.17g', select(2, range_of(domain, rank)))
+  call('ZADD', domain.crawl.keys.frontier, 'XX', score, entry)
+  if order.applies(domain.crawl, rank) then order.join(domain, entry, score) end
 end
 
 -- How many entries of a rank are waiting, by the set and not by the counter.
@@ -122,10 +141,11 @@ end
 -- Queue an entry that has no state yet.
 local function add(domain, rank, depth, entry, is_suspicious)
   if depth ~= (rank > 0 and rank or 0) then write_state(domain.crawl, entry, new_state(depth)) end
-  push(domain, rank, entry, false, order.applies(domain.crawl, rank) and order.place_of(entry, is_suspicious))
+  push(domain, rank, entry, false, rank > 0 and order.place_of(entry, is_suspicious)) -- seeds go as they were given
 end
 
 return {
-  add = add, push = push, push_later = push_later, promote = promote, peek = peek, remove = remove,
+  add = add, push = push, push_later = push_later, promote = promote, peek = peek,
+  take = take, remove = remove, move_to_front = move_to_front,
   front = front, length = length, read_state = read_state, write_state = write_state,
 }

@@ -129,7 +129,6 @@ end
 
 -- The lease gave nothing worth having. For a duplicate, `original_url` is the page that it repeats.
 local function note_miss(lease, kind, original_url)
-  lease.domain.paths_watched, lease.domain.queries_watched, lease.domain.changed = 0, 0, true
   if not is_learning(lease) then return end
   local domain, state = lease.domain, lineage(lease)
   local name, wider = rows_of(lease.entry, state)

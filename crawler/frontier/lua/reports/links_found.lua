@@ -2,15 +2,15 @@
 --
 -- Arguments:
 --   links: Link[]
---   lease.is_overdue: flag
+--   lease.keeps_order: flag
 
 local links = require('lib.links')
-local order = require('lib.order')
+local turn = require('lib.turn')
 
 return function(lease, report)
-  -- Where there may be misses, it matters which page is the first to have a link.
-  local may_miss = lease.domain.has_misses or string.find(lease.entry, '?', 1, true)
-  if may_miss and order.must_wait(lease, report) then return order.WAIT end
+  local receipt = turn.check(lease, report)
+  if receipt == turn.WAIT then require('lib.prefetch').note_waiting_links(lease, report.links) end
+  if receipt then return receipt end
   local found = lease.found or {} -- for shapes.lua, should the page turn out to be a miss
   for i = 1, #report.links do
     if links.admit(lease.crawl, report.links[i]) then found[#found + 1] = report.links[i].url end

@@ -9,7 +9,7 @@
 --   twin_hash: bytes      Empty if the URL has no twins, or if its content key finds them.
 --   content_key: bytes    Empty if it is not to be compared.
 --   is_wanted: flag       Equal content elsewhere does not make it a duplicate.
---   lease.is_overdue: flag
+--   lease.keeps_order: flag
 --   canonical: Link?      Another URL that the page names as its own.
 --   look: Look?
 --   marks: text[]         Counters to add one to.
@@ -20,6 +20,7 @@ local crawls = require('lib.crawls')
 local leases = require('lib.leases')
 local order = require('lib.order')
 local owners = require('lib.owners')
+local turn = require('lib.turn')
 
 local call = redis.call
 
@@ -52,12 +53,16 @@ return function(lease, page)
   if crawl.stats.pages >= crawl.settings.max_pages or (account and account.credits <= 0) then
     return leases.requeue(lease, sent, {}) -- the limit was lowered under it
   end
+  local receipt = turn.check(lease, page)
+  if receipt then return receipt end
   local original, vacant = owners.find_original(crawl, page)
   if original then
-    require('lib.shapes').note_miss(lease, 'duplicate', original)
+    -- A redirect got to its URL first. That usually spares the request, so it is no miss.
+    local is_spared = page.final_hash == page.url_hash and call('HEXISTS', crawl.keys.owners, page.url_hash) == 1
+    if not is_spared then require('lib.shapes').note_miss(lease, 'duplicate', original) end
+    order.leave(lease.domain, lease.entry) -- the next need not wait for its discard
     return { duplicate_of = original }
   end
-  if (page.content_key ~= '' or page.look) and order.must_wait(lease, page) then return order.WAIT end
   if page.canonical and require('lib.canonical').step_back(lease, page) then return end
   if page.final_hash ~= page.url_hash then
     local has_own_entry = not require('lib.links').mark_seen(crawl, page.final_hash) and not vacant
