@@ -107,7 +107,7 @@ class RedisFrontier:
             reply = await self._channel.run("exchange", even_if_full=True, demand=nothing, **fields)
             reply.wait_ms = _FULL_WAIT_MS
         return Claim(
-            [Receipt(each.lease_lost, each.duplicate_of, each.must_wait) for each in reply.receipts],
+            [Receipt(**vars(each)) for each in reply.receipts],
             [_lease(grant, valid_until) for grant in reply.grants],
             reply.wait_ms / 1000,
             reply.finished,

@@ -32,7 +32,7 @@ _PLAIN_KEYS = (
     "capped", "entries", "origins", "owners", "scope", "trusted", "seeds", "sitemaps", "skipped", "overflow",
     "failed", "challenging", "stranded", "checkpoint", "sink", "coverage", "address_turns",
     "fates", "given_seeds", "sent_urls", "webhook",
-    "shapes", "fruitless", "sketches", "sessions",
+    "shapes", "fruitless", "sketches", "sessions", "order",
     "prefetches", "recordings",
 )  # fmt: skip
 CRAWL_KEYS = {key: key for key in _PLAIN_KEYS} | {

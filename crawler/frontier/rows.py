@@ -66,7 +66,10 @@ LEASE = Row(
         "claimed_at": INTEGER,
         "entry": TEXT,
     },
-    added={"address": WORD},  # the IP address whose limit its request counts against
+    added={
+        "address": WORD,  # the IP address whose limit its request counts against
+        "is_held": FLAG,  # its page waits for its turn: see turn.lua
+    },
 )
 PACE = Row(
     {
@@ -101,11 +104,8 @@ DOMAIN = Row(
         "has_prefetches": FLAG,  # see lua/lib/prefetch.lua
         "queued_when_offered": INTEGER,  # how many pages were waiting when it last offered them for that
         "has_misses": FLAG,  # so its URLs' shapes are worth looking up
-        "paths_watched": INTEGER,  # leases that joined its `order` since its last miss
-        "queries_watched": INTEGER,
         "paginated": INTEGER,  # links that were queued without adding depth
         "shapes": INTEGER,  # how many SHAPE rows it has
-        "order": WORD,  # see order.lua
     },
 )
 LEVEL = Row(

@@ -115,10 +115,8 @@ class Lease:
     deadline: float = math.inf
     """When the worker stops renewing it."""
     sent: bool = False
-    waiting_since: float | None = None
-    """When its commit first had to wait for the leases claimed before it."""
-    is_overdue: bool = False
-    """Its commit is to wait no longer."""
+    keeps_order: bool = True
+    """Its commit waits for the entries before it: see lua/lib/turn.lua."""
 
     @property
     def may_be_large(self) -> bool:
@@ -146,6 +144,8 @@ class Demand(NamedTuple):
     large: int = 1_000_000
     """How many may be for pages and sitemaps, whose bodies can be large."""
     shares: tuple[Share, ...] = ()
+    may_hold: bool = True
+    """It has room for more pages that wait their turn."""
 
 
 class Receipt(NamedTuple):
@@ -156,7 +156,9 @@ class Receipt(NamedTuple):
     duplicate_of: str | None = None
     """The page was refused as a copy of this stored one. The lease is still open, for the discard."""
     must_wait: bool = False
-    """A lease that was claimed earlier has not ended. Send this report and the lease's later ones again."""
+    """An entry that goes before it has not ended. Send this report and the lease's later ones again."""
+    awaited: str | None = None
+    """The URL whose turn it is, if it must wait and that is known."""
 
 
 class Claim(NamedTuple):

@@ -49,7 +49,7 @@ class ClaimLoop:
         self._frontier, self._outbox, self._alarm = frontier, outbox, alarm
         self._visits, self._known_links, self._only_crawls = visits, known_links, only_crawls
         self._capacity = Capacity(concurrency, downloads)
-        self._lines = WaitingLines()
+        self._lines = WaitingLines(on_wait=downloads.release)
         self._running_alone = 0
         self._stopping = False
         self.held: dict[Lease, asyncio.Task[None]] = {}
@@ -82,6 +82,7 @@ class ClaimLoop:
     def drop(self, lease: Lease) -> None:
         """Give up a lease that is lost, or let it lapse."""
         self._visits.forget(lease)
+        self._lines.forget(lease)
         if task := self.held.pop(lease, None):
             task.cancel()
 
@@ -96,9 +97,11 @@ class ClaimLoop:
 
     async def _exchange_until_stopped(self) -> None:
         while self.held or not self._stopping:
+            if self._stopping and not self._capacity.running:
+                self._outbox.reports.extend(self._lines.hand_back_stuck())
             batch, demand = self._outbox.take_batch(), self._demand()
             if self._lines:
-                batch += self._lines.take_due(batch, self.held, is_stopping=self._stopping)
+                batch += self._lines.due(batch, self.held)
             claim = await self._frontier.exchange(batch, demand)
             self._settle_all(batch, claim.receipts)
             for lease in claim.leases:
@@ -124,6 +127,7 @@ class ClaimLoop:
             declined_versions=self._visits.declined_versions(),
             large=large,
             shares=self._capacity.shares(),
+            may_hold=self._lines.has_room(),
         )
 
     def _settle(self, report: Report, receipt: Receipt) -> None:
@@ -142,19 +146,11 @@ class ClaimLoop:
             self._known_links.learn_skipped(lease, report.urls, report.rule)
 
     def _settle_all(self, batch: list[Report], receipts: list[Receipt]) -> None:
-        waiting, accepted = [], []
+        if self._lines or any(receipt.must_wait for receipt in receipts):
+            self._lines.update(batch, receipts, self._outbox.reports)
         for report, receipt in zip(batch, receipts, strict=True):
-            if receipt.must_wait:
-                waiting.append(report)
-            else:
-                accepted.append(report)
+            if not receipt.must_wait:
                 self._settle(report, receipt)
-        # A batch may have cut a lease's reports in two, and the rest must not overtake.
-        cut_leases = {report.lease for report in waiting}
-        while self._outbox.reports and self._outbox.reports[0].lease in cut_leases:
-            waiting.append(self._outbox.reports.popleft())
-        if waiting or self._lines:
-            self._lines.update(waiting, accepted)
         if self._lines:
             self._alarm.ring_within(self._lines.seconds_to_next())
 

@@ -45,7 +45,10 @@ class Outbox:
     def take_batch(self) -> list[Report]:
         batch: list[Report] = []
         links = 0
-        while self.reports and links < _BATCH_LINKS and len(batch) < _BATCH_REPORTS:
+        while self.reports:
+            is_full = links >= _BATCH_LINKS or len(batch) >= _BATCH_REPORTS
+            if is_full and _may_cut_between(batch[-1], self.reports[0]):
+                break
             report = self.reports.popleft()
             batch.append(report)
             if isinstance(report, LinksFound):
@@ -53,6 +56,11 @@ class Outbox:
             elif isinstance(report, LinksSkipped):
                 links += len(report.urls) // _SKIPS_A_LINK
         return batch
+
+
+def _may_cut_between(last: Report, following: Report) -> bool:
+    """A page's ending goes with its links, since the frontier judges them by how it ends."""
+    return last.lease is not following.lease or isinstance(following, LinksFound)
 
 
 def _check_passed_on(lease: Lease, reports: Sequence[Report]) -> None:

@@ -22,6 +22,7 @@ PAGES = {f"{A}/{path}" for path in ("", "1", "2", "slow", "moved")}
 READ_BY_WORKERS = {
     "frontier", "seen", "results", "stats", "settings", "due", "delayed", "domains", "backlog", "entries",
     "origins", "owners", "trusted", "skipped", "failed", "site_files", "examples", "scope", "coverage",
+    "order",
 }  # fmt: skip
 
 

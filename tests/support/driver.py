@@ -30,7 +30,7 @@ def link(url, depth, **details):
 
 def page(lease, *urls, body=None):
     """The reports for a stored page with these links. They do not wait for earlier leases."""
-    lease.is_overdue = True
+    lease.keeps_order = False
     final = lease.target or lease.url
     links = [link(url, lease.depth + 1) if isinstance(url, str) else url for url in urls]
     fetched = reports.PageFetched(
@@ -45,6 +45,7 @@ def page(lease, *urls, body=None):
 
 
 def discard(lease, outcome="http_error"):
+    lease.keeps_order = False
     discarded = reports.Discarded(
         lease,
         packed_record=Record("discard", lease.url, {}).pack(),
@@ -57,7 +58,7 @@ def discard(lease, outcome="http_error"):
 
 
 def hop(lease, target):
-    domain = site_of(target).domain
+    lease.keeps_order, domain = False, site_of(target).domain
     return [reports.Redirected(lease, notes={}, target=target, domain=domain, url_hash=hash_of(lease.url))]
 
 

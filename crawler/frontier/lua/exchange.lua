@@ -15,68 +15,18 @@
 --   lease_lost: flag
 --   duplicate_of: text?
 --   must_wait: flag
+--   awaited: text?
 
 local base = require('lib.base')
+local commit = require('lib.commits')
 local demands = require('lib.demand')
 local keys = require('keys')
 local leases = require('lib.leases')
-local order = require('lib.order')
 local transaction = require('lib.transaction')
 
 local call, now = redis.call, base.now
 local IDLE_MS, LAPSES_A_CALL = '500', '500'
 local SHARING_WAIT_MS, LONGEST_WAIT_MS = 10, 60000
-local READ_AHEAD, WAITING_A_SLOT, SLOT_KEPT_MS = 1000, 4, 250
-local ACCEPTED, LOST = {}, { lease_lost = true }
-
--- A lease that has waited long for its turn frees its slot, unless so many do that their pages would pile up.
-local function give_up_slot(lease, report)
-  local is_long = now - lease.claimed_at > SLOT_KEPT_MS
-  if is_long and lease.has_slot and lease.domain.in_flight <= WAITING_A_SLOT * lease.crawl.settings.concurrency then
-    leases.keep_without_slot(lease, report.lease_sent)
-  end
-end
-
--- Returns the receipts, and how many leases the reports have ended.
-local function commit(reports)
-  local receipts, ended, ids, waiting = {}, 0, {}, {}
-  for i = 1, math.min(#reports, READ_AHEAD) do
-    if reports[i].lease_id ~= ids[#ids] then ids[#ids + 1] = reports[i].lease_id end
-  end
-  leases.load_all(ids)
-  -- Once one of a lease's reports must wait its turn, so must the rest. `waiting` has their indexes.
-  local function apply(i)
-    local id = reports[i].lease_id
-    local lease = leases.find(id)
-    receipts[i] = waiting[id] and order.WAIT or LOST
-    if lease and not waiting[id] then
-      local ok, receipt = leases.attempt(lease, require(reports[i].module), reports[i])
-      if ok then receipts[i] = receipt or ACCEPTED end
-      if not leases.find(id) then ended = ended + 1 end
-    end
-    if receipts[i] == order.WAIT then
-      waiting[id] = waiting[id] or {}
-      table.insert(waiting[id], i)
-    end
-    return lease
-  end
-  for i = 1, #reports do
-    local lease = apply(i)
-    local id = lease and lease.domain and next(waiting) and order.first(lease.domain)
-    while id and waiting[id] do -- its turn has come within this batch
-      local indexes, last_id = waiting[id], id
-      waiting[id] = nil
-      for _, at in ipairs(indexes) do apply(at) end
-      id = order.first(lease.domain)
-      if id == last_id then break end
-    end
-  end
-  for id, indexes in pairs(waiting) do
-    local lease = leases.find(id)
-    if lease then leases.attempt(lease, give_up_slot, reports[indexes[1]]) end
-  end
-  return receipts, ended
-end
 
 -- Committing and claiming in one step would let a busy worker keep every slot for good. So while
 -- another is idle, this one takes only half. Returns how many it may take, or nil if there is too

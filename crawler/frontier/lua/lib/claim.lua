@@ -35,7 +35,6 @@ local demands = require('lib.demand')
 local domains = require('lib.domains')
 local faults = require('lib.faults')
 local leases = require('lib.leases')
-local order = require('lib.order')
 local origins = require('lib.origins')
 local paces = require('lib.paces')
 local parties = require('lib.parties')
@@ -48,6 +47,7 @@ local sessions = require('lib.sessions')
 local call, now = redis.call, base.now
 local ORIGIN_RANK, PREFETCH_RANK = constants.ORIGIN_RANK, domains.PREFETCH_RANK
 local ROUNDS, MOST_STEPS, MOST_RECORDINGS = 8, 1000, 8
+local MOST_HELD_A_DOMAIN = 256 -- pages that wait their turn: see turn.lua
 local UNATTENDED_MS = 500 -- workers poll more often than this
 
 local function next_lease_id(claim)
@@ -177,9 +177,10 @@ local function serve_entry(claim, domain)
     return true
   end
   local verdict = lapse_verdict(state) or origin.verdict
-  if not verdict and rank >= 0 and (domain.has_misses or state.same_as ~= '') then
+  local may_hold = claim.demand.may_hold and domain.in_flight < crawl.settings.concurrency + MOST_HELD_A_DOMAIN
+  if not verdict and rank >= 0 and (domain.has_misses or state.same_as ~= '' or not may_hold) then
     local decision
-    decision, verdict = require('lib.screening')(domain, rank, entry, state)
+    decision, verdict = require('lib.screening')(domain, rank, entry, state, may_hold)
     if decision == 'wait' then return serve_prefetch(claim, domain) end
     if decision == 'set_aside' then return true end
   end
@@ -197,7 +198,6 @@ local function serve_entry(claim, domain)
   local needs_request = not (verdict or recording)
   if needs_request and not may_request(claim, domain, origin) then return false end
   local lease = leases.open(next_lease_id(claim), domain, rank, entry, needs_request and pace or nil)
-  order.take(lease, state.target ~= '')
   local granted = grant(claim, lease, entry, state, origin)
   granted.verdict, granted.recording = verdict, recording
   if may_be_recorded then prefetch.note_leased(domain, url, rank) end

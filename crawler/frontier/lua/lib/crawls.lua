@@ -104,7 +104,7 @@ local function obstacle(crawl)
   if (stats.held_until or 0) > now then return 'local_fault' end
   if stats.unwritten_bytes >= settings.undrained_bytes then return 'sink' end
   if stats.pages + stats.in_flight >= settings.max_pages then return 'max_pages' end
-  if stats.leases >= settings.max_requests then return 'max_concurrent_requests' end
+  if stats.leases - (stats.held or 0) >= settings.max_requests then return 'max_concurrent_requests' end
   if account and account.reserved >= account.credits then return 'credits' end
 end
 

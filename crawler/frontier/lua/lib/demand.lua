@@ -3,6 +3,7 @@
 -- Demand:
 --   wanted: integer              How many leases it has room for.
 --   failing: integer             How many of those may be for failing domains.
+--   may_hold: flag               It has room for more pages that wait their turn.
 --   large: integer               How many may be for pages and sitemaps. The claim ends with the last.
 --   held: integer                How many it holds.
 --   shares: Share[]              How many of those are each party's. See parties.lua.

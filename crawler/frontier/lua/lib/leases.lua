@@ -53,6 +53,15 @@ local function keep_without_slot(lease, sent)
   rewritten[#rewritten + 1] = lease
 end
 
+-- The lease must wait its turn, and meanwhile does not count as a request.
+local function hold(lease, sent)
+  if lease.is_held then return end
+  lease.is_held = true
+  crawls.count(lease.crawl, 'held', 1)
+  keep_without_slot(lease, sent)
+  schedule.wake(lease.crawl, lease.domain_name, now)
+end
+
 -- End the lease as far as other crawls can tell. Its own crawl's counters are the caller's business.
 local function release(lease, sent)
   forget(lease.id)
@@ -86,7 +95,7 @@ end
 -- Take an entry out of its queue. With `pace`, the lease takes one of the domain's slots.
 local function open(id, domain, rank, entry, pace)
   local crawl = domain.crawl
-  if rank ~= domains.PREFETCH_RANK then queue.remove(domain, rank, entry) end
+  if rank ~= domains.PREFETCH_RANK then queue.take(domain, rank, entry) end
   local lease = {
     id = id, crawl = crawl, crawl_name = crawl.name, domain = domain, domain_name = domain.name,
     rank = rank, entry = entry, claimed_at = now, has_slot = pace ~= nil,
@@ -105,7 +114,7 @@ local function close(lease, sent)
   end
   forget(lease.id)
   tally(lease, -1)
-  order.leave(lease)
+  if lease.is_held then crawls.count(lease.crawl, 'held', -1) end
   schedule.wake(lease.crawl, lease.domain_name, free_at)
 end
 
@@ -113,6 +122,7 @@ end
 local function finish(lease, sent, stat)
   local crawl, url = lease.crawl, lease.entry
   close(lease, sent)
+  order.leave(lease.domain, lease.entry)
   if stat then crawls.count(crawl, stat, 1) end
   local row = call('HGET', crawl.keys.entries, lease.entry)
   if row then
@@ -123,13 +133,15 @@ local function finish(lease, sent, stat)
   if stat == 'pages' then coverage.note_page(crawl, origins.name_of(url), url) end
 end
 
--- Put a leased entry back, first in its rank. `how` may give another `domain`, a `wait`, or `last`.
+-- Put a leased entry back, first in its rank or in its old place in the order.
+-- `how` may give another `domain`, a `wait`, or `last`.
 local function requeue(lease, sent, how)
   if lease.rank == domains.PREFETCH_RANK then
     require('lib.prefetch').abandon(lease, sent)
     return finish(lease, sent)
   end
   local domain = how.domain or lease.domain
+  if how.last or domain ~= lease.domain then order.leave(lease.domain, lease.entry) end
   if how.wait and how.wait > 0 then
     queue.push_later(domain, lease.rank, lease.entry, now + how.wait)
   else
@@ -139,7 +151,7 @@ local function requeue(lease, sent, how)
 end
 
 local function take_back(lease, blame)
-  if blame and lease.claimed_at >= paces.restarted_at() then -- a restart of Redis is no page's fault
+  if blame and not lease.is_held and lease.claimed_at >= paces.restarted_at() then -- a restart of Redis is no page's fault
     local state = queue.read_state(lease.crawl, lease.entry, lease.rank)
     state.lapses = state.lapses + 1
     queue.write_state(lease.crawl, lease.entry, state)
@@ -173,5 +185,5 @@ end
 return {
   load_all = load_all,
   find = find, attempt = attempt, open = open, keep_without_slot = keep_without_slot, release = release,
-  finish = finish, requeue = requeue, revoke = revoke, save = save,
+  hold = hold, finish = finish, requeue = requeue, revoke = revoke, save = save,
 }

@@ -4,6 +4,7 @@
 -- twin hash or a content key to the page with that content. So a duplicate always names a stored page.
 
 local leases = require('lib.leases')
+local order = require('lib.order')
 local queue = require('lib.queue')
 
 local call, sub = redis.call, string.sub
@@ -30,6 +31,13 @@ local function waits_alongside(lease, url)
   local crawl = lease.crawl
   local score = call('ZSCORE', crawl.keys.frontier, url)
   return score and crawl.settings.breadth_first == 1 and math.floor(score) == lease.rank, score
+end
+
+-- Under order.lua, whether the URL has an entry of its own at the lease's rank that is to end after the lease's.
+local function is_behind(lease, url)
+  local rank, score = order.locate(lease.domain, url)
+  if rank ~= lease.rank or url == lease.entry then return false end
+  return score >= (select(2, order.locate(lease.domain, lease.entry)) or 0)
 end
 
 local function page_for_url(owner, url)
@@ -83,12 +91,15 @@ end
 local function expect_target(lease, state, target, target_hash)
   local crawl = lease.crawl
   local alongside, waiting = waits_alongside(lease, target)
+  local is_ordered = order.applies(crawl, lease.rank)
+  if is_ordered then alongside = is_behind(lease, target) end
   state.same_as, state.awaits = '', false
   if target_hash == '' then return alongside end
   local is_open = call('HEXISTS', crawl.keys.owners, target_hash) == 0
   local has_rival = is_open and call('HSETNX', crawl.keys.owners, 'hop ' .. target_hash, '') == 0
   local has_own_entry = is_open and (alongside or not waiting) and call('SISMEMBER', crawl.keys.seen, target_hash) == 1
   expect_original(state, target_hash, has_rival or has_own_entry)
+  if is_ordered then return alongside end
   return state.awaits
 end
 
@@ -97,6 +108,7 @@ end
 local function step_back(lease, sent, final_url)
   local crawl = lease.crawl
   local alongside, waiting = waits_alongside(lease, final_url)
+  if lease.has_turn then alongside, waiting = is_behind(lease, final_url), true end
   if alongside then
     leases.requeue(lease, sent, { last = true })
     return true
@@ -128,6 +140,7 @@ local function record(lease, page)
 end
 
 return {
+  VACANT = VACANT, is_behind = is_behind,
   vacate = vacate, find_original = find_original, step_back = step_back, record = record,
   expect_original = expect_original, expected_original = expected_original, expect_target = expect_target,
 }

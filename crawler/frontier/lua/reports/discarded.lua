@@ -7,7 +7,7 @@
 --   reason: text
 --   domain: text           Of the URL as queued, under which `retry_failed` would queue it again.
 --   lease.depth: integer
---   lease.is_overdue: flag
+--   lease.keeps_order: flag
 --   lease.target: text
 --   marks: text[]          Counters to add one to.
 
@@ -16,10 +16,10 @@ local crawls = require('lib.crawls')
 local domains = require('lib.domains')
 local failed_row = require('rows.failed')
 local leases = require('lib.leases')
-local order = require('lib.order')
 local origins = require('lib.origins')
 local owners = require('lib.owners')
 local retryable = require('constants.retryable')
+local turn = require('lib.turn')
 
 local LOSSES = {
   timeout = true, connection_error = true, discarded_after_retries = true, robots_unreachable = true, blocked = true,
@@ -49,7 +49,8 @@ local function note_failure(lease, report, origin)
 end
 
 return function(lease, report)
-  if MISSES[report.outcome] and order.must_wait(lease, report) then return order.WAIT end
+  local receipt = turn.check(lease, report)
+  if receipt then return receipt end
   local crawl = lease.crawl
   local example = lease.entry .. ' ' .. report.outcome .. ' ' .. report.reason
   redis.call('HSETNX', crawl.keys.examples, 'first_discard', example)
