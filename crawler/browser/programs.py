@@ -43,9 +43,13 @@ def available() -> bool:
 
 def how_to_install() -> str:
     """What the user of this machine has to do to get a browser."""
-    if os.environ.get("CRAWLER_CDP_URL") and not available():
+    if os.environ.get("CRAWLER_CDP_URL"):
+        if available():
+            return "check that CRAWLER_CDP_URL leads to a running Chromium"
         return "CRAWLER_CDP_URL needs a library, so run: pip install websockets"
-    if os.environ.get("CRAWLER_CHROMIUM") and not available():
+    if available():
+        return "the one on this machine failed or was not used, so set `render` to browser to see why"
+    if os.environ.get("CRAWLER_CHROMIUM"):
         return "set CRAWLER_CHROMIUM to a Chromium that exists, or unset it"
     for system in _system_names():
         if system in _INSTALL_COMMANDS:

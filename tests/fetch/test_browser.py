@@ -18,7 +18,7 @@ import pytest_asyncio
 
 from crawler.browser import chromium as browser_module
 from crawler.browser import reader, subrequests
-from crawler.browser.programs import available, find_program
+from crawler.browser.programs import available, find_program, how_to_install
 from crawler.browser.rendering import RenderJob
 from crawler.fetch.context import EXTENSION
 from tests.support.browsing import (
@@ -279,3 +279,9 @@ async def test_a_missing_browser_is_an_error_value(site, monkeypatch, tmp_path):
     monkeypatch.setenv("CRAWLER_CHROMIUM", str(tmp_path / "absent"))
     async with browsing() as browser:
         assert not available() and "CRAWLER_CHROMIUM" in (await browser.render(site.job())).error
+
+
+async def test_a_user_who_has_a_browser_is_not_told_to_install_one(monkeypatch):
+    assert "set `render` to browser" in how_to_install()
+    monkeypatch.setenv("CRAWLER_CDP_URL", "http://browser.test:9222")
+    assert "leads to a running Chromium" in how_to_install()
