@@ -90,14 +90,7 @@ services:
     restart: unless-stopped
     cap_drop: [ALL]
     networks: [browser]
-    command:
-      - chromium-headless-shell
-      - --no-sandbox
-      - --disable-gpu
-      - --disable-dev-shm-usage
-      - --disable-features=BackForwardCache,RenderDocument
-      - --remote-debugging-address=0.0.0.0
-      - --remote-debugging-port=9222
+    command: [run-browser]
 
 networks:
   browser:
