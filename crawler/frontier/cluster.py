@@ -13,6 +13,9 @@ from crawler.frontier.errors import Unavailable
 from crawler.frontier.upgrade import HEARTBEAT_SECONDS as HEARTBEAT_SECONDS
 from crawler.frontier.upgrade import SILENT_MS
 
+_OLDER_SERVER_SECONDS, _NEWEST_CRAWLS = 3600, 20
+_FOR_FORMAT_1 = "a later release is using this Redis: upgrade Tiptoe"
+"""An API server of format 1 fails on a heartbeat's first unknown field, and logs its name."""
 _REDIS_PROBLEMS = {
     "READONLY": "Redis is a read-only replica",
     "MISCONF": "Redis cannot write to its disk",
@@ -48,6 +51,8 @@ class Cluster:
     """Why Redis takes no new work just now."""
     shut_out: list[Process] = field(default_factory=list)
     """Processes of an older release that came back after the upgrade. They can do nothing."""
+    older_server_crawl: str | None = None
+    """A crawl that an API server of an older release has lately started. Such a server has no heartbeat."""
 
     def problems(self) -> list[str]:
         """What keeps crawls from being fetched and written. It names no host."""
@@ -58,9 +63,22 @@ class Cluster:
             found.append("no sink is running")
         return found
 
+    def left_behind(self) -> list[str]:
+        """A line for each process of an older release that is still in use."""
+        found = [
+            f"the {old.role} with pid {old.pid} on {old.host} is of an older release, and shut out: "
+            "upgrade it"
+            for old in self.shut_out
+        ]
+        if crawl := self.older_server_crawl:
+            found.append(
+                f"an API server of an older release is still in use (it started {crawl}): upgrade it"
+            )
+        return found
+
 
 def _with_format(about: Mapping[str, Any] | None) -> dict[str, Any] | None:
-    return None if about is None else {**about, "format": keys.FORMAT_VERSION}
+    return None if about is None else {_FOR_FORMAT_1: 1, **about, "format": keys.FORMAT_VERSION}
 
 
 async def heartbeat(client: RedisClient, process_id: str, about: Mapping[str, Any] | None) -> None:
@@ -104,6 +122,22 @@ async def _redis_problem(client: RedisClient) -> str | None:
     return None
 
 
+async def _older_server_crawl(client: RedisClient) -> str | None:
+    """The newest crawl since the upgrade whose settings are those of format 1."""
+    seconds, _ = await client.redis.time()
+    upgraded_at = int(await client.redis.hget(keys.SERVER, "upgraded_at") or 0)
+    since = max(upgraded_at, (seconds - _OLDER_SERVER_SECONDS) * 1000)
+    newest = await client.redis.zrevrangebyscore(keys.CRAWLS, "+inf", f"({since}", 0, _NEWEST_CRAWLS)
+    async with client.redis.pipeline(transaction=False) as pipeline:
+        for name in newest:
+            pipeline.hmget(keys.of(name.decode(), "settings"), "id", "address_limit")  # new in format 2
+        replies = await pipeline.execute(raise_on_error=False)
+    for name, reply in zip(newest, replies, strict=True):
+        if isinstance(reply, list) and reply[0] and reply[1] is None:
+            return str(name.decode())
+    return None
+
+
 async def cluster_status(client: RedisClient) -> Cluster:
     problem = await _redis_problem(client)  # first, since it moves the pool off a former primary
     alive, memory = await _heard_from(client), await client.redis.info("memory")
@@ -115,4 +149,5 @@ async def cluster_status(client: RedisClient) -> Cluster:
         redis_max_memory=memory.get("maxmemory", 0),
         redis_problem=problem,
         shut_out=[process for process in alive if process.format < keys.FORMAT_VERSION],
+        older_server_crawl=await _older_server_crawl(client),
     )

@@ -83,6 +83,7 @@ HEALTHY = {
     "crawler_redis_memory_bytes": "90x30",
     "crawler_redis_max_memory_bytes": "0x30",
     "crawler_redis_writable": "1x30",
+    "crawler_older_processes": "0x30",
 }
 
 
@@ -96,6 +97,7 @@ HEALTHY = {
         ({"crawler_sinks": "0x30"}, "TiptoeSinkLagging"),
         ({"crawler_unwritten_bytes": "200000000x30"}, "TiptoeSinkLagging"),
         ({"crawler_redis_max_memory_bytes": "100x30"}, "TiptoeRedisMemoryHigh"),
+        ({"crawler_older_processes": "1x30"}, "TiptoeUpgradeUnfinished"),
         ({"crawler_redis_writable": "0x30"}, "TiptoeUnavailable"),
     ],
 )

@@ -9,6 +9,9 @@ import tarfile
 import pytest
 
 from crawler.frontier import keys
+from crawler.frontier.connection import RedisClient
+from crawler.worker.jobs import housekeeping_settings
+from tests.api.servers import OPEN, serve
 from tests.support.processes import REPO, Commands, lines, wait_until
 from tests.support.site import tree
 
@@ -86,6 +89,58 @@ def test_older_processes_that_slept_through_the_upgrade_can_do_nothing(site, old
     cluster.run("sink", "-o", "out", "--until-done")
     assert len(lines(cluster.folder / "out/default/pages.jsonl")) == len(site.paths()) == 5
     assert not list(old.folder.glob("out/*/pages.jsonl"))
+
+
+def test_an_older_sink_loses_its_crawl(site, old, cluster, redis_server):
+    site.fallback, out = tree(5), cluster.folder / "out"
+    old.run("enqueue", site.url("/0"), "--min-delay-seconds", 0)
+    sink = old.start("sink", "-o", out)
+    checkpoint = wait_until(lambda: redis_server.client.get(keys.of("default", "checkpoint")))
+    sink.send_signal(signal.SIGSTOP)
+    redis_server.client.delete(keys.PROCESSES)  # rather than wait for it to fall silent
+    cluster.start("worker")
+    wait_until(lambda: redis_server.client.xlen(keys.of("default", "results")) == 5)
+    sink.send_signal(signal.SIGCONT)
+
+    wait_until(lambda: "WRONGTYPE" in sink.log.read_text())
+    assert redis_server.client.get(keys.of("default", "checkpoint")) == checkpoint
+    sink.kill()
+    sink.wait()
+    cluster.run("sink", "-o", out, "--until-done")
+    assert len(lines(out / "default/pages.jsonl")) == 5
+
+
+def test_an_older_api_server_is_named_and_its_crawls_end_rightly(site, old, cluster):
+    site.fallback = tree(12)
+    api = serve(old, *OPEN)
+    before = api.start(site.url("/0"))
+    cluster.start("worker")
+    wait_until(lambda: api.get("/health").status_code == 500)  # so a load balancer stops using it
+    wait_until(lambda: "a later release is using this Redis: upgrade Tiptoe" in api.process.log.read_text())
+    assert "older release" not in cluster.run("status").stdout
+
+    after = api.start(site.url("/0"))
+    assert api.ok("POST", "/v1/scrape", url=site.url("/3"))["success"]
+    assert f"older release is still in use (it started {after})" in cluster.run("status").stdout
+    cluster.run("sink", "-o", "out", "--until-done")
+    for crawl in (before, after):
+        urls = [page["url"] for page in lines(cluster.folder / "out" / crawl / "pages.jsonl")]
+        assert sorted(urls) == sorted(site.url(f"/{number}") for number in range(12))
+
+
+async def test_an_older_worker_takes_no_job_and_is_named_in_the_log(old, redis_server, caplog):
+    async with RedisClient(redis_server.url) as client:
+        redis_server.client.set(keys.FORMAT, 1)  # only so that it starts
+        worker = old.start("worker")
+        wait_until(lambda: heartbeats(redis_server))
+        redis_server.client.set(keys.FORMAT, keys.FORMAT_VERSION)
+        settings = housekeeping_settings(client)
+        for queue in (settings["queue_name"], "crawler:_jobs:housekeeping"):
+            redis_server.client.zadd(queue, {"waiting": 1})
+        wait_until(lambda: redis_server.client.zscore("crawler:_jobs:housekeeping", "waiting") is None)
+        assert redis_server.client.zscore(settings["queue_name"], "waiting") == 1
+        await settings["cron_jobs"][0].coroutine({})
+    assert f"the worker with pid {worker.pid} " in caplog.text
 
 
 def test_running_processes_stop_when_a_later_release_raises_the_format(cluster, redis_server):

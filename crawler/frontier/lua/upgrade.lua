@@ -4,6 +4,7 @@
 -- it looks at the version only as it starts. One that is suspended or cut off just now must not go on
 -- when it is back, so the keys that it reads before it claims, commits or attaches a sink are moved,
 -- and a string is left in their place, on which its scripts fail before their first write.
+-- The sinks' sessions are ended, and the queues of jobs have new names, so it takes no page to render.
 -- Later formats need none of this: every script of format 2 checks the version (lib/faults.lua).
 --
 -- Arguments:
@@ -44,6 +45,8 @@ return function(args)
     if kind == 'hash' or kind == 'zset' then call('RENAME', old_key, new_key) end
     call('SET', old_key, 'shuts out processes of format 1')
   end
+  for _, name in ipairs(call('SMEMBERS', keys.UNDRAINED)) do call('DEL', keys.of(name).sink) end
+  call('HSET', keys.SERVER, 'upgraded_at', base.integer(base.wall_time))
   if stored then call('SET', keys.USED, '1') end
   call('SET', keys.FORMAT, base.integer(constants.FORMAT_VERSION))
   return { older_heartbeats = {} }

@@ -23,6 +23,13 @@ groups:
         annotations:
           summary: Redis uses over 85% of its maxmemory
           description: Crawls pause at the limit. Raise it, or delete finished crawls.
+      - alert: TiptoeUpgradeUnfinished
+        expr: crawler_older_processes > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A process of an older release is still running
+          description: "`crawler status` names it."
       - alert: TiptoeUnavailable
         expr: crawler_redis_writable == 0 or up{job="tiptoe"} == 0
         for: 2m
