@@ -59,6 +59,7 @@ class _Snapshot(Collector):
             ("frontier_urls", "URLs that running crawls have queued.", sums["frontier"]),
             ("workers", "Live workers.", len(cluster.workers)),
             ("sinks", "Live sinks.", len(cluster.sinks)),
+            ("older_processes", "Processes of an older release in use.", len(cluster.left_behind())),
             ("redis_memory_bytes", "Memory that Redis uses.", cluster.redis_memory),
             ("redis_max_memory_bytes", "Redis's maxmemory, or 0.", cluster.redis_max_memory),
             ("redis_writable", "1 while Redis takes new work.", int(not cluster.redis_problem)),

@@ -149,10 +149,7 @@ def cluster_report(cluster: Cluster, *, own_sink: bool) -> list[str]:
         for worker in cluster.workers
     ]
     lines += [f"sink {sink.host}:{sink.pid}" for sink in cluster.sinks]
-    lines += [
-        f"the {old.role} with pid {old.pid} on {old.host} is of an older release, and shut out: upgrade it"
-        for old in cluster.shut_out
-    ]
+    lines += cluster.left_behind()
     if cluster.redis_problem:
         lines.append(f"no new work can start: {cluster.redis_problem}")
     if not cluster.workers:

@@ -95,7 +95,7 @@ def asset(digest: str) -> str:
 
 
 def jobs(queue: str) -> str:
-    return f"{PREFIX}_jobs:{queue}"
+    return f"{PREFIX}_queue:{queue}"
 
 
 FAMILIES = (token, pace, robots, robots_turn, address, address_requests, idle, account, owned, ready_of)

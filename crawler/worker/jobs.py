@@ -7,6 +7,7 @@ import asyncio
 import contextlib
 import dataclasses
 import importlib.util
+import logging
 from collections.abc import Mapping
 from typing import Any
 
@@ -22,7 +23,7 @@ from crawler.config import has_model
 from crawler.fetch import cookies
 from crawler.frontier import keys
 from crawler.frontier.admin import Admin
-from crawler.frontier.cluster import processes
+from crawler.frontier.cluster import cluster_status, processes
 from crawler.frontier.connection import RedisClient
 from crawler.frontier.loans import SlotLoans
 from crawler.frontier.shared_assets import SharedAssets
@@ -43,6 +44,7 @@ _COMMON_SETTINGS: dict[str, Any] = {
     "job_deserializer": unpack_job,
     "log_results": False,
 }
+log = logging.getLogger("crawler")
 
 
 def local_job_kinds() -> list[str]:
@@ -56,15 +58,20 @@ def local_job_kinds() -> list[str]:
 
 
 def housekeeping_settings(server: RedisClient) -> dict[str, Any]:
-    """The settings of an arq worker that, once a minute, forgets dead processes and abandoned scrapes."""
+    """The settings of an arq worker that, once a minute, forgets dead processes and abandoned scrapes.
+
+    It also warns of processes that an upgrade left behind, which cannot say so themselves.
+    """
 
     async def housekeeping(ctx: dict[Any, Any], *_: Any, **__: Any) -> None:
         await processes(server, forget_silent=True)
         await Admin(server).delete_forgotten()
+        for line in (await cluster_status(server)).left_behind():
+            log.warning("%s", line)
 
     return _COMMON_SETTINGS | {
         "queue_name": keys.jobs("housekeeping"),
-        "cron_jobs": [cron(housekeeping, name="housekeeping")],
+        "cron_jobs": [cron(housekeeping, name="tidy")],
         "job_timeout": 60,
         "poll_delay": 1,
     }

@@ -4,7 +4,7 @@ seeds    a million seeds enqueued, on few domains and on many
 claims   Redis's CPU a claim, by the URLs waiting and by the domains
 memory   the RSS of a worker and of the sink through a crawl of 500,000 pages
 workers  the rate with 1, 2, 4 and 8 workers, when responses are slow
-sizing   what a page costs Redis, the sink and the disk
+sizing   what a page costs a worker's CPU, Redis's memory and the disk
 polite   a crawl of 2,000 domains, with a delay of 1 s and responses that take 0.2 s
 robots   a worker's CPU a page in polite crawls of 500 and 5,000 domains, each with its own robots.txt
 """
@@ -97,7 +97,7 @@ def _sizing_row(manual, site_count, compress):
             "Manual": manual,
             "Output": "compressed" if compress else "plain",
             "Pages": pages,
-            **{f"Pages a second, one {name}": pages / seconds for name, seconds in cpu.items()},
+            "Pages a CPU second, one worker": pages / cpu["worker"],
             "Disk bytes a page": disk_bytes(running.output) / pages,
             "Redis bytes a finished page": sum(kept.values()) / pages,
             "Redis bytes a skipped link": skipped / redis.hlen("crawler:default:skipped"),
@@ -106,7 +106,7 @@ def _sizing_row(manual, site_count, compress):
 
 def sizing(report, size):
     rows = [_sizing_row(manual, size(10), compress) for manual in nginx.MANUALS for compress in (False, True)]
-    report.table("What one process can carry, from its CPU a page", rows)
+    report.table("What a page costs", rows)
     count = size(100_000)
     few, many = (frontier.enqueue_row(count, each)["Redis bytes a seed"] for each in (size(100), count))
     report.table("Redis bytes", [{"A waiting URL of 80 bytes": few, "A waiting domain": many - few}])
