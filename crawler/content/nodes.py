@@ -35,6 +35,11 @@ def first_element(nodes: Iterable[Node]) -> Element | None:
     return next((node for node in nodes if isinstance(node, Element)), None)
 
 
+def first_words(element: Element) -> Text | None:
+    """The first text in an element that is more than white space."""
+    return next((node for node in element.descendants if isinstance(node, Text) and node.data.strip()), None)
+
+
 def is_visible(node: Node) -> bool:
     """Whether a node is an element, or text other than white space."""
     return isinstance(node, Element) or (isinstance(node, Text) and bool(node.data.strip()))

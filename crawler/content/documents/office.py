@@ -6,7 +6,7 @@ import anydoc
 
 from crawler.content import signatures
 from crawler.content.document import Document
-from crawler.content.documents import office_html, package, superscripts
+from crawler.content.documents import numbering, office_html, package, rtf_superscripts, superscripts, twins
 from crawler.content.documents.assembly import assemble
 from crawler.content.documents.sheet_dates import SheetDates
 from crawler.content.readers import Unreadable
@@ -25,9 +25,9 @@ def read(body: bytes, content_type: str, url: str) -> Document:
     if body.startswith(signatures.ZIP):
         html, properties = _read_package(body)
     elif kind == "rtf":
-        html, properties = superscripts.restore(_html_of(superscripts.marked_rtf(body))), {}
+        html, properties = superscripts.restore(_html_of(rtf_superscripts.marked(body))), {}
     else:
-        html, properties = _html_of(body), {}
+        html, properties = twins.html_of(body, _html_of), {}
     if not _TAG.sub("", html).strip():
         raise Unreadable("it has no text: it is empty, or holds only pictures")
     extension = "xls" if kind == "xlsx" and body.startswith(signatures.OLE) else kind
@@ -46,7 +46,9 @@ def _read_package(body: bytes) -> tuple[str, dict[str, str]]:
             if name in names:
                 properties = package.properties_in(package.parse(archive.read(name)))
         dates = SheetDates(archive)
-        if marked := superscripts.marked_parts(archive) | dates.marked_parts:
+        marked = superscripts.marked_parts(archive) | dates.marked_parts
+        numbering.mend(archive, marked)
+        if marked:
             body = package.with_parts(archive, marked)
     return dates.restore(superscripts.restore(_html_of(body))), properties
 

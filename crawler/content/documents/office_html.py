@@ -57,6 +57,8 @@ class _HtmlWriter:
 
     def _list(self, listing: anydoc.List) -> str:
         items = listing.items
+        if all(block.kind == "list" for item in items for block in item.blocks):  # these only indent
+            return "".join(self.blocks(item.blocks) for item in items)
         if any(item.marker_label for item in items):  # numbers such as 2.1(a), which no HTML list shows
             return "".join(map(self._labelled_item, items))
         html = "".join(f"<li>{self._content(item.blocks)}</li>" for item in items)
@@ -66,6 +68,8 @@ class _HtmlWriter:
 
     def _labelled_item(self, item: anydoc.ListItem) -> str:
         label, html = escape(item.marker_label or ""), self.blocks(item.blocks)
+        if item.blocks and item.blocks[0].kind == "list":  # an item that only indents shows no label
+            return html
         if html.startswith("<p>"):
             return f"<p>{label} {html.removeprefix('<p>')}"
         return f"<p>{label}</p>{html}"

@@ -41,6 +41,12 @@ def parse(xml: bytes) -> XmlElement:
     return etree.fromstring(xml, _PARSER)
 
 
+def attribute(element: XmlElement | None, local_name: str) -> str:
+    """An attribute's value, in whatever namespace."""
+    attributes = [] if element is None else element.items()
+    return next((value for name, value in attributes if name.rpartition("}")[2] == local_name), "")
+
+
 def properties_in(metadata: XmlElement) -> dict[str, str]:
     properties = {}
     for name, tags in _PROPERTY_ELEMENTS.items():

@@ -12,6 +12,7 @@ from liteparse.types import ParsedPage
 from crawler.content.document import Document
 from crawler.content.documents.assembly import assemble
 from crawler.content.documents.pdf_markdown import page_html
+from crawler.content.documents.pdf_scripts import PdfScripts
 from crawler.content.readers import Unreadable
 
 _PARSER = liteparse.LiteParse(
@@ -38,7 +39,8 @@ def read(body: bytes, content_type: str, url: str) -> Document:
         raise Unreadable(f"it is damaged: {error}") from None
     if not any(_WORD.search(page.text) for page in pages):
         raise Unreadable("it has no text: its pages are scanned or blank")
-    html = "".join(map(_marked_page, pages))
+    scripts = PdfScripts(body)
+    html = "".join(_marked_page(page, scripts) for page in pages)
     return assemble(html, _properties(body), url, "application/pdf", opening=_opening(pages[0], html))
 
 
@@ -49,11 +51,11 @@ def _opening(first_page: ParsedPage, html: str) -> str | None:
     return first_page.text.strip().partition("\n")[0][:200]
 
 
-def _marked_page(page: ParsedPage) -> str:
+def _marked_page(page: ParsedPage, scripts: PdfScripts) -> str:
     """The page's blocks, after an empty element that marks its start."""
     html = f'<div id="page={page.page_num}" data-page="{page.page_num}"></div>'
     if page.text.strip():
-        html += page_html(page.markdown or "", page.text)
+        html += page_html(scripts.marked_markdown(page), page.text)
     # A link on a picture or in code is not in the Markdown. A hidden one is followed, and shows nothing.
     targets = dict.fromkeys(escape(each.uri) for each in page.annotations or () if each.uri)
     links = "".join(f'<a href="{target}"></a>' for target in targets if f'"{target}"' not in html)

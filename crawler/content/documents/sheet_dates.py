@@ -24,10 +24,12 @@ _BUILT_IN = {
     "19": "h:mm:ss AM/PM",
     "20": "h:mm",
     "21": "h:mm:ss",
+    "45": "mm:ss",
+    "47": "mm:ss.0",
 }
 _FIRST_FREE_ID = 10_000
 _ENGLISH = re.compile(r"^\[\$-(?:[0-9a-f]{1,2}09|en(?:-\w+)?)\]", re.IGNORECASE)
-_PIECE = re.compile(r'"[^"]*"|\\.|am/pm|y+|m+|d+|h+|s+|[-/:.,() ]|[^\x00-\x7f]', re.IGNORECASE)
+_PIECE = re.compile(r'"[^"]*"|\\.|am/pm|y+|m+|d+|h+|s+(?:\.0{1,3})?|[-/:.,() ]|[^\x00-\x7f]', re.IGNORECASE)
 _MARKED = re.compile(r"(-?)\ufdd4(\d+):([\d.]+)\ufdd5")
 
 
@@ -50,7 +52,7 @@ class SheetDates:
             if pieces := _date_pieces(codes.get(style.get("numFmtId", ""), "")):
                 index = len(self._formats)
                 self._formats.append(pieces)
-                format_id, code = str(_FIRST_FREE_ID + index), f'"\ufdd4{index}:"0.00000000"\ufdd5"'
+                format_id, code = str(_FIRST_FREE_ID + index), f'"\ufdd4{index}:"0.0000000000"\ufdd5"'
                 etree.SubElement(listing, f"{namespace}numFmt", numFmtId=format_id, formatCode=code)
                 style.set("numFmtId", format_id)
                 self.marked_parts[_STYLES] = styles
@@ -66,8 +68,10 @@ class SheetDates:
             day_zero = datetime(1904, 1, 1)
         else:  # day 60 is 29 February 1900, which never was
             day_zero = datetime(1899, 12, 31 if serial < 60 else 30)
-        moment = day_zero + timedelta(seconds=round(serial * 86_400))
-        return escape(_formatted(moment, self._formats[int(mark[2])]))
+        pieces = self._formats[int(mark[2])]
+        decimals = max(piece.count("0") if piece[0] in "sS" else 0 for piece in pieces)
+        moment = day_zero + timedelta(milliseconds=round(round(serial * 86_400, decimals) * 1000))
+        return escape(_formatted(moment, pieces))
 
 
 def _date_pieces(code: str) -> list[str] | None:
@@ -94,6 +98,9 @@ def _field(moment: datetime, field: str, hour: int, month_or_minute: int) -> str
     named = {"y": "%y", "yy": "%y", "mmm": "%b", "mmmm": "%B", "ddd": "%a", "dddd": "%A", "am/pm": "%p"}
     if field in named:
         return moment.strftime(named[field])
+    if "." in field:
+        seconds, _, decimals = field.partition(".")
+        return f"{moment.second:0{min(len(seconds), 2)}}.{moment.strftime('%f')[: len(decimals)]}"
     if field == "mmmmm":
         return moment.strftime("%B")[0]
     numbers = {"y": moment.year, "m": month_or_minute, "d": moment.day, "h": hour, "s": moment.second}

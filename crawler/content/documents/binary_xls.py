@@ -1,0 +1,80 @@
+"""Where an .xls file has superscripts and subscripts. Names in brackets are those of [MS-XLS]."""
+
+import struct
+from collections.abc import Iterator
+
+from crawler.content.documents.binary_runs import TAG_BY_SCRIPT, RaisedRun, uint16
+
+_FONT, _STRINGS, _CONTINUE, _END = 0x31, 0xFC, 0x3C, 0x0A
+_WIDE, _PHONETIC, _FORMATTED = 1, 4, 8
+
+
+def raised_runs(stream: bytes) -> Iterator[RaisedRun]:
+    font_tags: list[str | None] = []
+    string_records: list[range] = []
+    at = kind = 0
+    while kind != _END:
+        kind, size = struct.unpack_from("<HH", stream, at)
+        record, is_next = range(at + 4, at + 4 + size), bool(string_records) and string_records[-1].stop == at
+        if kind == _FONT:
+            if len(font_tags) == 4:  # no font has this number
+                font_tags.append(None)
+            font_tags.append(TAG_BY_SCRIPT.get(uint16(stream, record.start + 8)))
+        elif kind == _STRINGS or (kind == _CONTINUE and is_next):
+            string_records.append(record)
+        at = record.stop
+    if any(font_tags) and string_records:
+        yield from _in_strings(_StringTable(stream, string_records), font_tags)
+
+
+class _StringTable:
+    """Reads through the records that hold all the cells' strings [SST]. One string may span several."""
+
+    def __init__(self, stream: bytes, records: list[range]) -> None:
+        self._stream = stream
+        self._records = records[::-1]
+        self._at = self._end = 0
+
+    def has_more(self) -> bool:
+        return self._at < self._end or bool(self._records)
+
+    def read(self, size: int) -> bytes:
+        data = bytearray()
+        while len(data) < size:
+            if self._at >= self._end:
+                record = self._records.pop()
+                self._at, self._end = record.start, record.stop
+            end = min(self._at + size - len(data), self._end)
+            data += self._stream[self._at : end]
+            self._at = end
+        return bytes(data)
+
+    def number(self, size: int) -> int:
+        return int.from_bytes(self.read(size), "little")
+
+    def characters(self, count: int, flags: int) -> list[tuple[int, int]]:
+        """The offset and width of each of the next characters. Each record says their width anew."""
+        places: list[tuple[int, int]] = []
+        while len(places) < count:
+            if self._at >= self._end:
+                flags = self.number(1)
+            width = 2 if flags & _WIDE else 1
+            end = min(self._at + (count - len(places)) * width, self._end)
+            places += ((at, width) for at in range(self._at, end, width))
+            self._at = end
+        return places
+
+
+def _in_strings(table: _StringTable, font_tags: list[str | None]) -> Iterator[RaisedRun]:
+    """Each string [XLUnicodeRichExtendedString] ends with the characters at which its font changes."""
+    table.read(8)
+    while table.has_more():
+        length, flags = table.number(2), table.number(1)
+        change_count = table.number(2) if flags & _FORMATTED else 0
+        phonetic_size = table.number(4) if flags & _PHONETIC else 0
+        places = table.characters(length, flags)
+        changes = [(table.number(2), table.number(2)) for _ in range(change_count)]
+        table.read(phonetic_size)
+        for (first, font), (last, _) in zip(changes, [*changes[1:], (length, 0)], strict=False):
+            if font < len(font_tags) and (tag := font_tags[font]):
+                yield from (RaisedRun(at, at + width, width, tag) for at, width in places[first:last])
