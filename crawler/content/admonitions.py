@@ -5,7 +5,7 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from crawler.content.nodes import ClassNames, bold_paragraph, class_of
+from crawler.content.nodes import ClassNames, bold_paragraph, class_of, first_words
 
 _KINDS = (
     "danger", "warning", "caution", "attention", "important", "error", "failure", "bug", "deprecated", "tip",
@@ -69,7 +69,7 @@ def _is_admonition(box: Element, kind: str | None, title: Element | None) -> boo
 
 def _title_of(box: Element) -> Element | None:
     """The element around the box's first words, if it is marked as a title."""
-    words = next((node for node in box.descendants if isinstance(node, Text) and node.data.strip()), None)
+    words = first_words(box)
     title = None
     for holder in islice(words.ancestors, 6) if words else ():
         if holder == box or not isinstance(holder, Element) or len(holder.text.strip()) > _LONGEST_TITLE:

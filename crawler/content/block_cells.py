@@ -2,11 +2,12 @@
 
 from turbohtml import Element, Node, Text
 
-from crawler.content.nodes import child_elements, is_visible
+from crawler.content.nodes import child_elements, first_words, is_visible
 
 BLOCKS = "p, div, ul, ol, li, dl, dt, dd, h1, h2, h3, h4, h5, h6, blockquote, section, figure, figcaption, hr"
 _BREAK_CLASS = "between-blocks"
 BREAK = f"br.{_BREAK_CLASS}"
+_LEAVES = "img, br, hr, p:empty, div:empty"
 _LONGEST_HEADER = 100
 
 
@@ -27,10 +28,7 @@ def _mark_items(listing: Element) -> None:
     start = listing.attr("start") or ""
     first = int(start) if start.isdecimal() and len(start) < 10 else 1
     for number, item in enumerate(child_elements(listing), first):
-        words = next(
-            (node for node in item.descendants if isinstance(node, Text) and node.data.strip()), None
-        )
-        if words:
+        if words := first_words(item):
             start_of_line = (words.parent and words.parent.closest(BLOCKS)) or item
             start_of_line.insert(0, Text(f"{number}. " if listing.tag == "ol" else "• "))
 
@@ -40,13 +38,15 @@ def _part(cell: Element) -> None:
     leaves = [
         node
         for node in cell.descendants
-        if is_visible(node) and (isinstance(node, Text) or node.matches("img, br"))
+        if is_visible(node) and (isinstance(node, Text) or node.matches(_LEAVES))
     ]
     previous: Node | None = None
     for leaf in leaves:
         block = leaf.parent and leaf.parent.closest(f"{BLOCKS}, td, th")
         if isinstance(leaf, Element) and leaf.tag == "br":
             block = None
+        elif isinstance(leaf, Element) and leaf.tag != "img":  # an empty block, which parts what is around it
+            block = leaf if previous else None
         elif previous and block and block != previous:
             _outermost(leaf, block).insert_before(Element("br", {"class": _BREAK_CLASS}))
         previous = block

@@ -27,6 +27,8 @@ def tidy(root: Element, classes: ClassNames) -> None:
     for box in dict.fromkeys(line.parent for line in classes.select(*_LINES) if line.tag in ("div", "pre")):
         if isinstance(box, Element) and _holds_code(box):
             _make_block(box)
+    for obsolete in root.select("xmp, listing, plaintext"):
+        obsolete.tag = "pre"
     for table in root.select("table"):
         _drop_gutter(table)
     for code in root.select("code:has(> br, > div):not(pre *), code[style*=white-space]:not(pre *)"):

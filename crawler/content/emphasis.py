@@ -33,9 +33,10 @@ def writable(root: Element) -> Element:
         kind = ", ".join(tags)
         for element in root.select(kind):
             nested = element.parent and element.parent.closest(kind)
-            if element in broken or nested or not _stands_free(element) or _has_bar(element):
+            is_blank = not element.text.strip()  # a converter would lose its space
+            if is_blank or element in broken or nested or not _stands_free(element) or _has_bar(element):
                 element.tag = "span"
-    return root
+    return root.strip_tags("span, font")  # a converter's text would lose the end of a block in one of these
 
 
 def _stands_free(element: Element) -> bool:

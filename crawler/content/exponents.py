@@ -18,11 +18,13 @@ _TAKES_ORDINAL = re.compile(r"(?:\d|\b[IVXLCDM]+|\b[nN])\s?$")
 _SHORT_ORDINAL = re.compile(r"[eoa]s?")
 _PRICE = re.compile(r"[$€£¥₹]\s?\d[\d,.]*$")
 _SIMPLE = re.compile(r"[-+−]?(?:\d+(?:\.\d+)?|[^\W\d_]+)|\d*[-+−]|\([^()]*\)|.")
+_POSITION = re.compile(r"vertical-align\s*:\s*(sup|sub)")
 _LONGEST = 60
 
 
 def tidy(root: Element, document: Document) -> None:
     """Write exponents as `2^32`, subscripts as `x_i` and footnote marks as `[1]`."""
+    _tag_by_style(root)
     html = document.tree.root
     is_english = ((html and html.attr("lang")) or "en").lower().startswith("en")
     # All are judged by the text around them before any is rewritten.
@@ -33,6 +35,17 @@ def tidy(root: Element, document: Document) -> None:
             _trim(script)
         if closing:
             _close(script, closing)
+
+
+def _tag_by_style(root: Element) -> None:
+    """Google Docs raises text with a style, and pandoc leaves a note's mark to a style sheet."""
+    for span in root.select("span[style*=vertical-align]"):
+        position = _POSITION.search(span.attr("style") or "")
+        if position and not span.closest("sup, sub") and not span.select_one("sup, sub"):
+            span.tag = position[1]
+    for link in root.select("a[role=doc-noteref], a.footnote-ref"):
+        if not link.closest("sup") and not link.select_one("sup"):
+            link.wrap(Element("sup"))
 
 
 def _marks(script: Element, *, is_english: bool) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from turbohtml import Element, Markdown, Text
 from crawler.content import emphasis, tex
 from crawler.content.document import Document
 from crawler.content.links import image_url, link_text, target
+from crawler.content.nodes import first_words
 
 _WITH_FORMULAS = Markdown(converters={tex.TAG: tex.as_markdown})
 _OWN_EMPHASIS = Markdown(converters={tex.TAG: tex.as_markdown, **emphasis.CONVERTERS})
@@ -57,7 +58,7 @@ def _name_icon(link: Element) -> bool:
 def _move_inside(link: Element) -> None:
     """A Markdown link is one line, so a link around a whole card goes onto the card's first words."""
     heading = link.select_one("h1, h2, h3, h4, h5, h6") or link
-    words = next((node for node in heading.descendants if isinstance(node, Text) and node.data.strip()), None)
+    words = first_words(heading)
     link.tag = "span"
     if words:
         words.wrap(Element("a", {"href": link.attr("href")}))

@@ -13,6 +13,7 @@ from crawler.content import (
     grids,
     headings,
     hidden,
+    lists,
     raw_tex,
     spacing,
     tables,
@@ -60,6 +61,7 @@ def tidy(body: Element, document: Document) -> Element:
     raw_tex.tidy(body, document, classes, text)
     exponents.tidy(body, document)
     spacing.tidy(body, text)
+    lists.tidy(body)
     grids.tidy(body, classes)
     for table in body.select("table"):
         tables.tidy(table)

@@ -6,11 +6,16 @@ from turbohtml import Element, Text
 
 from crawler.content.nodes import is_visible
 
+_UNKNOWN_BLOCKS = "center, dialog, dir, fieldset, form, hgroup, legend, search"
+"""Blocks that the writers of text take for parts of a line."""
+
 
 def tidy(root: Element, text: str) -> None:
     """`text` is the root's, by which most pages are spared a search."""
     if "\xa0" in text:
         _plain_spaces(root)
+    for block in root.select(_UNKNOWN_BLOCKS):
+        block.wrap_children(Element("div"))
     for line_break in reversed(root.select("br")):  # `<br><br>` means a new paragraph
         before = next(filter(is_visible, line_break.previous_siblings), None)
         if before is None or (isinstance(before, Element) and before.tag in ("br", "p", "div")):

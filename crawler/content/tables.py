@@ -7,7 +7,6 @@ from turbohtml import Element, Text
 from crawler.content import block_cells
 
 PARTS = frozenset({"caption", "thead", "tbody", "tfoot", "tr", "td", "th"})
-_CODE = "pre, xmp, listing, plaintext"
 _SPAN = re.compile(r"\s*\+?([0-9]{1,5})")
 _MOST_PADDING = 10
 """Empty cells that may be added for each real one. A sparser table is written as blocks."""
@@ -29,7 +28,7 @@ def tidy(table: Element) -> None:
     for caption in table.select("caption"):
         caption.tag = "p"  # the plain-text writer skips captions
         table.insert_before(caption)
-    if table.select_one(_CODE):
+    if table.select_one("pre"):
         block_cells.as_list(table)
     else:
         block_cells.flatten(table)
@@ -40,7 +39,7 @@ def _is_layout(table: Element) -> bool:
         return True
     if table.select_one("th") and table.select_one("td"):
         return False
-    if table.select_one(f"{_CODE}, h2, h3, h4, h5, h6, blockquote"):
+    if table.select_one("pre, h2, h3, h4, h5, h6, blockquote"):
         return True
     is_grid = table.select_one("tr + tr, thead") and table.select_one(":is(td, th) + :is(td, th)")
     return not is_grid and bool(table.select_one("p ~ p, ul, ol"))
@@ -50,7 +49,7 @@ def _join_short_rows(table: Element) -> None:
     """A row whose cells are one line each stays one line."""
     groups = [table, *_children(table)]
     for row in (row for group in groups for row in _children(group) if row.tag == "tr"):
-        if not row.select_one(f"{block_cells.BLOCKS}, {_CODE}, table, br"):
+        if not row.select_one(f"{block_cells.BLOCKS}, pre, table, br"):
             for cell in _children(row):
                 cell.tag = "span"
                 cell.append(Text(" "))

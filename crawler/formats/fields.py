@@ -1,11 +1,12 @@
 """Values picked from a page by CSS selectors: the `fields` and `rows` options."""
 
 import copy
-import re
 
 from turbohtml import Element, Text
 
+from crawler.content import exponents, formulas
 from crawler.content.document import Document
+from crawler.content.nodes import ClassNames
 from crawler.content.readable import UNSEEN
 from crawler.errors import CrawlerError
 from crawler.formats.source import PageSource
@@ -24,8 +25,6 @@ _BLOCKS = (
     "figcaption, figure, footer, form, h1, h2, h3, h4, h5, h6, header, hr, legend, li, main, nav, ol, "
     "option, p, pre, section, summary, table, td, th, tr, ul"
 )
-_RAISED = "\0"  # marks where a <sup> starts; the parser leaves none in a page's text
-_RAISED_NUMBER = re.compile(rf"(?<=\d){_RAISED}(?=[-+−]?\d)")
 
 
 def fields(source: PageSource) -> Values | list[Values]:
@@ -52,7 +51,7 @@ def _value(rule: FieldRule, row: Element, document: Document) -> str | None:
     if element is None:
         return None
     if rule.attribute is None:
-        return _text(element)
+        return _text(element, document)
     value = element.attr(rule.attribute)
     if value is None:
         return None
@@ -61,14 +60,14 @@ def _value(rule: FieldRule, row: Element, document: Document) -> str | None:
     return value.strip()
 
 
-def _text(element: Element) -> str:
+def _text(element: Element, document: Document) -> str:
     """What a reader sees in an element, on one line. Blocks do not run together, nor does 10² become 102."""
     if element.select_one("*"):
-        element = copy.copy(element).remove(UNSEEN)
+        element = copy.copy(element)
+        formulas.tidy(element, ClassNames(element))
+        element.remove(UNSEEN)
+        exponents.tidy(element, document)
         for block in element.select(_BLOCKS):
             block.insert_before(Text(" "))
             block.insert_after(Text(" "))
-        for raised in element.select("sup"):
-            raised.insert_before(Text(_RAISED))
-    text = _RAISED_NUMBER.sub("^", element.text).replace(_RAISED, "")
-    return " ".join(text.split())
+    return " ".join(element.text.split())

@@ -5,13 +5,18 @@ import copy
 from crawler.content import block_cells
 from crawler.formats.source import PageSource
 
+_INLINE = (
+    f":not({block_cells.BLOCKS}, address, article, aside, br, details, footer, header, main, menu, nav, pre,"
+    " summary, table, thead, tbody, tfoot, tr, td, th)"
+)
+"""These mean nothing in plain text, and the writer would run together the blocks that one of them holds."""
+
 
 def text(source: PageSource) -> str:
     if own := source.verbatim("text"):
         return own
-    body = source.body
+    body = copy.copy(source.body)
     if body.select_one(block_cells.BREAK):  # aligned columns have no room for a cell's paragraphs
-        body = copy.copy(body)
         for table in body.select(f"table:has({block_cells.BREAK})"):
             block_cells.as_list(table)
-    return body.to_text()
+    return body.strip_tags(_INLINE).to_text()
