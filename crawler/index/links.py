@@ -9,10 +9,11 @@ from crawler.content.chunking import plain_text
 from crawler.urls.routes import split_route
 
 _LINK = re.compile(
-    r"""(?<!!) \[ (?P<label>[^\[\]]*+) \]
+    r"""\[ (?<!!\[) (?P<label>[^\[\]]*+) \]
     \( <? (?P<url>(?:[^\s()<>]++|\([^\s()]{0,200}+\))*+) >? (?:\ "(?:\\.|[^"\\]){0,500}+")? \)""",
     re.VERBOSE,
 )
+_IMAGE = re.compile(r"!\[[^\[\]]*+\]\([^()]*+\)")
 _MOST_LINKS_IN_PROSE = 0.3
 """With a larger share of links, as in a table of contents, a link's neighbours are not about it."""
 _REACH = 100
@@ -30,7 +31,7 @@ def url_key(url: str) -> int:
 def share_of_links(markdown: str) -> float:
     """How much of the text is the labels of links, from 0 to 1."""
     labels = sum(len(link["label"]) for link in _LINK.finditer(markdown))
-    return labels / (labels + len(plain_text(_LINK.sub("", markdown)))) if labels else 0
+    return labels / (labels + len(_IMAGE.sub("", _LINK.sub("", markdown)))) if labels else 0
 
 
 def mentions(url: str, passages: Iterable[str]) -> dict[int, str]:

@@ -13,15 +13,16 @@ from crawler.content.document import Document
 from crawler.formats.fit_markdown import fit_markdown
 from crawler.formats.render import markdown_of_record
 from crawler.formats.source import PageSource
+from crawler.index.links import share_of_links
 from crawler.index.pages import NoContent, options_of, url_of
 from crawler.model.options import Options
 from crawler.output import disk
 from crawler.output.database import database
 from crawler.output.read.view import View
 
-_PARAGRAPH = re.compile(r"(?:\A|\n\n)([\w\[*`](?!``).{39,})")
+_PARAGRAPH = re.compile(r"(?:\A|\n\n)([\w\[*`](?!``).+)")
 _MARKUP = re.compile(r"[\\`*\[\]<]")
-_LONGEST_SUMMARY = 200
+_SHORTEST_SUMMARY, _LONGEST_SUMMARY = 40, 200
 _TOP_SECTION = "Pages"
 
 
@@ -59,11 +60,17 @@ def _main_content(page: Mapping[str, Any], options: Options) -> str | None:
 def _summary(page: Mapping[str, Any], content: str) -> str:
     """The page's own description, or else the start of its first paragraph."""
     summary = (page.get("metadata") or {}).get("description")
-    if not summary and (paragraph := _PARAGRAPH.search(content)):
-        summary = plain_text(paragraph[1])
+    if not summary:
+        paragraphs = (match[1] for match in _PARAGRAPH.finditer(content))
+        summary = plain_text(next(filter(_is_prose, paragraphs), ""))
     if len(summary or "") > _LONGEST_SUMMARY:
         return str(summary)[:_LONGEST_SUMMARY].rsplit(" ", 1)[0] + "…"
     return summary or ""
+
+
+def _is_prose(paragraph: str) -> bool:
+    """A banner or a line of a table of contents is long only for its links' targets."""
+    return share_of_links(paragraph) < 0.5 and len(plain_text(paragraph)) >= _SHORTEST_SUMMARY
 
 
 def _one_line(text: str) -> str:

@@ -18,6 +18,7 @@ from crawler.index.links import mentions, share_of_links, url_key
 from crawler.index.words import plain_terms, terms
 
 SCHEMA = """
+PRAGMA page_size = 16384;  -- a passage would leave much of a smaller one empty
 PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT);
@@ -99,10 +100,12 @@ class PassageTables:
 
     def add_page(self, digest: bytes, url: str, title: str | None, chunks: Sequence[Chunk]) -> int:
         execute = self.database.execute
-        values = [digest, url_key(url), title, _lead_terms(url, title, chunks)]
+        passages = [
+            self._add_passage(context_of(title, chunk["headings"]), chunk["text"]) for chunk in chunks
+        ]
+        values = [digest, url_key(url), title, self._lead_terms(url, title, passages)]
         page: int = execute("INSERT INTO pages VALUES (NULL, ?, ?, ?, ?)", values).lastrowid or 0
-        for chunk in chunks:
-            passage = self._add_passage(_context(title, chunk["headings"]), chunk["text"])
+        for chunk, passage in zip(chunks, passages, strict=True):
             place = [passage, page, chunk["url"], orjson.dumps(chunk["headings"])]
             execute("INSERT OR IGNORE INTO places VALUES (?, ?, ?, ?)", place)
         for key, said in mentions(url, [chunk["text"] for chunk in chunks]).items():
@@ -119,6 +122,16 @@ class PassageTables:
         self._mark_passage_changed(passage)
         return passage
 
+    def _lead_terms(self, url: str, title: str | None, passages: Iterable[int]) -> str:
+        first: list[str] = []
+        for passage in passages:
+            [(stored,)] = self.database.execute("SELECT terms FROM passages WHERE id = ?", [passage])
+            first += stored.split()
+            if len(first) >= _LEAD_TERMS:
+                break
+        path = unquote("".join(url.split("/", 3)[3:]))
+        return " ".join([*plain_terms(f"{title or ''} {path}"), *first[:_LEAD_TERMS]])
+
     def remove_page(self, page: int) -> None:
         """A passage that other pages have too stays, under the context of the next of them."""
         execute = self.database.execute
@@ -129,7 +142,7 @@ class PassageTables:
         execute("DELETE FROM pages WHERE id = ?", [page])
         for (passage,) in passages:
             if place := self.first_place(passage):
-                context = _context(place.title, place.headings)
+                context = context_of(place.title, place.headings)
                 update = "UPDATE passages SET context = ?, context_terms = ? WHERE id = ? AND context != ?"
                 if execute(update, [context, _spaced(context), passage, context]).rowcount:
                     self._mark_passage_changed(passage)
@@ -198,8 +211,8 @@ class PassageTables:
         return context, text
 
 
-def _context(title: str | None, headings: Sequence[str]) -> str:
-    """A page's title usually repeats its first heading, and adds only the site's name."""
+def context_of(title: str | None, headings: Sequence[str]) -> str:
+    """The headings, after the page's title unless that only repeats the first and adds the site's name."""
     if title and not (headings and headings[0].split() == title.split()[: len(headings[0].split())]):
         headings = [title[:300], *headings]
     return " > ".join(headings)
@@ -207,13 +220,3 @@ def _context(title: str | None, headings: Sequence[str]) -> str:
 
 def _spaced(markdown: str) -> str:
     return " ".join(terms(markdown))
-
-
-def _lead_terms(url: str, title: str | None, chunks: Iterable[Chunk]) -> str:
-    first: list[str] = []
-    for chunk in chunks:
-        first += terms(chunk["text"])
-        if len(first) >= _LEAD_TERMS:
-            break
-    path = unquote("".join(url.split("/", 3)[3:]))
-    return " ".join([*plain_terms(f"{title or ''} {path}"), *first[:_LEAD_TERMS]])

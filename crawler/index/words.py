@@ -16,6 +16,9 @@ _UNSPACED_ASKING = re.compile(
 )
 _NAME = re.compile(r"(?<!\w)[A-Za-z0-9]*+_\w++")
 """Such as max_wal_size. It is a term itself, beside its words."""
+_OPERATOR = re.compile(r"""[-+*/<>=~!@#%^&|?:](?<![^\s"'`(].)[-+*/<>=~!@#%^&|?:]{1,3}+(?![^\s"'`),.])""")
+"""Such as := or ->>, standing alone. The look back follows the first sign, which is faster."""
+_MARKDOWN_SIGNS = {"##", "###", "####", "---"}
 MOST_TERMS = 64
 
 
@@ -26,7 +29,8 @@ def terms(text: str) -> list[str]:
 
 def plain_terms(text: str) -> list[str]:
     words, runs = split(text)
-    return [*stems(words), *_names(text), *(term for run in runs for term in (*run, *pairs(run)))]
+    unspaced = [term for run in runs for term in (*run, *pairs(run))]
+    return [*stems(words), *_names(text), *_operators(text), *unspaced]
 
 
 def query_terms(query: str) -> list[str]:
@@ -35,9 +39,15 @@ def query_terms(query: str) -> list[str]:
     runs = [part for run in runs for part in _UNSPACED_ASKING.split(run) if part] or runs
     unspaced = [term for run in runs for term in pairs(run) or [run]]
     telling = [word for word in words if not _ASKING_WORD.fullmatch(word)]
-    found = [*stems(telling if telling or unspaced else words), *_names(query), *unspaced]
+    operators = _operators(f"{query} {query.removesuffix('?')}")  # a last ? may be the operator's, or not
+    found = [*stems(telling if telling or unspaced or operators else words), *_names(query), *operators]
+    found += unspaced
     return list(dict.fromkeys(found))[:MOST_TERMS]
 
 
 def _names(text: str) -> list[str]:
     return [name.lower() for name in _NAME.findall(text)] if "_" in text else []
+
+
+def _operators(text: str) -> list[str]:
+    return [signs for signs in _OPERATOR.findall(text) if signs not in _MARKDOWN_SIGNS]

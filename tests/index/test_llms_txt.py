@@ -1,13 +1,14 @@
 from tests.index.folders import article
 from tests.output.folders import fill, page
 
+BANNER = "[Download the whole of this book as one file](https://example.com/book.pdf)"
 INTRO = "Example keeps the keys of [your doors](https://example.com/d) safe and sound."
 
 
 def test_the_two_files(cli, tmp_path):
     records = [
         article("docs/api/a(1)", "# A\n\nShort.", title="A [draft]\n# x"),
-        page("docs/", depth=0, title="Example", html=None, fit_markdown=f"# Home\n\n{INTRO}"),
+        page("docs/", depth=0, title="Example", html=None, fit_markdown=f"# Home\n\n{BANNER}\n\n{INTRO}"),
         page("docs/faq", title="FAQ", html="<p>Ask.</p>", metadata={"description": "Questions"}),
         page("docs/logo.png", html=None),
     ]

@@ -80,3 +80,16 @@ def test_a_mention_is_the_label_and_in_prose_the_words_beside_it():
     }
     assert url_key("https://a.com/#/one") != url_key("https://a.com/#/two")
     assert (share_of_links("[ab](https://a.com)cd"), share_of_links("")) == (0.5, 0)
+
+
+def test_an_operator_is_found_by_its_signs(tmp_path):
+    pages = {
+        "a": "## The operator\n\nAn operator does a thing.",
+        "json": "Use `->>` for text.",
+        "z": "x := 1",
+    }
+    folder = write(tmp_path / "out", pages)
+    for query in (":=", "what is :=?", 'what does ":=" mean', "explain `:=`, please"):
+        assert order(folder, query) == ["z"]
+    assert order(folder, "->>") == ["json"]
+    assert order(folder, "->") == order(folder, "##") == []

@@ -210,6 +210,7 @@ def test_the_command(cli, tmp_path):
     assert list(json.loads(line)) == ["url", "title", "headings", "text", "score"]
     shown = cli.run("search", folder, "walrus").stdout
     assert "https://example.com/evil" in shown and "\x1b" not in shown
+    assert cli.run("search", folder, "--", "--onions").stdout.startswith("1. soup > Soup\n")
     assert cli.run("search", folder, "zebra", status=1).stdout == ""
     assert "no page content" in cli.run("search", write(folder, {"a": ""}), "a", status=1).stderr
 
