@@ -15,6 +15,7 @@ from crawler.cli.results import crawl_folder
 from crawler.cli.screen import redrawn
 from crawler.content.chunking import plain_text
 from crawler.errors import UsageError
+from crawler.index.passages import context_of
 from crawler.index.progress import Progress
 from crawler.index.ranking import SearchHit
 from crawler.index.target import SyncTarget
@@ -23,7 +24,7 @@ from crawler.plugins.importing import import_plugin
 
 _BAR_WIDTH = 30
 _EXCERPT_LENGTH = 300
-_HEADING_LINE = re.compile(r"#{1,6} ")
+_HEADING_OR_FENCE = re.compile(r"#{1,6} |\s*```")
 
 
 @contextlib.contextmanager
@@ -60,7 +61,7 @@ def search_command(
     folder
         An output folder.
     query
-        A question, or some words.
+        A question, or some words, in quotes. Put -- before one that starts with a dash.
     limit
         How many passages to print. [default: 10]
     json
@@ -78,7 +79,7 @@ def search_command(
         if json:
             print(orjson.dumps(hit).decode())
         else:
-            name = " > ".join(hit.headings) or hit.title or hit.url
+            name = context_of(hit.title, hit.headings) or hit.url
             excerpt = textwrap.wrap(_excerpt(hit, query), 100, initial_indent="   ", subsequent_indent="   ")
             display.show(f"{number}. {name}", f"   {hit.url}", *excerpt, "")
     if not found.hits:
@@ -88,7 +89,7 @@ def search_command(
 
 def _excerpt(hit: SearchHit, query: str) -> str:
     """The passage from its sentence that has most of the query's words."""
-    lines = [plain_text(line) for line in hit.text.split("\n") if not _HEADING_LINE.match(line)]
+    lines = [plain_text(line) for line in hit.text.split("\n") if not _HEADING_OR_FENCE.match(line)]
     sentences = [each for line in lines for each in re.split(r"(?<=[.?!]) |(?<=。)", line) if each.strip()]
     wanted = set(query_terms(query))
     counts = [len(wanted.intersection(terms(sentence))) for sentence in sentences] or [0]
