@@ -23,6 +23,8 @@ LINGER_SECONDS = 0.004
 """How long reports wait for others to join their batch."""
 
 _IDLE_SECONDS = 0.2
+_NO_WORK_SECONDS = 0.45
+"""Between polls while no crawl has work. New work is also announced. See IDLE_MS in lua/exchange.lua."""
 _RECONNECT_SECONDS = 0.25
 _LEASES_A_CLAIM = 128
 log = logging.getLogger("crawler")
@@ -110,7 +112,7 @@ class ClaimLoop:
             if claim.leases and self._alarm.has_rung:
                 await asyncio.sleep(0)  # let them start, so that the next demand counts them
             more_work_in = max(claim.wait_seconds, LINGER_SECONDS) if demand.wanted else _IDLE_SECONDS
-            self._alarm.ring_within(min(more_work_in, _IDLE_SECONDS))
+            self._alarm.ring_within(min(more_work_in, _NO_WORK_SECONDS if claim.finished else _IDLE_SECONDS))
             if self._outbox.reports:
                 self._send_reports_soon()
             await self._alarm.wait()

@@ -66,6 +66,22 @@ async def test_keys_take_turns_and_scrapes_go_first(site, cluster, redis_server)
     stop(server)
 
 
+async def test_a_map_takes_its_keys_turns_and_spends_no_credit(site, cluster, redis_server):
+    site.fallback, redis = tree(5), redis_server.client
+    server = serve(cluster, *OPEN)
+    async with RedisClient(redis_server.url) as client:
+        key, account = await Accounts(client).create(credits=2)
+    with ThreadPoolExecutor(1) as pool:
+        mapped = pool.submit(
+            Api(server.url, key).ok, "POST", "/v1/map", url=site.url("/0"), filterByPath=False
+        )
+        wait_until(lambda: redis.zrange(keys.PARTIES, 0, -1) == [f"scrapes:{account.id}.maps".encode()])
+        cluster.start("worker")
+        assert len(mapped.result()["links"]) == 5
+    assert redis.hget(keys.account(account.id), "credits") == b"2" and not redis.keys("*.maps")
+    stop(server)
+
+
 def test_hanging_up_drops_a_scrape_and_stopping_answers_the_rest(site, cluster, redis_server):
     server, redis = serve(cluster, *OPEN), redis_server.client  # with no worker, scrapes wait
     body = json.dumps({"url": site.url()})

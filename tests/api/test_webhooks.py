@@ -1,6 +1,7 @@
 """Webhooks, and what becomes of crawls that have ended."""
 
 import asyncio
+import dataclasses
 import hmac
 import json
 import threading
@@ -11,14 +12,20 @@ from firecrawl import Firecrawl
 from firecrawl.v2.types import WebhookConfig
 
 from crawler.api import housekeeping
-from crawler.api.policy import Policy
+from crawler.api.bodies import CrawlBody
+from crawler.api.dialects import order_of
+from crawler.api.policy import Order, Policy
 from crawler.api.service import Service
+from crawler.api.webhooks import telling
+from crawler.api.webhooks.schedule import CLAIM_SECONDS
 from crawler.api.webhooks.sending import NotDelivered, send
 from crawler.api.webhooks.shapes import Webhook
 from crawler.fetch.network import NetworkTransport
 from crawler.frontier import keys
+from crawler.frontier.admin import Admin
 from crawler.frontier.connection import RedisClient
 from crawler.model.options import Options
+from crawler.tasks import background
 from tests.api.servers import OPEN, refusal, serve, stop
 from tests.support.processes import wait_until
 from tests.support.site import tree
@@ -28,6 +35,9 @@ class Receiver(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["content-length"]))
         self.server.calls.append((self.headers, body))
+        if len(self.server.calls) == self.server.holds_call:
+            self.server.may_answer.wait()
+            return
         self.send_response(self.server.statuses.pop(0) if self.server.statuses else 204)
         self.end_headers()
 
@@ -39,8 +49,10 @@ class Receiver(BaseHTTPRequestHandler):
 def hook():
     with HTTPServer(("127.0.0.1", 0), Receiver) as server:
         server.calls, server.statuses, server.url = [], [], f"http://127.0.0.1:{server.server_port}/hook"
+        server.holds_call, server.may_answer = None, threading.Event()
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
+        server.may_answer.set()
         server.shutdown()
 
 
@@ -77,6 +89,49 @@ def test_a_batch_tells_only_the_chosen_events_and_a_refusal_is_shown(api, site, 
     [event] = events(hook, 1)
     assert (event["type"], event["success"], "404" in event["error"]) == ("batch_scrape.failed", False, True)
     wait_until(lambda: "it answered HTTP 404" in (api.status(batch.id)["warning"] or ""))
+
+
+def test_a_restarted_server_goes_on_where_the_last_stopped(site, cluster, hook):
+    site.fallback, hook.holds_call = tree(3), 3
+    cluster.start("worker")
+    cluster.start("sink", "-o", "out")
+    api = serve(cluster, *OPEN)
+    crawl_id = api.start(site.url("/0"), webhook=hook.url)
+    events(hook, 3)
+    stop(api)  # while it waits for the answer
+    hook.may_answer.set()
+    api = serve(cluster, *OPEN)
+    wait_until(lambda: len(hook.calls) == 6, seconds=CLAIM_SECONDS / 2)
+    told = events(hook, 6)
+    assert [each["type"] for each in told] == ["crawl.started", *["crawl.page"] * 4, "crawl.completed"]
+    assert told[2] == told[3] and len({each["webhookId"] for each in told}) == 5
+    assert api.status(crawl_id)["warning"] is None
+    stop(api)
+
+
+async def test_a_failing_webhook_is_given_up_until_the_crawl_is_resumed(service, hook, monkeypatch):
+    monkeypatch.setattr(telling, "RETRY_SECONDS", (0, 0))
+    service = dataclasses.replace(service, policy=Policy(Options(allow_private_addresses=True)))
+    hook.statuses, redis = [503] * 3, service.server.redis
+    order = order_of(CrawlBody.model_validate({"url": "http://127.0.0.1/", "webhook": hook.url}), "native")
+    crawl_id = await service.start(order)
+
+    async def left_alone(calls):
+        async with asyncio.timeout(30):
+            while len(hook.calls) < calls or await redis.zcard(keys.WEBHOOKS):
+                await asyncio.sleep(0.02)
+        return len(hook.calls)
+
+    async with background(telling.tell_webhooks(service)):
+        assert await left_alone(3) == 3
+        assert "given up, since it answered HTTP 503" in (await service.crawl(crawl_id)).warning
+        await service.resume(crawl_id, Order([], {}), retry_failed=False)
+        await Admin(service.server).control(crawl_id, "pause")
+        assert await left_alone(4) == 4  # a paused crawl's webhook is not polled
+        assert "webhook" not in ((await service.crawl(crawl_id)).warning or "")
+        await Admin(service.server).control(crawl_id, "resume")  # as a command does
+        assert await redis.zcard(keys.WEBHOOKS) == 1
+    assert len({body for _, body in hook.calls}) == 1
 
 
 async def test_a_webhook_is_behind_the_address_guard(offline, hook):

@@ -23,12 +23,7 @@ class Schedule:
 
     async def add(self, name: str, webhook: Webhook) -> None:
         await self._redis.hset(keys.of(name, "webhook"), "webhook", webhook.model_dump_json())
-        await self.wake(name)
-
-    async def wake(self, name: str) -> None:
-        """Have the crawl's webhook looked at now, if it has one."""
-        if await self._redis.exists(keys.of(name, "webhook")):
-            await self._redis.zadd(keys.WEBHOOKS, {name: _now_ms()}, lt=True)
+        await self._redis.zadd(keys.WEBHOOKS, {name: _now_ms()}, lt=True)
 
     async def load(self, name: str) -> tuple[Webhook | None, Progress]:
         webhook, progress = await self._redis.hmget(keys.of(name, "webhook"), "webhook", "progress")
@@ -57,7 +52,7 @@ class Schedule:
         return until if total == until else None
 
     async def release(self, name: str, claimed_until: int, wait_seconds: float | None) -> None:
-        """Look again after that long, or with None only when it is woken."""
+        """Look again after that long, or with None only when lua/control.lua wakes it."""
         if (await self._redis.zscore(keys.WEBHOOKS, name) or 0) < claimed_until:
             return  # it was woken meanwhile
         if wait_seconds is None:

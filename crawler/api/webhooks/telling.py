@@ -23,8 +23,7 @@ from crawler.frontier.connection import OUTAGE
 from crawler.tasks import task_group
 
 RETRY_SECONDS = (1, 10, 60, 300, 900)
-_POLL_SECONDS = 0.25
-_STOPPED_SECONDS = 600  # for a crawl that a command may let go on; the API's own resume wakes its webhook
+_POLL_SECONDS, _IDLE_SECONDS = 0.25, 1
 _LONGEST_RUNNING_SECONDS = 10
 _CRAWLS_AT_ONCE = 64
 _PAGES_A_READ = 20
@@ -52,7 +51,7 @@ async def tell_webhooks(service: Service) -> None:
                 for name, due_at in await schedule.due(_CRAWLS_AT_ONCE - len(busy)):
                     if name not in busy and (until := await schedule.claim(name, due_at)):
                         busy[name] = group.create_task(teller.take_turn(name, until))
-            await asyncio.sleep(_POLL_SECONDS)
+            await asyncio.sleep(_POLL_SECONDS if busy else _IDLE_SECONDS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +67,11 @@ class _Teller:
             with contextlib.suppress(NoSuchCrawl):
                 wait_seconds = await self._tell(name)
             await self.schedule.release(name, claimed_until, wait_seconds)
+        except asyncio.CancelledError:  # the server is stopping, and the next need not wait for the claim
+            with contextlib.suppress(TimeoutError, *OUTAGE):
+                async with asyncio.timeout(1):
+                    await self.schedule.release(name, claimed_until, 0)
+            raise
         except Exception as error:
             log.warning("the webhook of crawl %s must wait: %r", name, error)
 
@@ -135,9 +139,9 @@ def _event(crawl: CrawlView, webhook: Webhook, news: _News) -> dict[str, Any]:
 
 
 def _wait_for_more(crawl: CrawlView) -> float | None:
-    if crawl.status in ("paused", "out_of_credits"):
-        return _STOPPED_SECONDS
-    if crawl.settled:
+    """None if there can be no news until the crawl is told to go on, which wakes its webhook."""
+    is_still = not (crawl.state.in_flight or crawl.state.unwritten)
+    if crawl.settled or (is_still and crawl.status in ("paused", "out_of_credits")):
         return None
     age_seconds = time.time() - datetime.fromisoformat(crawl.state.created_at).timestamp()
     return min(age_seconds / 20, _LONGEST_RUNNING_SECONDS)  # so a short crawl is told promptly

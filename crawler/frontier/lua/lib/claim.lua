@@ -96,7 +96,7 @@ local function must_wait(claim, domain, pace)
   end
   paces.join_line(pace, domain.crawl)
   if not at and pace.line[1] == domain.crawl.name then return false end
-  schedule.postpone(domain, at or now + paces.RECHECK_MS)
+  schedule.postpone(domain, (at or now + paces.RECHECK_MS) + paces.patience(pace, domain.crawl))
   return true
 end
 

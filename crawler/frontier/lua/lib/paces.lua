@@ -14,6 +14,7 @@ local schedule = require('lib.schedule')
 local call, max, min, now = redis.call, math.max, math.min, base.now
 local KEPT_MS = '3600000'
 local RECHECK_MS = 1000 -- for waits that a commit should end; this only covers a crawl that stops
+local PATIENCE_MS_A_PLACE, MOST_PATIENCE_MS = 20, 6000
 
 local loaded, started_at = {}, nil
 
@@ -97,6 +98,12 @@ local function join_line(pace, crawl)
   pace.changed = true
 end
 
+-- How much later than the first in line a crawl need look again. It is woken when it comes first, and if all
+-- looked at the same moment, the first would wait for a worker behind the rest.
+local function patience(pace, crawl)
+  return min((place_in_line(pace, crawl) - 1) * PATIENCE_MS_A_PLACE, MOST_PATIENCE_MS)
+end
+
 -- Wake and return the first crawl in line that can use its turn.
 local function call_next(pace)
   while pace.line[1] do
@@ -177,6 +184,6 @@ end
 return {
   RECHECK_MS = RECHECK_MS, load = load, save = save, restarted_at = restarted_at,
   hold_until = hold_until, pause = pause, delay_of = delay_of, obstacle = obstacle,
-  join_line = join_line, call_next = call_next, leave_line = leave_line,
+  join_line = join_line, patience = patience, call_next = call_next, leave_line = leave_line,
   take_slot = take_slot, release_token = release_token, release_slot = release_slot,
 }

@@ -5,27 +5,33 @@
 -- gets that *recording* in place of a token. A prefetch stores no page and queues no link, so it has no bearing
 -- on which pages a crawl stores, or at what depths.
 --
--- The `prefetches` sorted set has two ranges for each domain, both ordered by a URL's likely depth: the URLs
--- that are to be prefetched, and those that are taken. The `recordings` hash has the responses, by URL.
+-- The `prefetches` sorted set has two ranges for each domain, both in the order that the queue is likely to have:
+-- the URLs that are to be prefetched, and those that are taken. The `recordings` hash has the responses, by URL.
 
 local base = require('lib.base')
 local crawls = require('lib.crawls')
 local domains = require('lib.domains')
+local order = require('lib.order')
 local queue = require('lib.queue')
 local schedule = require('lib.schedule')
 
 local call, integer, min, now = redis.call, base.integer, math.min, base.now
 local STALL_MS = 2000
 local MOST_A_DOMAIN, MOST_A_CRAWL, MOST_BYTES = 2000, 100000, 32 * 2 ^ 20
-local DEPTHS = 512
+local DEPTHS, PLACES = 512, 2 ^ 19 -- with the domain's number and the range, they fill a double
 local WAITING, TAKEN = 0, DEPTHS
 local KIND, UNDER_WAY = 'prefetch ', ''
 
-local function score_of(domain, range, depth)
-  return integer(domain.number * 2 * DEPTHS + range + depth)
+local function score_of(domain, range, depth, url)
+  local place = url and order.place_of(url) % PLACES or 0
+  return integer((domain.number * 2 * DEPTHS + range + depth) * PLACES + place)
 end
 
--- The lowest and highest scores of a range's URLs, or of those above `depth`, for a command.
+local function depth_of(score)
+  return math.floor(score / PLACES) % DEPTHS
+end
+
+-- The lowest and highest scores of a range's URLs, or of those less deep than `depth`, for a command.
 local function bounds(domain, range, depth)
   return score_of(domain, range, 0), '(' .. score_of(domain, range, depth or DEPTHS)
 end
@@ -35,7 +41,7 @@ local function count(domain, range, depth)
 end
 
 local function offer(domain, url, depth)
-  local score = score_of(domain, WAITING, min(depth, DEPTHS - 1))
+  local score = score_of(domain, WAITING, min(depth, DEPTHS - 1), url)
   if call('ZADD', domain.crawl.keys.prefetches, 'NX', score, url) == 0 then return end
   domain.has_prefetches, domain.changed = true, true
   schedule.wake(domain.crawl, domain.name, now)
@@ -101,7 +107,7 @@ local function peek(domain)
   offer_queued(domain)
   local low, high = bounds(domain, WAITING)
   local first = call('ZRANGEBYSCORE', domain.crawl.keys.prefetches, low, high, 'WITHSCORES', 'LIMIT', '0', '1')
-  return first[1], first[1] and tonumber(first[2]) % DEPTHS
+  return first[1], first[1] and depth_of(first[2])
 end
 
 -- Whether the URL's own lease is likely to need a plain first request, and that may be sent now.
@@ -143,7 +149,7 @@ end
 local function abandon(lease, sent)
   local key, url = lease.crawl.keys.prefetches, string.sub(lease.entry, #KIND + 1)
   local score = not sent and call('ZSCORE', key, url)
-  if score then call('ZADD', key, score_of(lease.domain, WAITING, tonumber(score) % DEPTHS), url) end
+  if score then call('ZADD', key, score_of(lease.domain, WAITING, depth_of(score), url), url) end
   keep(lease, nil)
 end
 
@@ -155,7 +161,7 @@ local function find(domain, url)
   return nil, level ~= nil and level.open > 0
 end
 
--- Forget the domain's URLs above `depth`, or all of them. The crawl has got past those that it has not used.
+-- Forget the domain's URLs that are less deep than `depth`, or all of them. The crawl has got past those.
 local function sweep(domain, depth)
   local key = domain.crawl.keys.prefetches
   for _, url in ipairs(call('ZRANGEBYSCORE', key, bounds(domain, TAKEN, depth))) do drop_recording(domain.crawl, url) end
