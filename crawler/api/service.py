@@ -114,8 +114,9 @@ class Service:
     async def map(self, order: Order, search: str | None, limit: int) -> list[MappedUrl]:
         """A map stores no page, so it costs nothing. A key must have credits left all the same."""
         config, seconds = await self._config(order), self._wait(order, _MAP_SECONDS)
+        unbilled = self._payer and f"{self._payer}.maps"  # has no credits to spend, and the key's own turns
         urls = map_urls(
-            Caller(self.server, trusted=False),
+            Caller(self.server, trusted=False, account=unbilled),
             config,
             order.urls[0],
             search=search,
@@ -196,7 +197,6 @@ class Service:
     async def control(self, name: str, action: Literal["pause", "cancel"]) -> CrawlView:
         stored = await self._own(name)
         await Admin(self.server).control(name, action)
-        await Schedule(self.server).wake(name)
         return await CrawlView.look(self.server, stored, self.directory)
 
     async def resume(self, name: str, changes: Order, *, retry_failed: bool) -> CrawlView:
@@ -208,9 +208,8 @@ class Service:
             await admin.readmit(name)
         if retry_failed:
             await admin.retry_failed(name)
-        await admin.control(name, "resume")
         await Schedule(self.server).forget_problem(name)
-        await Schedule(self.server).wake(name)
+        await admin.control(name, "resume")
         return await self.crawl(name)
 
     async def refresh(self, name: str) -> CrawlView:

@@ -25,7 +25,7 @@ from crawler.sink.rest import Rest
 from crawler.sink.store_thread import describe_error
 from crawler.tasks import background, task_group
 
-_POLL_SECONDS = 0.1
+_POLL_SECONDS, _IDLE_SECONDS = 0.1, 0.2
 _STOP_SECONDS = 4
 log = logging.getLogger("crawler")
 
@@ -107,14 +107,15 @@ class ClusterSink:
             while not stop.is_set():
                 with contextlib.suppress(*OUTAGE):
                     await self._forget_deleted_crawls()
-                    crawl_count = await self.server.redis.zcard(keys.CRAWLS)
+                    may_end = self.until_done or self._faults
+                    crawl_count = await self.server.redis.zcard(keys.CRAWLS) if may_end else 0
                     for name in await self._crawls_to_start():
                         self._writing.add(name)
                         group.create_task(self._attempt(name, stop))
                     if self._is_finished(crawl_count):
                         return
                 self._report_faults()  # only now, so that one which ends the process is said once
-                await asyncio.sleep(_POLL_SECONDS)
+                await asyncio.sleep(_POLL_SECONDS if self._writing or self.until_done else _IDLE_SECONDS)
 
     async def _forget_deleted_crawls(self) -> None:
         if self._faults:

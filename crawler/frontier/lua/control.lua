@@ -11,6 +11,7 @@
 
 local base = require('lib.base')
 local crawls = require('lib.crawls')
+local keys = require('keys')
 local transaction = require('lib.transaction')
 
 local actions = {}
@@ -38,9 +39,16 @@ function actions.cancel(crawl, status)
   if status ~= 'completed' and status ~= 'cancelled' then crawls.stop(crawl, 'cancelled') end
 end
 
+-- The webhook of a crawl that has stopped is not polled: see api/webhooks/schedule.py.
+local function wake_webhook(crawl)
+  if redis.call('EXISTS', crawl.keys.webhook) == 0 then return end
+  redis.pcall('ZADD', keys.WEBHOOKS, 'LT', base.integer(base.wall_time), crawl.name)
+end
+
 return function(args)
   local stats = transaction.on_crawl(args.crawl, function(crawl)
     actions[args.action](crawl, crawl.stats.status)
+    wake_webhook(crawl)
     return crawl.stats
   end)
   base.wake_workers()
