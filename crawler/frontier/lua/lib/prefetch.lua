@@ -18,12 +18,12 @@ local schedule = require('lib.schedule')
 local call, integer, min, now = redis.call, base.integer, math.min, base.now
 local STALL_MS = 2000
 local MOST_A_DOMAIN, MOST_A_CRAWL, MOST_BYTES = 2000, 100000, 32 * 2 ^ 20
-local DEPTHS, PLACES = 512, 2 ^ 19 -- with the domain's number and the range, they fill a double
+local DEPTHS, PLACES = 512, order.PLACES -- with the domain's number and the range, they fill a double
 local WAITING, TAKEN = 0, DEPTHS
 local KIND, UNDER_WAY = 'prefetch ', ''
 
 local function score_of(domain, range, depth, url)
-  local place = url and order.place_of(url) % PLACES or 0
+  local place = url and order.place_of(url) or 0
   return integer((domain.number * 2 * DEPTHS + range + depth) * PLACES + place)
 end
 
