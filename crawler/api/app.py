@@ -16,6 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from crawler.api import errors, monitoring
 from crawler.api.firecrawl import routes as firecrawl
+from crawler.api.native import browsing
 from crawler.api.native import routes as native
 from crawler.api.service import Service
 from crawler.errors import printable
@@ -82,6 +83,7 @@ def create_app(service: Service, *, on_loopback: bool, stop: asyncio.Event | Non
     app.state.stop, app.state.waiting = stop or asyncio.Event(), Counter()
     for router in (native.router, firecrawl.router_for("v1"), firecrawl.router_for("v2"), monitoring.router):
         app.include_router(router)
+    app.include_router(browsing.router, include_in_schema=False)
     app.add_api_route("/", _dashboard, include_in_schema=False)
     app.mount("/dashboard", StaticFiles(directory=_DASHBOARD))
     for kind in (RequestValidationError, HTTPException, *errors.EXPECTED, Exception):

@@ -1,106 +1,83 @@
-// Polls the API once a second, and sends it what the forms and buttons ask for.
+// Shows the screen that the address names, and keeps it up to date.
+//
+// A screen is `{ root, update }`. `update({ route, server })` reads what it needs from the API, draws into
+// `root`, and returns true while what it shows is still changing.
 
-import { call, key } from "./api.js";
-import * as chart from "./chart.js";
-import { $, notice, onChoice } from "./dom.js";
-import * as pages from "./pages.js";
-import { isLive, showCluster, showCrawl, showCrawls } from "./panels.js";
+import { currentRoute } from "./lib/address.js";
+import { abandonReads, get, key } from "./lib/api.js";
+import { ignoreRepeatedPresses } from "./lib/once.js";
+import { arrive, leave } from "./lib/position.js";
+import { onRedraw } from "./lib/redraw.js";
+import { showServer, showTrouble } from "./parts/server.js";
+import { crawlScreen } from "./views/crawl.js";
+import { homeScreen } from "./views/home.js";
+import { newCrawlScreen } from "./views/new-crawl.js";
+import { signInScreen } from "./views/sign-in.js";
 
-let listed = 20, opened, timer, turn = 0;
+const BUSY_MS = 1000;
+const CALM_MS = 5000;
+const main = document.querySelector("main");
+let shown = {}; // the name of the screen, and the screen
+let timer;
 
-async function look(id) {
-  try {
-    return id ? await call(`/crawl/${encodeURIComponent(id)}`) : null;
-  } catch (error) {
-    if (error.status !== 404) throw error;
-    history.replaceState(null, "", "/");
-    return null;
-  }
+function screenFor(route) {
+  if (route.crawlId) return [`crawl ${route.crawlId}`, () => crawlScreen(route.crawlId)];
+  if (route.view === "new") return [`new ${route.params}`, newCrawlScreen];
+  return ["home", homeScreen];
 }
 
-async function update(isCurrent) {
-  const [overview, list] = await Promise.all([call("/overview"), call(`/crawls?limit=${listed}`)]);
-  const crawl = await look(location.hash.slice(1) || list.crawls[0]?.id);
-  if (!isCurrent()) return;
-  $("sign-in").hidden = true;
-  $("app").hidden = false;
-  $("sign-out").hidden = !overview.key;
-  $("start").elements.minDelaySeconds.placeholder = overview.minDelaySeconds;
-  $("crawl").hidden = !crawl;
-  $("nothing").hidden = Boolean(crawl);
-  showCluster(overview);
-  showCrawls(list, crawl?.id);
-  if (!crawl) return;
-  history.replaceState(null, "", `#${crawl.id}`);
-  if (opened !== crawl.id) pages.open((opened = crawl.id));
-  if (isLive(crawl) || crawl.status === "paused") chart.sample(crawl);
-  chart.draw(crawl.id);
-  showCrawl(crawl);
-  await pages.refresh(crawl.counters);
+function show(name, make) {
+  if (shown.name !== name) {
+    shown = { name, screen: make() };
+    main.replaceChildren(shown.screen.root);
+  }
+  return shown.screen;
+}
+
+async function draw() {
+  const route = currentRoute();
+  const server = await get("/overview");
+  showServer(server);
+  const isChanging = await show(...screenFor(route)).update({ route, server });
+  showTrouble(null);
+  return isChanging;
 }
 
 function askForKey() {
-  $("key-error").hidden = !key.get();
+  const wasRefused = Boolean(key.get());
   key.forget();
-  $("app").hidden = $("sign-out").hidden = true;
-  $("cluster").textContent = "";
-  $("sign-in").hidden = false;
-  $("sign-in").elements.key.focus();
+  showServer(null);
+  showTrouble(null);
+  shown = {};
+  show("sign in", () => signInScreen(wasRefused)).update();
 }
 
-async function poll() {
+async function look() {
   clearTimeout(timer);
-  const own = ++turn, isCurrent = () => own === turn;
-  const error = await update(isCurrent).catch((error) => error);
-  if (!isCurrent()) return;
-  notice("offline", error?.status === 401 ? "" : error?.message);
-  if (error?.status === 401) askForKey();
-  else timer = setTimeout(poll, document.hidden ? 5000 : 1000);
-}
-
-function crawlRequest(form) {
-  const request = { formats: ["markdown"] };
-  for (const { name, type, value, checked } of form.elements) {
-    if (type === "checkbox") request[name] = checked;
-    else if (!name || !value.trim()) continue;
-    else if (type === "number") request[name] = Number(value);
-    else request[name] = name.endsWith("Paths") ? value.trim().split(/\s+/) : value;
-  }
-  return request;
-}
-
-$("start").addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const button = $("start").querySelector("button");
-  button.disabled = true;
+  abandonReads();
+  const began = performance.now();
+  let isChanging = true;
   try {
-    location.hash = (await call("/crawl", "POST", crawlRequest($("start")))).id;
-    notice("start-error", "");
+    isChanging = await draw();
+    arrive();
   } catch (error) {
-    notice("start-error", error.message);
+    if (error.name === "AbortError") return; // a later look has begun
+    if (error.status === 401) return askForKey();
+    if (error.status === undefined) throw error;
+    showTrouble(error);
   }
-  button.disabled = false;
-});
-
-for (const [id, path, method] of [["pause", "/pause", "POST"], ["resume", "/resume", "POST"], ["cancel", "", "DELETE"]]) {
-  $(id).addEventListener("click", () =>
-    call(`/crawl/${opened}${path}`, method).then(poll, (error) => notice("offline", error.message)));
+  // A look at a large crawl takes longer, so it is repeated less often.
+  const rest = Math.min(3 * (performance.now() - began), CALM_MS);
+  if (!document.hidden) timer = setTimeout(look, isChanging ? Math.max(BUSY_MS, rest) : CALM_MS);
 }
 
-$("sign-in").addEventListener("submit", (event) => {
-  event.preventDefault();
-  key.set($("sign-in").elements.key.value.trim());
-  $("sign-in").reset();
-  poll();
+addEventListener("hashchange", ({ oldURL }) => {
+  leave(oldURL);
+  look();
 });
-$("sign-out").addEventListener("click", () => {
-  key.forget();
-  location.replace("/");
+document.addEventListener("visibilitychange", () => {
+  if (!document.hidden && shown.name !== "sign in") look();
 });
-$("older").addEventListener("click", () => {
-  listed = Math.min(listed + 20, 1000);
-  poll();
-});
-onChoice("crawls", (id) => (location.hash = id));
-addEventListener("hashchange", poll);
-poll();
+onRedraw(look);
+ignoreRepeatedPresses();
+look();

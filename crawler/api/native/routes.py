@@ -15,6 +15,7 @@ from crawler.api.errors import ApiError
 from crawler.api.native import shapes, views
 from crawler.api.native.downloads import DownloadFormat, download
 from crawler.api.native.preview import preview
+from crawler.api.policy import Order
 from crawler.api.search import SearchReply, search_crawl
 from crawler.errors import UsageError
 from crawler.formats.render import markdown_of_record
@@ -71,15 +72,20 @@ async def resume(id: str, service: Caller, body: ResumeBody | None = None) -> sh
     """Lets a crawl go on that is paused, cancelled, failed, incomplete, or at a limit that is now raised."""
     body = body or ResumeBody()
     changes = changes_of(body)
-    reply = views.status(await service.resume(id, changes, retry_failed=body.retry_failed))
-    reply["warning"] = changes.warning or reply["warning"]
-    return reply
+    return _status_after(changes, await service.resume(id, changes, retry_failed=body.retry_failed))
 
 
 @router.post("/crawl/{id}/refresh")
-async def refresh(id: str, service: Caller) -> shapes.Status:
+async def refresh(id: str, service: Caller, body: ResumeBody | None = None) -> shapes.Status:
     """Crawls an ended crawl again under its own id, and downloads only what has changed."""
-    return views.status(await service.refresh(id))
+    changes = changes_of(body or ResumeBody())
+    return _status_after(changes, await service.refresh(id, changes))
+
+
+def _status_after(changes: Order, crawl: CrawlView) -> shapes.Status:
+    reply = views.status(crawl)
+    reply["warning"] = changes.warning or reply["warning"]
+    return reply
 
 
 @router.get("/crawl/{id}/changes")
@@ -183,10 +189,16 @@ async def get_content(
 
 
 @router.get("/crawl/{id}/content/{page}/preview", include_in_schema=False)
-async def get_preview(id: str, page: str, service: Caller) -> dict[str, Any]:
+async def get_preview(
+    id: str, page: str, service: Caller, start: Annotated[int, Query(ge=0)] = 0
+) -> Response:
     crawl = await service.crawl(id)
-    options = crawl.stored.options
-    return await asyncio.to_thread(lambda: preview(markdown_of_record(_record(crawl, page), options) or ""))
+
+    def make() -> bytes:
+        markdown = markdown_of_record(_record(crawl, page), crawl.stored.options)
+        return orjson.dumps(preview(markdown or "", start))
+
+    return Response(await asyncio.to_thread(make), media_type="application/json")
 
 
 @router.get("/webhook-secret")

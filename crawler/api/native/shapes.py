@@ -46,6 +46,7 @@ class Status(TypedDict):
     creditsSpent: int
     stopReason: str | None
     incomplete: bool
+    failures: dict[str, int]
     retriable: int
     refreshing: bool
     changes: dict[str, int] | None
@@ -62,6 +63,7 @@ class Status(TypedDict):
 
 class Details(Status):
     options: dict[str, Any]
+    batch: bool
 
 
 class Removed(TypedDict):
@@ -76,6 +78,10 @@ class Why(TypedDict):
     detail: str
     linkedFrom: list[str]
     linkedFromCount: int
+
+
+class TitledWhy(Why):
+    titles: dict[str, str | None]
 
 
 class Change(TypedDict):
@@ -142,3 +148,58 @@ class Overview(TypedDict):
     credits: int | None
     minDelaySeconds: float
     maxConcurrentPerDomain: int
+
+
+class Entry(TypedDict):
+    url: str
+    kind: Literal["stored", "failed", "left_out"]
+    endedAt: int | None
+    statusCode: int | None
+    title: str | None
+    contentUrl: str | None
+    stale: bool
+    outcome: str | None
+    reason: str | None
+    duplicateOf: str | None
+
+
+class Entries(TypedDict):
+    entries: list[Entry]
+    total: int
+    partial: bool
+    """Not all of the folder has been read yet. Asking again reads more."""
+
+
+class Urls(TypedDict):
+    urls: list[str]
+    total: int
+
+
+class Section(TypedDict):
+    section: str
+    pages: int
+    failures: int
+
+
+class Sections(TypedDict):
+    root: str
+    sections: list[Section]
+    others: Section
+
+
+class Stretch(TypedDict):
+    start: int
+    end: int
+    pages: list[int]
+    failures: list[int]
+
+
+class Rate(TypedDict):
+    stepSeconds: int
+    stretches: list[Stretch]
+
+
+class Summary(TypedDict):
+    site: Sections
+    rate: Rate
+    partial: bool

@@ -7,6 +7,7 @@ from pydantic.alias_generators import to_camel
 
 from crawler.api.crawl import CrawlView
 from crawler.api.native import shapes
+from crawler.api.native.catalogue.table import FAILURES
 from crawler.api.policy import caller_options
 from crawler.errors import UsageError
 from crawler.frontier import listing
@@ -52,6 +53,7 @@ def status(crawl: CrawlView) -> shapes.Status:
         "creditsSpent": state.credits_spent,
         "stopReason": None if writing else state.stop_reason,
         "incomplete": crawl.incomplete,
+        "failures": {outcome: count for outcome, count in state.discards.items() if outcome in FAILURES},
         "retriable": state.retriable,
         "refreshing": crawl.refreshing,
         "changes": {kind: state.marks.get(kind, 0) for kind in _CHANGES} if crawl.stored.since else None,
@@ -81,7 +83,8 @@ def details(crawl: CrawlView) -> shapes.Details:
     """The status, and the options as `POST /crawl` would take them."""
     options = caller_options(crawl.stored.options)
     options["formats"] = [name for each in options["formats"] if (name := FORMATS[each].api_name)]
-    return {**status(crawl), "options": {to_camel(name): value for name, value in options.items()}}
+    named = {to_camel(name): value for name, value in options.items()}
+    return {**status(crawl), "options": named, "batch": crawl.is_batch}
 
 
 def why(found: Explanation) -> shapes.Why:
@@ -102,7 +105,7 @@ def content(record: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _content_url(crawl: CrawlView, page_id: str) -> str | None:
+def content_url(crawl: CrawlView, page_id: str) -> str | None:
     return None if crawl.stored.options.no_store else f"/crawl/{crawl.id}/content/{page_id}"
 
 
@@ -116,7 +119,7 @@ def result(crawl: CrawlView, page_id: str, record: dict[str, Any]) -> shapes.Res
         "depth": record["depth"],
         "contentType": record["content_type"],
         "fetchedAt": record["fetched_at"],
-        "contentUrl": _content_url(crawl, page_id),
+        "contentUrl": content_url(crawl, page_id),
     }
 
 
@@ -128,7 +131,7 @@ def _ended(crawl: CrawlView, stream: str, record_id: str, record: dict[str, Any]
         "statusCode": record["status_code"],
     }
     if stream == "pages":
-        state["title"], state["contentUrl"] = record["title"], _content_url(crawl, record_id)
+        state["title"], state["contentUrl"] = record["title"], content_url(crawl, record_id)
     else:
         state["outcome"], state["reason"] = record["outcome"], for_api(record["reason"])
     return state
