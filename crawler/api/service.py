@@ -201,7 +201,9 @@ class Service:
 
     async def resume(self, name: str, changes: Order, *, retry_failed: bool) -> CrawlView:
         admin = Admin(self.server)
-        await self._own(name)
+        crawl = await CrawlView.look(self.server, await self._own(name), self.directory)
+        if crawl.stored.since and crawl.settled:  # its sink would refuse whatever it fetched
+            raise ApiError(409, "refresh_ended", "a refresh that has ended cannot go on: refresh it again")
         if changes.options:
             await admin.configure(name, self.policy.changes(changes))
         if "max_pages_per_domain" in changes.options:
@@ -212,19 +214,20 @@ class Service:
         await admin.control(name, "resume")
         return await self.crawl(name)
 
-    async def refresh(self, name: str) -> CrawlView:
+    async def refresh(self, name: str, changes: Order) -> CrawlView:
         """Crawl it again in place, within the server's present bounds. One that is under way goes on."""
         async with _replacing.setdefault(name, asyncio.Lock()):
             crawl = await CrawlView.look(self.server, await self._own(name), self.directory)
             if not crawl.refreshing:
-                await self._start_refresh(crawl)
+                await self._start_refresh(crawl, changes)
         return await self.crawl(name)
 
-    async def _start_refresh(self, crawl: CrawlView) -> None:
+    async def _start_refresh(self, crawl: CrawlView, changes: Order) -> None:
         if not crawl.settled:
             raise ApiError(409, "not_ended", "the crawl has not ended: wait for it, or cancel it first")
         self._check_credits()
-        config = self.policy.config(Order([], caller_options(crawl.stored.options)))
+        options = caller_options(crawl.stored.options) | changes.options
+        config = self.policy.config(Order([], options, warnings=changes.warnings))
         webhook, _ = await Schedule(self.server).load(crawl.id)
         await start_refresh(self.server, crawl.id, crawl.written_folder(), config)
         await self._keep_note(crawl.id, crawl.note)

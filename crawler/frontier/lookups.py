@@ -46,8 +46,11 @@ class Lookups:
 
     async def skip_rule(self, name: str, url_hash: bytes) -> str | None:
         """The rule under which a link was counted as skipped, if it was."""
-        rule = await self._redis.hget(keys.of(name, "skipped"), url_hash[:8])
-        return rule.decode() if rule else None
+        return (await self.skip_rules(name, [url_hash]))[0]
+
+    async def skip_rules(self, name: str, url_hashes: list[bytes]) -> list[str | None]:
+        rules = await self._redis.hmget(keys.of(name, "skipped"), [each[:8] for each in url_hashes])
+        return [rule.decode() if rule else None for rule in rules]
 
     async def robots_txt(self, identity: str, origin: str, digest: str) -> bytes | None:
         """The body of an origin's shared robots.txt, or None if it is no longer the one with this digest."""
