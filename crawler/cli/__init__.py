@@ -1,6 +1,5 @@
 """The `crawler` command. Each command is imported only when it is run, so that help is quick."""
 
-import gc
 import inspect
 import os
 import sys
@@ -10,6 +9,7 @@ from typing import Any, NoReturn
 from cyclopts import App, CycloptsError, Group, Parameter, UnusedCliTokensError
 
 from crawler.errors import CrawlerError, UsageError, printable
+from crawler.memory import lasting_objects
 from crawler.version import __version__
 
 _COMMANDS = {
@@ -70,7 +70,8 @@ def _fail(message: object, status: int) -> NoReturn:
 
 
 def _run() -> Any:
-    command, bound, _ = make_app().parse_args(print_error=False, exit_on_error=False)
+    with lasting_objects():  # the command's modules are imported here
+        command, bound, _ = make_app().parse_args(print_error=False, exit_on_error=False)
     result = command(*bound.args, **bound.kwargs)
     if inspect.iscoroutine(result):
         from crawler.runs.process import run_process
@@ -81,7 +82,6 @@ def _run() -> Any:
 
 def main() -> NoReturn:
     warnings.simplefilter("ignore", DeprecationWarning)
-    gc.set_threshold(100_000)  # imports make many objects, and next to no garbage
     try:
         status = _run()
         sys.stdout.flush()

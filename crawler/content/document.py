@@ -151,7 +151,7 @@ class Document:
         return self._resolved[href]
 
     def _resolve_anew(self, href: str) -> str | None:
-        if self._root and (url := resolve_plain(href, self._root)):
+        if self._root and (url := resolve_plain(href, self._root, self._folder)):
             return url
         if len(href) < self._room and (url := _shared_link(self._folder, href)):
             return url

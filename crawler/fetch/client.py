@@ -76,6 +76,10 @@ class Fetched:
         return [value for field, value in self.response.headers.raw if field.lower() == name]
 
     @property
+    def sets_cookies(self) -> bool:
+        return "set-cookie" in self.response.headers
+
+    @property
     def location(self) -> str | None:
         """Where a redirect points, as written. Bytes beyond ASCII are escaped, as browsers do."""
         if self.status not in (301, 302, 303, 307, 308) or "location" not in self.headers:

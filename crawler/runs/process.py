@@ -2,8 +2,6 @@
 
 import asyncio
 import contextlib
-import ctypes
-import gc
 import logging
 import os
 import resource
@@ -15,8 +13,8 @@ from typing import Any, TypeVar
 import uvloop
 
 from crawler.errors import printable
-from crawler.limits import MIB
 from crawler.local import forks
+from crawler.memory import lasting_objects, tune_for_pages
 from crawler.wording import for_command_line
 
 T = TypeVar("T")
@@ -36,15 +34,6 @@ class _Stderr(logging.Handler):
             sys.stderr.flush()
 
 
-def _keep_freed_memory() -> None:
-    """glibc would hand each large page's buffers back to the kernel, and fault them in again for the next."""
-    trim_threshold, mmap_threshold = -1, -3  # malloc.h
-    with contextlib.suppress(AttributeError):  # not glibc
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(trim_threshold, 48 * MIB)
-        mallopt(mmap_threshold, 8 * MIB)
-
-
 def prepare_process() -> None:
     """Settings for a process that is ours alone. The library leaves its host's as they are."""
     log, handler = logging.getLogger("crawler"), _Stderr()
@@ -57,19 +46,17 @@ def prepare_process() -> None:
         with contextlib.suppress(ValueError, OSError):
             resource.setrlimit(resource.RLIMIT_NOFILE, (files, most))
             break
-    _keep_freed_memory()
-    gc.freeze()
-    gc.set_threshold(20_000, 20, 20)
+    tune_for_pages()
 
 
 def start_workers_early(count: int | None) -> None:
     """Where that is safe, import what a worker needs and fork them. Call it before `run_process`."""
     if count and forks.can_fork():
-        from crawler.runs import child
-        from crawler.urls.parts import has_public_suffix
+        with lasting_objects():
+            from crawler.runs import child
+            from crawler.urls.parts import has_public_suffix
 
-        has_public_suffix("example.com")  # loads the list
-        gc.freeze()  # or each fork's collector would copy all these pages
+            has_public_suffix("example.com")  # loads the list
         forks.fork_workers(count, child.main)
 
 

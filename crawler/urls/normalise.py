@@ -25,16 +25,22 @@ _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")  # RFC 39
 _INDEX = re.compile(r"(?:index|default)\.(?:[sx]?html?|php|aspx?|jsp)", re.IGNORECASE)
 
 _PLAIN_HOST = r"(?:(?!xn--)[a-z0-9-]++\.)*+(?!xn--)[a-z][a-z0-9-]*+"
-_PLAIN_PATH = r"(?:/(?![.%/])[\w.~,+=%:@()-]*+)++"
-_PLAIN_LINK = re.compile(rf"(https?://{_PLAIN_HOST})?{_PLAIN_PATH}(?:\?[\w.~,+=%:@()&/;-]*+)?#?", re.ASCII)
-"""A whole URL, or a path from the root, in which the URL parser would change nothing."""
+_PLAIN_PATH = r"(?:/(?![.%/])[\w.~,+=%:@()-]*+)"
+_PLAIN_LINK = re.compile(
+    rf"(?:(?P<name>\w[\w.~-]*+){_PLAIN_PATH}*+|(?P<host>https?://{_PLAIN_HOST})?{_PLAIN_PATH}++)"
+    r"(?:\?[\w.~,+=%:@()&/;-]*+)?#?",
+    re.ASCII,
+)
+"""A path from the page's folder or from the root, or a whole URL, that the URL parser would not change."""
 
 
-def resolve_plain(href: str, origin: str) -> str | None:
-    """What `resolve` gives on a page of `origin`, but far sooner. None if the link is not that plain."""
-    if match := _PLAIN_LINK.fullmatch(href):
-        return href if match[1] else origin + href
-    return None
+def resolve_plain(href: str, origin: str, folder: str) -> str | None:
+    """What `resolve` gives on a page in `folder`, but far sooner. None if the link is not that plain."""
+    if not (match := _PLAIN_LINK.fullmatch(href)):
+        return None
+    if match.lastgroup == "name":
+        return folder + href
+    return href if match.lastgroup == "host" else origin + href
 
 
 def resolve(href: str, base: str | None = None) -> str | None:

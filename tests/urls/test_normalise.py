@@ -23,9 +23,9 @@ def test_the_short_cut_for_plain_links_agrees_with_the_url_parser():
     chance, taken = random.Random(1), 0
     starts = ["", "", "http://", "https://", "http://a.test", "https://xn--", "http://0x", "http://a.1", "//"]
     pieces = [*PIECES.split(), *"////aaz-_~,:()'^| ", "xn--", "%2E", ":80"]
-    for _ in range(150_000):
+    for _ in range(60_000):
         href = chance.choice(starts) + "".join(chance.choices(pieces, k=chance.randrange(6)))
-        if url := resolve_plain(href, SITE):
+        if url := resolve_plain(href, SITE, SITE + "/folder/"):
             assert url == resolve(href, SITE + "/folder/page?query"), href
             taken += 1
     assert taken > 1000

@@ -13,7 +13,7 @@ from typing import Any
 from crawler.frontier.scripts import arguments, generated, headers, replies
 from crawler.frontier.scripts.arguments import Argument
 
-_REQUIRE = re.compile(r"\brequire\('([\w.]+)'\)")
+_REQUIRE = re.compile(r"require\('([\w.]+)'\)")
 _PRELUDE = """local modules, loaded = {}, {}
 local function require(name)
   local module = loaded[name]
@@ -57,10 +57,15 @@ class Script:
         return re.sub(r"user_script:(\d+)", place, message)
 
 
+@cache
+def _requirements(source: str) -> list[str]:
+    return sorted(set(_REQUIRE.findall(source)) - {"source_map"})
+
+
 def _required(roots: list[str], available: dict[str, str]) -> list[str]:
     found = list(roots)
     for module in found:
-        found += sorted(set(_REQUIRE.findall(available[module])) - {*found, "source_map"})
+        found += [each for each in _requirements(available[module]) if each not in found]
     return found
 
 

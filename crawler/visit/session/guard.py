@@ -88,6 +88,8 @@ class SessionGuard:
         """A seed's cookies join the session. Any other page may only replace those that were sent to it."""
         lease = visit.lease
         is_seed = lease.depth == 0
+        if not (is_seed or lease.notes or fetched.sets_cookies):
+            return
         has_credentials = (is_seed or not lease.session) and self._has_credentials(lease)
         if not (lease.session or has_credentials or (is_seed and self._options.depth_limit > 0)):
             return
