@@ -3,6 +3,7 @@
 import asyncio
 import os
 import pickle
+import zlib
 from collections import defaultdict
 from pathlib import Path
 
@@ -10,13 +11,13 @@ from crawler.frontier.client import RedisFrontier
 from crawler.frontier.connection import RedisClient
 from crawler.frontier.results import ResultStream
 from crawler.model.leases import Demand
-from crawler.model.reports import Discarded, Ending, PageFetched, RequestSent
+from crawler.model.reports import Discarded, Ending, LinksFound, PageFetched, RequestSent
 from crawler.plugins.builtin import FrontierWrapper
 from crawler.tasks import task_group
 
 BATCH = 32
 """The most leases that a player claims at once."""
-_PLAYERS = 4
+_PLAYERS = 12
 _RECORDS_A_READ = 256
 
 
@@ -43,6 +44,17 @@ def load(folder):
                 earlier = recording[_entry(reports[0].lease)]
                 earlier[:] = [report for report in earlier if not isinstance(report, Ending)] + reports
     return dict(recording)
+
+
+def spread(recording, ways):
+    """Make each site count as several domains from now on. A few tokens cannot keep Redis busy."""
+    for reports in recording.values():
+        for report in reports:
+            if isinstance(report, LinksFound):
+                report.links = [
+                    link._replace(domain=f"{zlib.crc32(link.url_hash) % ways}-{link.domain}")
+                    for link in report.links
+                ]
 
 
 def packed_pages(recording):

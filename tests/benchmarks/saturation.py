@@ -1,15 +1,17 @@
 """The most pages a second that one Redis and one sink carry.
 
 Real workers crawl copies of a manual once, and their commits are recorded. Redis is then given that crawl
-again by players that fetch and parse nothing, and the sink is given a backlog of its records.
+again by players that fetch and parse nothing, and the sink is given a backlog of its records. For the crawl
+with a delay, each site counts as 50 domains.
 """
 
-import asyncio
 import gc
 import itertools
 import math
 import time
 from statistics import median
+
+import uvloop
 
 from crawler.frontier import keys
 from tests.benchmarks import nginx, replay
@@ -19,8 +21,9 @@ from tests.benchmarks.report import Report, add_choices, command_line, progress
 from tests.support.processes import wait_until
 
 SITES, WORKERS, ROUNDS = 20, 4, 3
+DOMAINS_A_SITE = 50
 BACKLOGS = {"postgresql": 100_000, "python": 20_000}
-_OPTIONS = ("--max-concurrent-per-domain=8",)
+_OPTIONS = ("--max-concurrent-per-domain=32",)
 
 
 def record(manual, site_count):
@@ -45,7 +48,7 @@ def _redis_round(seeds, recording, delay):
         running.redis.config_set("auto-aof-rewrite-min-size", "256mb")  # as in deploy/redis.conf
         running.enqueue(seeds, f"--min-delay-seconds={delay}", *_OPTIONS)
         cpu, started = _main_thread_seconds(running.redis), time.monotonic()
-        asyncio.run(replay.play(running.server.url, recording))
+        uvloop.run(replay.play(running.server.url, recording))
         seconds = time.monotonic() - started
         assert running.pages() >= 0.99 * len(replay.packed_pages(recording)), "the replay missed pages"
         return running.pages() / seconds, 100 * (_main_thread_seconds(running.redis) - cpu) / seconds
@@ -100,7 +103,9 @@ def main():
     for manual in arguments.manuals:
         seeds, recording = record(manual, math.ceil(SITES * arguments.fraction))
         gc.freeze()  # or the players would keep stopping to look through the recording
-        report.table(f"Redis, {manual}", [redis_row(seeds, recording, delay) for delay in (0, 0.001)])
+        unpaced = redis_row(seeds, recording, 0)
+        replay.spread(recording, DOMAINS_A_SITE)
+        report.table(f"Redis, {manual}", [unpaced, redis_row(seeds, recording, 0.001)])
         records, count = replay.packed_pages(recording), math.ceil(BACKLOGS[manual] * arguments.fraction)
         rows = [sink_row(seeds, records, count, *options) for options in ([], ["--compress"])]
         report.table(f"The sink, {manual}", rows)

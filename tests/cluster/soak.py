@@ -6,11 +6,11 @@ import tempfile
 import time
 from itertools import cycle, islice
 
+from tests.cluster.arrivals import Arrivals
 from tests.cluster.faults import FAILOVERS, PARTITIONS
 from tests.cluster.hosts import Hosts
 from tests.cluster.network import site_address
 from tests.faults import audit
-from tests.faults.politeness import count_early
 from tests.faults.rig import counters, is_written, stop
 from tests.faults.web import Web
 from tests.support.site import Site
@@ -35,7 +35,11 @@ def _wait_until_all_work(hosts):
     )
 
 
-def _strike(hosts, web, faults, chance):
+def _count_early(arrivals):
+    return sum(gap < DELAY for gap in arrivals.gaps())
+
+
+def _strike(hosts, web, arrivals, faults, chance):
     """Spread the faults evenly over the crawl. Gives the seconds that it took to get over each."""
     total = len(web.page_urls()) + len(web.broken_urls())
     step, recoveries = total / (len(faults) + 1), []
@@ -47,7 +51,7 @@ def _strike(hosts, web, faults, chance):
         ended_at = time.monotonic()
         _wait_until_all_work(hosts)
         recoveries.append(seconds := time.monotonic() - ended_at)
-        print(f"; all at work after {seconds:.1f} s, {count_early(web.site, DELAY)} early so far")
+        print(f"; all at work after {seconds:.1f} s, {_count_early(arrivals)} early so far")
     return recoveries
 
 
@@ -57,9 +61,10 @@ def run(folder, *, seed, domains, pages, count):
     chance.shuffle(faults)
     with Hosts(folder) as hosts, Site() as site:
         web = Web(site, domains=domains, pages=pages, seconds=0.05, padding=2000, address=site_address)
+        arrivals = Arrivals()
         hosts.start_crawler()
         hosts.commands.run("enqueue", *web.seeds, "--min-delay-seconds", DELAY, "--render", "http")
-        recoveries = _strike(hosts, web, faults, chance)
+        recoveries = _strike(hosts, web, arrivals, faults, chance)
         while not is_written(hosts.client()):
             _wait_until_all_work(hosts)
         stop(*hosts.processes.values())
@@ -68,9 +73,10 @@ def run(folder, *, seed, domains, pages, count):
     print(f"cluster: {len(faults)} faults in {time.monotonic() - started:.0f} s, seed {seed}")
     print(f"  {len(web.page_urls()):,} pages: none lost, none repeated, no torn line")
     print(f"  {len(site.paths()) - len(web.served):,} requests were for a URL already asked")
-    early = count_early(site, DELAY)
-    print(f"  {early} of {len(site.hits):,} requests were early; shortest gap {min(site.gaps()):.3f} s")
+    early, shortest = _count_early(arrivals), min(arrivals.gaps())
+    print(f"  {early} of {arrivals.count():,} requests were early; shortest gap {shortest:.4f} s")
     print(f"  all were at work within {max(recoveries):.1f} s of a fault's end")
+    assert arrivals.count() >= len(site.hits), "some arrivals were not timed"
     assert not early
 
 

@@ -13,8 +13,6 @@ from tests.support.site import address, hang, html, status
 
 CONCURRENCY = 2
 _LINKS = 200
-_TICK_SECONDS = 0.005
-"""The kernel times an arrival only to its tick, which is 4 ms at most on usual builds."""
 
 
 class Hanging(NamedTuple):
@@ -41,11 +39,6 @@ class Figures:
     def assert_polite(self):
         assert self.shortest_gap >= 0.9, self
         assert self.most_at_once <= CONCURRENCY, self
-
-
-def count_early(site, delay):
-    """The requests that arrived less than `delay` after the one before at their domain."""
-    return sum(gap < delay - _TICK_SECONDS for gap in site.gaps())
 
 
 def _serve(site, healthy, *, seconds, hang_on_robots):
