@@ -1,5 +1,6 @@
 """A hash of a page's content that ignores its furniture, so that a recrawl reports real changes only."""
 
+import copy
 import re
 from collections.abc import Sequence
 
@@ -58,7 +59,15 @@ def fingerprint(document: Document, exclude_tags: Sequence[str] = ()) -> str:
     body = body_of(document)
     for selector in exclude_tags:
         body.remove(selector)
-    body = subtract(body.remove(UNSEEN))
+    return _digest(subtract(body.remove(UNSEEN)), document)
+
+
+def fingerprint_of_part(part: Element, document: Document) -> str:
+    """The same over the title and one part of the page, such as its main content."""
+    return _digest(copy.copy(part), document)
+
+
+def _digest(body: Element, document: Document) -> str:
     _drop_pixels(body)
     _drop_sign_off(body)
     parts = [

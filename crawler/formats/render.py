@@ -15,8 +15,12 @@ _load = functools.cache(pkgutil.resolve_name)
 
 def render(document: Document, options: Options) -> dict[str, Any]:
     """Each of the wanted formats, under its key in the page's record."""
-    source = PageSource(document, options)
-    return {each.key: _make(each, source) for each in options.wanted_formats() if each.key and each.function}
+    return render_source(PageSource(document, options))
+
+
+def render_source(source: PageSource) -> dict[str, Any]:
+    wanted = source.options.wanted_formats()
+    return {each.key: _make(each, source) for each in wanted if each.key and each.function}
 
 
 def _make(wanted: Format, source: PageSource) -> Any:

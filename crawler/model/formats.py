@@ -21,6 +21,8 @@ class Format:
     """What the function returns."""
     is_text: bool = False
     """Whether it is the page's content as text, which `scrape` prints as it is and `export` can write."""
+    is_main_content: bool = False
+    """Whether it holds nothing but the page's main content."""
     options: tuple[str, ...] = ()
     """The options that shape it."""
     turned_on_by: str | None = None
@@ -51,6 +53,7 @@ _ENTRIES = (
         api_name="fitMarkdown",
         function="crawler.formats.fit_markdown:fit_markdown",
         is_text=True,
+        is_main_content=True,
         options=_SELECTORS,
     ),
     Format(
@@ -82,6 +85,7 @@ _ENTRIES = (
         api_name="chunks",
         function="crawler.formats.chunks:chunks",
         value_type=_OBJECTS,
+        is_main_content=True,
         options=(*_SELECTORS, "chunk_size"),
     ),
     Format(

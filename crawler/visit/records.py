@@ -8,8 +8,8 @@ from typing import Any
 
 from crawler.content.document import Document
 from crawler.fetch.client import Fetched
-from crawler.formats.render import render
-from crawler.formats.source import misses_include_tags
+from crawler.formats.render import render_source
+from crawler.formats.source import PageSource, misses_include_tags
 from crawler.model.formats import FORMATS_BY_KEY
 from crawler.model.leases import Lease
 from crawler.model.options import Options
@@ -92,20 +92,35 @@ def page_fields(
     body_hash: str,
 ) -> dict[str, Any]:
     """A page's line in pages.jsonl, with the crawl's formats and the `extras`."""
-    fields = _fields(lease, fetched, body_hash)
+    fields, source = _fields(lease, fetched, body_hash), PageSource(document, options)
     fields["title"], fields["link_count"] = document.title, len(document.outlinks)
     # From stored HTML, the sink of a later recrawl can work the hash out, should the body differ.
     differs = lease.previous is not None and lease.previous.get("body_hash") != body_hash
     if differs or options.no_store or "html" not in options.formats:
-        from crawler.content.fingerprint import fingerprint
-
-        fields["content_hash"] = fingerprint(document, options.exclude_tags)
+        fields["content_hash"] = _content_hash(source)
     if misses_include_tags(document, options):
         fields["nothing_included"] = True
     if document.converted_from:
         fields["converted_from"] = document.converted_from
         fields |= _file_field(options, fetched)
-    return fields | extras | render(document, options)
+    return fields | extras | render_source(source)
+
+
+def _content_hash(source: PageSource) -> str:
+    """Where only the main content is stored, a change anywhere else is of no account."""
+    from crawler.content.fingerprint import fingerprint, fingerprint_of_part
+
+    document, options = source.document, source.options
+    formats = options.wanted_formats()
+    is_web_page = not document.converted_from
+    if (
+        is_web_page
+        and formats
+        and all(each.is_main_content for each in formats)
+        and not options.extract_model
+    ):
+        return fingerprint_of_part(source.main_content, document)
+    return fingerprint(document, options.exclude_tags)
 
 
 def file_record(

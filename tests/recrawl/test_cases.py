@@ -206,3 +206,19 @@ async def test_duplicates_and_fruitless_urls_bring_no_changes(site, tmp_path):
     assert (second.pages, changes(second.folder)) == (first.pages, {})
     assert second.outcomes["/two?view=1"] == "duplicate"
     assert len(second.outcomes) <= len(first.outcomes)
+
+
+@pytest.mark.parametrize("stored", ["fit-markdown", "chunks"])
+async def test_where_only_the_main_content_is_stored_only_it_counts(site, tmp_path, stored):
+    prose = "<p>The harbour wall was raised by a metre after the flood, and has held ever since then.</p>" * 8
+    page = f"""<title>Walls</title><nav><a href=/>{{menu}}</a></nav><main><h1>Walls</h1>{prose}<p>{{text}}</p>
+        <img src="t.gif?{{time}}" width=2 height=1>{prose}<p>Last updated {{time}} May</p></main>"""
+    parts = {
+        "menu": "Home",
+        "text": "It is built of granite, which came from the quarry on the hill.",
+        "time": 1,
+    }
+    bodies = serve(site, {f"/{part}": page.format(**parts) for part in parts})
+    first = await crawl_into(tmp_path / "1", *map(site.url, bodies), max_depth=0, formats=[stored])
+    bodies |= {f"/{part}": page.format(**parts | {part: f"2{parts[part]}"}) for part in parts}
+    assert changes((await recrawl(first)).folder) == {"/text": "changed"}
