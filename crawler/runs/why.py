@@ -13,7 +13,9 @@ from crawler.frontier.fruitless import shape_that_skipped
 from crawler.frontier.status import crawl_status
 from crawler.model.options import Options
 from crawler.output.read.reader import read
+from crawler.output.read.view import View
 from crawler.output.write.folder import FolderInfo, describe
+from crawler.urls.mentions import may_mention
 from crawler.urls.normalise import key, request_url
 from crawler.urls.parts import site_of
 from crawler.urls.rules import SKIP_RULES
@@ -58,7 +60,9 @@ class _Folder:
 
     def traces(self) -> _Traces:
         traces, is_it = _Traces(), self._is_it
-        for page in read(self._directory, "link_graph"):
+        may_hold_it = may_mention(self._url, self._options.query)
+        lines = View(self._directory).lines("link_graph")
+        for page in (line.parse() for line in lines if may_hold_it(line.data)):
             if is_it(page["url"]) or is_it(page["final_url"]):
                 traces.stored = page
             elif (
