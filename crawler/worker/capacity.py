@@ -1,7 +1,6 @@
 """How much more work a worker has room for."""
 
 import time
-from collections import Counter
 
 from crawler.fetch.downloads import Downloads
 from crawler.fetch.sockets import socket_share
@@ -21,7 +20,7 @@ class Capacity:
         self.concurrency = min(concurrency, self._sockets)
         self._started_at: dict[Lease, float] = {}  # oldest first
         self._failing = self._large = 0
-        self._by_party: Counter[str] = Counter()
+        self._shares: dict[str, Share] = {}
 
     @property
     def running(self) -> int:
@@ -34,7 +33,7 @@ class Capacity:
         if lease.may_be_large:
             self._large += 1
         if lease.party:
-            self._by_party[lease.party] += 1
+            self._count_share(lease.party, 1, is_failing=lease.failing)
 
     def finish(self, lease: Lease) -> None:
         del self._started_at[lease]
@@ -43,17 +42,23 @@ class Capacity:
         if lease.may_be_large:
             self._large -= 1
         if lease.party:
-            self._by_party[lease.party] -= 1
-            if not self._by_party[lease.party]:
-                del self._by_party[lease.party]
+            self._count_share(lease.party, -1, is_failing=lease.failing)
+
+    def _count_share(self, party: str, by: int, *, is_failing: bool) -> None:
+        _, running, failing = self._shares.pop(party, (party, 0, 0))
+        if running + by:
+            self._shares[party] = Share(party, running + by, failing + by if is_failing else failing)
 
     def shares(self) -> tuple[Share, ...]:
-        return tuple(Share(party, running) for party, running in self._by_party.items())
+        return tuple(self._shares.values())
+
+    def spare(self) -> int:
+        """How many more visits could start if all those under way had stalled."""
+        return min(STALL_FACTOR * self.concurrency, self._sockets) - self.running
 
     def room(self) -> int:
         """How many more visits may start."""
-        most = min(self.concurrency + self._stalled(), STALL_FACTOR * self.concurrency, self._sockets)
-        return max(most - self.running, 0)
+        return max(min(self.concurrency + self._stalled() - self.running, self.spare()), 0)
 
     def room_for_large(self) -> int:
         """How many of those may be for bodies that can be large."""

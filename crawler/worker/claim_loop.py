@@ -129,6 +129,7 @@ class ClaimLoop:
             declined_versions=self._visits.declined_versions(),
             large=large,
             shares=self._capacity.shares(),
+            spare=self._capacity.spare(),
             may_hold=self._lines.has_room(),
         )
 

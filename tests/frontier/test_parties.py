@@ -3,10 +3,11 @@
 from collections import Counter
 
 from crawler.frontier import keys
-from crawler.model.leases import Share
+from crawler.model.leases import Demand, Share
 from crawler.model.options import Options
+from crawler.model.reports import DomainHealth
 from crawler.seeds.making import make_seed
-from tests.support.driver import QUICK
+from tests.support.driver import QUICK, retry
 
 RIVALS = 24  # more than a claim reads from the list of all crawls
 
@@ -55,6 +56,24 @@ async def test_a_waiting_scrape_goes_first_but_many_do_not_starve_a_crawl(fronti
         await start_scrape(frontier, f"scrape{number}", "hurried")
     assert await fill(frontier, 1) == {"scrapes:hurried": 1}
     assert await fill(frontier, *[1] * 6) == {"scrapes:hurried": 3, "crawls:greedy": 3}
+
+
+async def test_a_key_whose_requests_hang_leaves_the_last_places_to_others(frontier):
+    await start_rivals(frontier)
+    demand = Demand(8, 8, 72, shares=(Share("crawls:greedy", 72),), spare=8)
+    held_back = await frontier.client.exchange([], demand)
+    assert held_back.leases == [] and held_back.wait_seconds > 0
+    await start_scrape(frontier, "scrape", "hurried")
+    assert [lease.crawl for lease in (await frontier.client.exchange([], demand)).leases] == ["scrape"]
+
+
+async def test_one_keys_failing_sites_do_not_keep_anothers_from_its_retry(frontier):
+    for account in ("greedy", "modest"):
+        await frontier.start(f"http://{account}.test/", name=account, account=account)
+    for lease in await frontier.claim():
+        await frontier.commit([DomainHealth(lease, failed_origin=lease.url.rstrip("/")), *retry(lease)])
+    demand = Demand(8, 0, 32, shares=(Share("crawls:greedy", 32, failing=32),))
+    assert [lease.crawl for lease in (await frontier.client.exchange([], demand)).leases] == ["modest"]
 
 
 async def test_crawls_that_were_stored_without_their_party_are_served(frontier):

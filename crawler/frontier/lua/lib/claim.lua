@@ -54,6 +54,7 @@ local function serve_party(claim, party)
 end
 
 -- Lease up to `wanted` entries, and return their Grants. Their ids start with `id_prefix`.
+-- Then, whether work that is due was left for want of places that its party may take.
 return function(demand, wanted, id_prefix)
   local claim = {
     demand = demand, wanted = wanted, failing = demand.failing, recordings = MOST_RECORDINGS, id_prefix = id_prefix,
@@ -61,8 +62,9 @@ return function(demand, wanted, id_prefix)
   }
   parties.enter_due(demand, wanted)
   for _ = 1, ROUNDS do
-    local round = has_room(claim) and parties.next_round(demand, claim.wanted) or {}
-    if not round[1] then break end
+    if not has_room(claim) then break end
+    local round, is_held_back = parties.next_round(demand, claim.wanted, demand.spare - #claim.grants)
+    if not round[1] then return claim.grants, is_held_back end
     for _, party in ipairs(round) do serve_party(claim, party) end
   end
   return claim.grants

@@ -60,7 +60,9 @@ local function add(claim, lease, url, state, origin)
   if crawl.stats.status == 'pending' then crawls.set(crawl, 'status', 'running') end
   if lease.rank ~= ORIGIN_RANK then claim.large = claim.large - 1 end
   claim.wanted = claim.large > 0 and claim.wanted - 1 or 0
-  if domain.failures > 0 then claim.failing = claim.failing - 1 end
+  if domain.failures > 0 then
+    claim.failing, crawl.party.failing_owed = claim.failing - 1, crawl.party.failing_owed - 1
+  end
   return claim.grants[#claim.grants]
 end
 

@@ -64,7 +64,8 @@ end
 
 -- Whether the origin may be sent a request now. If not, the domain will be looked at again.
 local function may_request(claim, domain, origin)
-  if domain.failures > 0 and claim.failing <= 0 then return step_aside(domain, now + paces.RECHECK_MS) end
+  local has_failing_place = claim.failing > 0 or domain.crawl.party.failing_owed > 0
+  if domain.failures > 0 and not has_failing_place then return step_aside(domain, now + paces.RECHECK_MS) end
   if must_wait(claim, domain, paces.load(domain.name)) then return false end
   local turn = origin.address and require('lib.addresses').wait_until(domain, origin.address)
   if turn then return step_aside(domain, turn) end

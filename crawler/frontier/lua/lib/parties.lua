@@ -2,6 +2,9 @@
 --
 -- The party with the fewest visits under way in this worker goes first. So each party that can use them gets
 -- an equal part of the worker's places, and a party's slow sites use up only its own.
+--
+-- A place cannot be taken back from a request that hangs. So one party may never have the worker's last places,
+-- nor all of those for failing domains.
 
 local base = require('lib.base')
 local crawls = require('lib.crawls')
@@ -12,15 +15,23 @@ local ready = require('lib.ready')
 
 local call, now = redis.call, base.now
 local CRAWLS_A_CLAIM, PARTIES_A_CLAIM = 16, 16
+local PLACES_A_SPARE = 8 -- a party may have this many for each that is left
+local FAILING_PLACES_OWED = 4
 
 local by_name, contenders = {}, {}
 
 local function party_named(demand, name)
   if not by_name[name] then
     local party = { name = name, crawls = {}, running = 0, is_waited_for = ready.is_waited_for(name) }
+    local own_failing, others_failing = 0, 0
     for _, share in ipairs(demand.shares) do
-      if share.party == name then party.running = share.running end
+      if share.party == name then
+        party.running, own_failing = share.running, share.failing
+      else
+        others_failing = others_failing + share.failing
+      end
     end
+    party.failing_owed = math.min(others_failing, FAILING_PLACES_OWED) - own_failing
     contenders[#contenders + 1], by_name[name] = party, party
     party.arrival = #contenders
   end
@@ -29,9 +40,9 @@ end
 
 -- Let a crawl take part in this claim, if the worker serves it.
 local function enter(demand, crawl)
-  if crawl.in_turn or not demands.serves(demand, crawl) then return end
+  if crawl.party or not demands.serves(demand, crawl) then return end
   local party = party_named(demand, ready.party_of(crawl) or '')
-  party.crawls[#party.crawls + 1], party.is_idle, crawl.in_turn = crawl, false, true
+  party.crawls[#party.crawls + 1], party.is_idle, crawl.party = crawl, false, party
 end
 
 local function load_crawl(name)
@@ -73,13 +84,24 @@ local function goes_before(a, b)
   return a.arrival < b.arrival
 end
 
+-- How many more places a party may take, of the `spare` ones that the worker has at the very most.
+local function allowance(demand, party, spare)
+  if demand.named then return spare end -- a caller's own worker
+  return math.ceil((PLACES_A_SPARE * spare - party.running) / (PLACES_A_SPARE + 1))
+end
+
 -- The parties that may still use a lease, in the order to serve them, each with its `share` of `wanted`.
 -- The shares bring the first parties level with one another, and leave out those that have more already.
-local function next_round(demand, wanted)
+-- Then, whether a party was left out to keep places spare.
+local function next_round(demand, wanted, spare)
   for _, crawl in pairs(crawls.loaded) do enter(demand, crawl) end -- this script may have given them work
-  local waiting = {}
+  local waiting, is_held_back = {}, false
   for _, party in ipairs(contenders) do
-    if not party.is_idle then waiting[#waiting + 1] = party end
+    if allowance(demand, party, spare) <= 0 then
+      is_held_back = true
+    elseif not party.is_idle then
+      waiting[#waiting + 1] = party
+    end
   end
   table.sort(waiting, goes_before)
   local round, places = {}, wanted
@@ -87,8 +109,10 @@ local function next_round(demand, wanted)
     if round[1] and party.running >= places / #round then break end
     round[#round + 1], places = party, places + party.running
   end
-  for _, party in ipairs(round) do party.share = math.ceil(places / #round) - party.running end
-  return round
+  for _, party in ipairs(round) do
+    party.share = math.min(math.ceil(places / #round) - party.running, allowance(demand, party, spare))
+  end
+  return round, is_held_back
 end
 
 return { enter_due = enter_due, next_round = next_round }
