@@ -23,7 +23,7 @@ def process_id() -> str:
 
 
 def _lease(grant: Any, valid_until: float) -> Lease:
-    """From a Grant of lua/lib/claim.lua."""
+    """From a Grant of lua/lib/grants.lua."""
     kind, _, url = grant.lease_entry.rpartition(" ")
     return Lease(
         id=grant.lease_id,

@@ -128,6 +128,8 @@ class Share(NamedTuple):
 
     party: str
     running: int
+    failing: int = 0
+    """How many of those are for domains whose last request failed."""
 
 
 class Demand(NamedTuple):
@@ -144,6 +146,8 @@ class Demand(NamedTuple):
     large: int = 1_000_000
     """How many may be for pages and sitemaps, whose bodies can be large."""
     shares: tuple[Share, ...] = ()
+    spare: int = 1_000_000
+    """How many more visits the worker could have, were all those under way to stall."""
     may_hold: bool = True
     """It has room for more pages that wait their turn."""
 

@@ -7,11 +7,13 @@
 --   large: integer               How many may be for pages and sitemaps. The claim ends with the last.
 --   held: integer                How many it holds.
 --   shares: Share[]              How many of those are each party's. See parties.lua.
+--   spare: integer               How many more it could hold, were all those to stall.
 --   only_crawls: text[]?         The crawls that it serves. Without them, all but the reserved.
 --   declined_versions: text[]    The versions of those that it cannot serve.
 -- Share:
 --   party: text
 --   running: integer
+--   failing: integer
 
 local base = require('lib.base')
 local keys = require('keys')
