@@ -9,7 +9,7 @@ from crawler.limits import MIB
 
 @contextlib.contextmanager
 def lasting_objects() -> Iterator[None]:
-    """Spare the collector all that is made so far and in the block, such as modules. They are never garbage."""
+    """Spare the collector all that exists by the end of the block, such as modules, which last."""
     gc.disable()
     try:
         yield
