@@ -45,7 +45,7 @@ def test_exponents_stay_in_headings_paragraphs_tables_and_notes(name):
     assert [each for each in wanted if each not in text] == []
 
 
-@pytest.mark.parametrize("name", [name for name in TEXTS if not name.endswith((".doc", ".ppt"))])
+@pytest.mark.parametrize("name", [name for name in TEXTS if name != "libreoffice.doc"])
 def test_lists_keep_their_labels(name):
     labelled = re.findall(r"(\w+)[.)] (first|second|inner|fourth|fifth|seven|eight)", text_of(FILES[name]))
     assert [label for label, _ in labelled] == ["a", "b", "i", "ii", "IV", "V", "7", "8"]

@@ -1,12 +1,14 @@
-"""Where a .ppt file has superscripts and subscripts. Names in brackets are those of [MS-PPT]."""
+"""The texts of a .ppt file, with their styles. Names in brackets are those of [MS-PPT]."""
 
 import struct
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from crawler.content.documents.binary_runs import RaisedRun, uint16, uint32
+from crawler.content.documents.binary_runs import RaisedRun, uint16
 
+STREAM = "PowerPoint Document"
 _WIDTH_BY_TEXT_RECORD = {0x0FA0: 2, 0x0FA8: 1}  # [TextCharsAtom], [TextBytesAtom]
-_TEXT_HEADER, _TEXT_STYLES = 0x0F9F, 0x0FA1
+_SHAPE, _TAG_DATA, _TEXT_HEADER, _TEXT_STYLES, _EXTENDED_STYLES = 0xF00A, 0x138B, 0x0F9F, 0x0FA1, 0x0FAC
 # A run's properties start with a mask. Each field follows, with this size, if one of these bits is set.
 _PARAGRAPH_FIELDS = (
     (0xF, 2), (0x80, 2), (0x10, 2), (0x40, 2), (0x20, 4), (0x800, 2), (0x1000, 2), (0x2000, 2), (0x4000, 2),
@@ -17,21 +19,57 @@ _FIELDS_AFTER_TAB_STOPS = ((0x10000, 2), (0xE0000, 2), (0x200000, 2))
 _CHARACTER_FIELDS = (
     (0xFFFF, 2), (0x10000, 2), (0x200000, 2), (0x400000, 2), (0x800000, 2), (0x20000, 2), (0x40000, 4),
 )  # fmt: skip
-_POSITION = 0x80000
+_FONT_STYLE, _POSITION = 0xFFFF, 0x80000
+
+
+class CharacterRun(NamedTuple):
+    start: int
+    end: int
+    position: int
+    """How far above the line it stands."""
+    extension: int
+    """Which of the styles in its box's extension it has [pp9rt]."""
+
+
+class TextBox(NamedTuple):
+    text: str
+    offset: int
+    """Where the text is in the stream."""
+    width: int
+    levels: list[int]
+    """How deep in a list each character is."""
+    runs: list[CharacterRun]
+    extension: bytes
 
 
 def raised_runs(stream: bytes) -> Iterator[RaisedRun]:
-    text_start = length = width = 0
+    for box in text_boxes(stream):
+        for run in box.runs:
+            if run.position:
+                start, end = box.offset + run.start * box.width, box.offset + run.end * box.width
+                yield RaisedRun(start, end, box.width, "sup" if run.position > 0 else "sub")
+
+
+def text_boxes(stream: bytes) -> Iterator[TextBox]:
+    """The texts that have styles of their own."""
+    text = extension = b""
+    offset = width = 0
     for kind, start, end in _records(stream):
-        if kind == _TEXT_HEADER:
-            length = 0
+        if kind == _SHAPE:
+            extension = b""
+        elif kind == _TAG_DATA and end - start > 8 and uint16(stream, start + 2) == _EXTENDED_STYLES:
+            extension = stream[start + 8 : end]
+        elif kind == _TEXT_HEADER:
+            text = b""
         elif kind in _WIDTH_BY_TEXT_RECORD:
-            text_start, width = start, _WIDTH_BY_TEXT_RECORD[kind]
-            length = (end - start) // width
-        elif kind == _TEXT_STYLES and length:
-            for first, last, position in _positions(stream[start:end], length):
-                tag = "sup" if position > 0 else "sub"
-                yield RaisedRun(text_start + first * width, text_start + last * width, width, tag)
+            text, offset, width = stream[start:end], start, _WIDTH_BY_TEXT_RECORD[kind]
+        elif kind == _TEXT_STYLES and text:
+            styles, length = stream[start:end], len(text) // width
+            levels, at = _paragraph_levels(styles, length)
+            runs = list(_character_runs(styles[at:], length))
+            decoded = text.decode("utf-16le" if width == 2 else "latin-1", "replace")
+            yield TextBox(decoded, offset, width, levels, runs, extension)
+            text = b""
 
 
 def _records(stream: bytes) -> Iterator[tuple[int, int, int]]:
@@ -45,30 +83,33 @@ def _records(stream: bytes) -> Iterator[tuple[int, int, int]]:
             at += size
 
 
-def _positions(styles: bytes, length: int) -> Iterator[tuple[int, int, int]]:
-    """The first character and the end of each run that is off the line, and how far [StyleTextPropAtom]."""
-    at, covered = _after_paragraphs(styles, length), 0
+def _paragraph_levels(styles: bytes, length: int) -> tuple[list[int], int]:
+    """Each character's level, and where the runs of paragraphs end. They cover one character more."""
+    levels: list[int] = []
+    at = 0
+    while len(levels) <= length and at + 10 <= len(styles):
+        count, level, mask = struct.unpack_from("<IHI", styles, at)
+        levels += [level] * min(count, length + 1)
+        at += 10 + size_of(mask, _PARAGRAPH_FIELDS)
+        if mask & _TAB_STOPS:
+            at += 2 + 4 * uint16(styles, at)
+        at += size_of(mask, _FIELDS_AFTER_TAB_STOPS)
+    return levels, at
+
+
+def _character_runs(styles: bytes, length: int) -> Iterator[CharacterRun]:
+    at = covered = 0
     while covered < length and at + 8 <= len(styles):
         count, mask = struct.unpack_from("<II", styles, at)
-        at += 8 + _size(mask, _CHARACTER_FIELDS)
+        extension = uint16(styles, at + 8) >> 10 & 0xF if mask & _FONT_STYLE else 0
+        at += 8 + size_of(mask, _CHARACTER_FIELDS)
+        position = 0
         if mask & _POSITION:
-            if position := struct.unpack_from("<h", styles, at)[0]:
-                yield covered, min(covered + count, length), position
-            at += 2
+            position, at = struct.unpack_from("<h", styles, at)[0], at + 2
+        yield CharacterRun(covered, min(covered + count, length), position, extension)
         covered += count
 
 
-def _after_paragraphs(styles: bytes, length: int) -> int:
-    """Where the runs of characters start. Those of paragraphs come first, and cover one more character."""
-    at = covered = 0
-    while covered <= length and at + 10 <= len(styles):
-        covered, mask = covered + uint32(styles, at), uint32(styles, at + 6)
-        at += 10 + _size(mask, _PARAGRAPH_FIELDS)
-        if mask & _TAB_STOPS:
-            at += 2 + 4 * uint16(styles, at)
-        at += _size(mask, _FIELDS_AFTER_TAB_STOPS)
-    return at
-
-
-def _size(mask: int, fields: tuple[tuple[int, int], ...]) -> int:
+def size_of(mask: int, fields: tuple[tuple[int, int], ...]) -> int:
+    """The bytes taken by those of the fields that a mask says are there."""
     return sum(size for bits, size in fields if mask & bits)

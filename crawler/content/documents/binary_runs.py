@@ -3,6 +3,8 @@
 import struct
 from typing import NamedTuple
 
+DAMAGE = (OSError, ValueError, IndexError, struct.error)
+"""What reading damaged formatting raises. That is no reason to lose the text."""
 TAG_BY_SCRIPT = {1: "sup", 2: "sub"}
 """How both Word and Excel number the two."""
 

@@ -6,7 +6,15 @@ import anydoc
 
 from crawler.content import signatures
 from crawler.content.document import Document
-from crawler.content.documents import numbering, office_html, package, rtf_superscripts, superscripts, twins
+from crawler.content.documents import (
+    numbering,
+    office_html,
+    package,
+    ppt_numbering,
+    rtf_superscripts,
+    superscripts,
+    twins,
+)
 from crawler.content.documents.assembly import assemble
 from crawler.content.documents.sheet_dates import SheetDates
 from crawler.content.readers import Unreadable
@@ -28,6 +36,8 @@ def read(body: bytes, content_type: str, url: str) -> Document:
         html, properties = superscripts.restore(_html_of(rtf_superscripts.marked(body))), {}
     else:
         html, properties = twins.html_of(body, _html_of), {}
+        if kind == "ppt":
+            html = ppt_numbering.with_labels(html, body)
     if not _TAG.sub("", html).strip():
         raise Unreadable("it has no text: it is empty, or holds only pictures")
     extension = "xls" if kind == "xlsx" and body.startswith(signatures.OLE) else kind

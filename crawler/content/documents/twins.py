@@ -7,7 +7,6 @@ the letter says which way.
 
 import io
 import re
-import struct
 from collections.abc import Callable
 from html import escape, unescape
 from itertools import groupby
@@ -15,7 +14,7 @@ from itertools import groupby
 import olefile
 
 from crawler.content.documents import binary_doc, binary_ppt, binary_xls
-from crawler.content.documents.binary_runs import RaisedRun
+from crawler.content.documents.binary_runs import DAMAGE, RaisedRun
 
 _STAND_INS = {"sup": "PQ", "sub": "BC"}
 """The second letter stands in for the first."""
@@ -29,7 +28,7 @@ def html_of(body: bytes, convert: Callable[[bytes], str]) -> str:
     html = convert(body)
     try:
         twin = _twin_of(body)
-    except (OSError, ValueError, IndexError, struct.error):  # damaged formatting does not cost the text
+    except DAMAGE:
         return html
     return _merged(html, convert(twin)) if twin else html
 
@@ -41,7 +40,7 @@ def _twin_of(body: bytes) -> bytes | None:
             stream = storage.openstream(name).read()
             table = storage.openstream(binary_doc.table_name(stream)).read()
             runs = list(binary_doc.raised_runs(stream, table))
-        elif storage.exists(name := "PowerPoint Document"):
+        elif storage.exists(name := binary_ppt.STREAM):
             stream = storage.openstream(name).read()
             runs = list(binary_ppt.raised_runs(stream))
         else:
