@@ -4,7 +4,7 @@ import re
 
 from turbohtml import Element, Text
 
-from crawler.content.nodes import ClassNames, child_elements, class_of, first_element
+from crawler.content.nodes import ClassNames, child_elements, class_of, first_element, tagged
 
 _LINES = ("line", "code-line", "token-line", "cm-line", "CodeMirror-line", "crayon-line")
 _LINE = ", ".join(f".{name}" for name in _LINES)
@@ -27,10 +27,11 @@ def tidy(root: Element, classes: ClassNames) -> None:
     for box in dict.fromkeys(line.parent for line in classes.select(*_LINES) if line.tag in ("div", "pre")):
         if isinstance(box, Element) and _holds_code(box):
             _make_block(box)
-    for obsolete in root.select("xmp, listing, plaintext"):
-        obsolete.tag = "pre"
-    for table in root.select("table"):
-        _drop_gutter(table)
+    for element in tagged(root, "xmp", "listing", "plaintext", "table"):
+        if element.tag == "table":
+            _drop_gutter(element)
+        else:
+            element.tag = "pre"
     for code in root.select("code:has(> br, > div):not(pre *), code[style*=white-space]:not(pre *)"):
         if _stands_alone(code):
             code.wrap(Element("pre"))
@@ -109,12 +110,13 @@ def _tidy_block(pre: Element) -> None:
     for line in pre.select("div, li" if "\n" in pre.text.strip() else f"div, li, {_LINE}"):
         if _needs_break(line):
             line.append(Text("\n"))
-    for variant in pre.select(":scope > code + code[class*=language-]"):  # the same in another language
+    code = pre.select_one("code")
+    variants = pre.select(":scope > code + code[class*=language-]") if code else []
+    for variant in variants:  # the same in another language
         if isinstance(variant.previous_sibling, Element):
             variant.insert_before(Text("\n\n"))
     if (wrapper := pre.parent) and wrapper.matches("code") and isinstance(wrapper, Element):
         wrapper.tag = "div"  # or the block would be written as one line of inline code
-    code = pre.select_one("code")
     language = _language(code) or _language(pre) or _language(pre.parent)
     language = language or _language(pre.parent and pre.parent.parent)
     for element in filter(None, (pre, code)):

@@ -10,8 +10,6 @@ from collections.abc import Callable
 
 from turbohtml import Element, Node
 
-from crawler.content.boilerplate import lineage
-
 FALLBACK = re.compile(r"</(?:strong|em|del|s)>")
 _KINDS = {"**": ("b", "strong"), "*": ("i", "em"), "~~": ("s", "del", "strike")}
 _ALL = ", ".join(tag for tags in _KINDS.values() for tag in tags)
@@ -28,13 +26,18 @@ CONVERTERS = {tag: _wrap(delimiter) for delimiter, tags in _KINDS.items() for ta
 def writable(root: Element) -> Element:
     """A copy with only the emphasis that a reader of Markdown will take for emphasis."""
     root = copy.copy(root)
-    broken = lineage(root.select(_BREAKS))
     for tags in _KINDS.values():
         kind = ", ".join(tags)
         for element in root.select(kind):
             nested = element.parent and element.parent.closest(kind)
             is_blank = not element.text.strip()  # a converter would lose its space
-            if is_blank or element in broken or nested or not _stands_free(element) or _has_bar(element):
+            if (
+                is_blank
+                or nested
+                or element.select_one(_BREAKS)
+                or not _stands_free(element)
+                or _has_bar(element)
+            ):
                 element.tag = "span"
     return root.strip_tags("span, font")  # a converter's text would lose the end of a block in one of these
 

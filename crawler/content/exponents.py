@@ -5,6 +5,7 @@ import re
 from turbohtml import Element, Node, Text
 
 from crawler.content.document import Document
+from crawler.content.nodes import tagged
 
 _INLINE = frozenset({"a", "span", "b", "strong", "i", "em", "small", "font", "code", "var", "sup", "sub"})
 _CONTEXT = 16
@@ -28,7 +29,7 @@ def tidy(root: Element, document: Document) -> None:
     html = document.tree.root
     is_english = ((html and html.attr("lang")) or "en").lower().startswith("en")
     # All are judged by the text around them before any is rewritten.
-    marks = [(script, _marks(script, is_english=is_english)) for script in root.select("sup, sub")]
+    marks = [(script, _marks(script, is_english=is_english)) for script in tagged(root, "sup", "sub")]
     for script, (opening, closing) in marks:
         if opening:
             script.insert(0, Text(opening))
@@ -39,13 +40,13 @@ def tidy(root: Element, document: Document) -> None:
 
 def _tag_by_style(root: Element) -> None:
     """Google Docs raises text with a style, and pandoc leaves a note's mark to a style sheet."""
-    for span in root.select("span[style*=vertical-align]"):
-        position = _POSITION.search(span.attr("style") or "")
-        if position and not span.closest("sup, sub") and not span.select_one("sup, sub"):
-            span.tag = position[1]
-    for link in root.select("a[role=doc-noteref], a.footnote-ref"):
-        if not link.closest("sup") and not link.select_one("sup"):
-            link.wrap(Element("sup"))
+    for element in root.select("span[style*=vertical-align], a[role=doc-noteref], a.footnote-ref"):
+        if element.closest("sup, sub") or element.select_one("sup, sub"):
+            continue
+        if element.tag == "a":
+            element.wrap(Element("sup"))
+        elif position := _POSITION.search(element.attr("style") or ""):
+            element.tag = position[1]
 
 
 def _marks(script: Element, *, is_english: bool) -> tuple[str, str]:

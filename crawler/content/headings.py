@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from turbohtml import Element, Node, Text
 
 from crawler.content.document import Document
+from crawler.content.nodes import tagged
 
 HEADINGS = "h1, h2, h3, h4, h5, h6"
 _SIGNS = re.compile(r"[\s¶#§🔗⚓◆∞\u200b\ufe0e\ufe0f\ue000-\uf8ff]*")
@@ -18,7 +19,7 @@ _MOST_STEPS = 12
 
 def tidy(root: Element, document: Document) -> None:
     """Put each heading's id on the heading, and remove permalinks."""
-    for heading in root.select(HEADINGS):
+    for heading in tagged(root, *HEADINGS.split(", ")):
         if anchor := anchor_of(heading, document):
             heading.attrs["id"] = anchor
         for link in heading.select("a[href*='#']"):

@@ -17,6 +17,7 @@ _PANEL_NAME = re.compile(
     r"accordion|collaps|faq|answer|spoiler|toggle|expand|read-?more|(?<![a-z])(?:tabs?|pane|panel|slide|more|less)(?![a-z])"
     r"|tab(?:content|pane|item|bed)"
 )
+_PARTS_OF_A_PAGE = "main, article, section, h1, p"
 _LEAST_PAGE = 200
 
 
@@ -24,7 +25,11 @@ def tidy(root: Element) -> None:
     hidden = [each for each in root.select(_MAYBE_HIDDEN) if _is_hidden(each) and _shows_something(each)]
     if not hidden:
         return
-    controlled, page_length, headlines = _controlled_ids(root), _length(root), len(root.select("h1"))
+    # These are measured before anything is dropped, and only for elements that they could save.
+    controlled = _controlled_ids(root) if any(each.attr("id") for each in hidden) else set()
+    page_length, headlines = 0, 0
+    if any(each.select_one(_PARTS_OF_A_PAGE) for each in hidden):
+        page_length, headlines = _length(root), len(root.select("h1"))
     for element in hidden:
         if element.tag in ("td", "th"):  # the other cells keep their columns
             element.clear()
@@ -74,7 +79,7 @@ def _can_be_opened(element: Element, controlled: set[str]) -> bool:
 
 def _is_the_page(element: Element, page_length: int, headlines: int) -> bool:
     """Some sites hide their content until scripts have loaded: the headline, or much of the text."""
-    if not element.select_one("main, article, section, h1, p") or (length := _length(element)) < _LEAST_PAGE:
+    if not element.select_one(_PARTS_OF_A_PAGE) or (length := _length(element)) < _LEAST_PAGE:
         return False
     return length * 3 > page_length or 0 < headlines == len(element.select("h1"))
 

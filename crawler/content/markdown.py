@@ -7,7 +7,7 @@ from turbohtml import Element, Markdown, Text
 from crawler.content import emphasis, tex
 from crawler.content.document import Document
 from crawler.content.links import image_url, link_text, target
-from crawler.content.nodes import first_words
+from crawler.content.nodes import first_words, tagged
 
 _WITH_FORMULAS = Markdown(converters={tex.TAG: tex.as_markdown})
 _OWN_EMPHASIS = Markdown(converters={tex.TAG: tex.as_markdown, **emphasis.CONVERTERS})
@@ -18,7 +18,7 @@ _CODE_OR_GAP = re.compile(
         | [-> \d.)]*+ (?P<fence> ```+ ) [^`\n]*+ \n .*? (?P=fence) )""",
     re.VERBOSE | re.DOTALL,
 )
-_STRUCTURE_IN_LINK = "a[href] :is(h1, h2, h3, h4, h5, h6, pre, table, ul, ol)"
+_STRUCTURE = ("h1", "h2", "h3", "h4", "h5", "h6", "pre", "table", "ul", "ol")
 
 
 def make_absolute(root: Element, document: Document) -> None:
@@ -35,17 +35,13 @@ def make_absolute(root: Element, document: Document) -> None:
     for link in root.select("a[href]"):
         href = link.attr("href") or ""
         url = target(href, document) or (_CONTACT.fullmatch(href) and href)
-        if url and (_shows_something(link) or _name_icon(link)):
-            link.attrs["href"] = url
-        else:
+        if not url or not (link.text.strip() or link.select_one("img") or _name_icon(link)):
             del link.attrs["href"]
-    for card in dict.fromkeys(block.closest("a[href]") for block in root.select(_STRUCTURE_IN_LINK)):
+        elif url != href:
+            link.attrs["href"] = url
+    for card in dict.fromkeys(block.closest("a[href]") for block in tagged(root, *_STRUCTURE)):
         if card:
             _move_inside(card)
-
-
-def _shows_something(link: Element) -> bool:
-    return bool(link.text.strip() or link.select_one("img"))
 
 
 def _name_icon(link: Element) -> bool:

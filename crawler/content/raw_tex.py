@@ -27,6 +27,7 @@ _FORMULA = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _OPENING = re.compile(r"\\[(\[]|\\begin\{")
+_CLOSING_DOLLAR = re.compile(r"\$(?!\d)")
 _LIKE_TEX = re.compile(r"\\[a-zA-Z]{2}|[_^][{\\]|\w\^\w|\b[a-zA-Z]_\w\b")
 _BETWEEN_PRICES = re.compile(r"\s[^\W\d]{2,}\s|^\d.*[-–/(]$|^[-–/]\d+$")
 """Words, or the dash of a range: what stands between the signs in "5$ or 6$" and "$5-$ 6"."""
@@ -35,16 +36,20 @@ _ONE_DOLLAR_SET_UP = re.compile(r"""\$["']\s*,\s*(?:right["']?\s*:\s*)?["']\$["'
 
 def tidy(root: Element, document: Document, classes: ClassNames, text: str) -> None:
     """Make formulas of delimited TeX. `text` is the root's, by which most pages are passed over."""
-    if text.count("$") < 2 and not ("\\" in text and _OPENING.search(text)):
+    has_opening = "\\" in text and bool(_OPENING.search(text))
+    first_dollar = text.find("$")
+    if not has_opening and (first_dollar < 0 or not _CLOSING_DOLLAR.search(text, first_dollar + 1)):
         return
     boxes = set(classes.select(*_BOXES))
     is_drawn = any(name in document.html for name in ("MathJax", "mathjax", "katex"))
-    if not (is_drawn or boxes or ("\\" in text and _LIKE_TEX.search(text))):
-        return
+    if not (is_drawn or boxes):  # then single dollars mark nothing
+        is_delimited = has_opening or ("$$" in text and "\\" in text)
+        if not (is_delimited and _LIKE_TEX.search(text)):
+            return
     trusted = {"dollars", "brackets", "parentheses", "environment"} if is_drawn else set()
     if is_drawn and _ONE_DOLLAR_SET_UP.search(document.html):
         trusted.add("dollar")
-    holders = root.xpath(".//text()[contains(., '$') or contains(., '\\')]/..")
+    holders = root.xpath("descendant::text()[contains(., '$') or contains(., '\\')]/..")
     for holder in cast(list[Element], holders):
         if not holder.closest(_LITERAL):
             kinds = set(_FORMULA.groupindex) if holder in boxes else trusted

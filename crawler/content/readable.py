@@ -20,12 +20,12 @@ from crawler.content import (
     tabs,
 )
 from crawler.content.document import Document, stop_echoes
-from crawler.content.nodes import ClassNames
+from crawler.content.nodes import ClassNames, tagged
 
 UNSEEN = "script, style, noframes, noembed, title, datalist, annotation, annotation-xml, desc, metadata"
 # Their text is a fallback or a list of choices, and runs together when written out.
 _NOT_PROSE = f"{UNSEEN}, iframe, svg, select, audio, video, rp"
-_REPEATED = "b, big, code, em, font, i, nobr, s, small, strike, strong, tt, u"
+_REPEATED = ("b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u")
 """The elements, beside <a>, that the parser opens again in each paragraph until they are closed."""
 
 
@@ -48,7 +48,7 @@ def tidy(body: Element, document: Document) -> Element:
     labels before hidden things go. Code becomes <pre> before the rules that spare code, and a table is
     judged once its cells are final.
     """
-    stop_echoes(body.select(_REPEATED), len(document.html))
+    stop_echoes(tagged(body, *_REPEATED), len(document.html))
     classes = ClassNames(body)
     formulas.tidy(body, classes)
     body.remove(_NOT_PROSE)
@@ -61,7 +61,8 @@ def tidy(body: Element, document: Document) -> Element:
     raw_tex.tidy(body, document, classes, text)
     exponents.tidy(body, document)
     spacing.tidy(body, text)
-    lists.tidy(body)
+    if document.tree.select_one("ol"):  # the parsed page has an index of its tags, which a copy lacks
+        lists.tidy(body)
     grids.tidy(body, classes)
     for table in body.select("table"):
         tables.tidy(table)

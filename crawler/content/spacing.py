@@ -4,9 +4,9 @@ from typing import cast
 
 from turbohtml import Element, Text
 
-from crawler.content.nodes import is_visible
+from crawler.content.nodes import is_visible, tagged
 
-_UNKNOWN_BLOCKS = "center, dialog, dir, fieldset, form, hgroup, legend, search"
+_UNKNOWN_BLOCKS = ("center", "dialog", "dir", "fieldset", "form", "hgroup", "legend", "search")
 """Blocks that the writers of text take for parts of a line."""
 
 
@@ -14,7 +14,7 @@ def tidy(root: Element, text: str) -> None:
     """`text` is the root's, by which most pages are spared a search."""
     if "\xa0" in text:
         _plain_spaces(root)
-    for block in root.select(_UNKNOWN_BLOCKS):
+    for block in tagged(root, *_UNKNOWN_BLOCKS):
         block.wrap_children(Element("div"))
     for line_break in reversed(root.select("br")):  # `<br><br>` means a new paragraph
         before = next(filter(is_visible, line_break.previous_siblings), None)
@@ -29,7 +29,7 @@ def tidy(root: Element, text: str) -> None:
 
 
 def _plain_spaces(root: Element) -> None:
-    for parent in cast(list[Element], root.xpath(".//text()[contains(., '\xa0')]/..")):
+    for parent in cast(list[Element], root.xpath("descendant::text()[contains(., '\xa0')]/..")):
         if not parent.closest("pre"):
             for text in parent.children:
                 if isinstance(text, Text):
