@@ -69,24 +69,36 @@ def write_pages(folder, count, work):
             file.write(orjson.dumps({"url": url, "title": f"Page {number}", "chunks": chunks}) + b"\n")
 
 
+def peak_memory(command):
+    """Run it, and return its most MiB. Mapped files do not count: the system can take them back."""
+    peak = 0
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            status = Path(f"/proc/{process.pid}/status").read_text()
+            peak = max([peak, *map(int, re.findall(r"RssAnon:\s+(\d+)", status))])
+            time.sleep(0.02)
+    assert process.returncode == 0
+    return peak // 1024
+
+
 def scale(work, arguments):
     asked = [question for group in QUESTIONS.values() for manual in group.values() for question in manual]
     for count in arguments.pages:
         if not (folder := work / f"pages-{count}").exists():
             write_pages(folder, count, work)
         if not (folder / ".index").exists():
-            command = ["/usr/bin/time", "-f", "%M", *CRAWLER, "search", folder, "table", "--embed", NO_MODEL]
             with metered() as cost:
-                done = subprocess.run(command, capture_output=True, text=True, check=True)
-            peak = int(done.stderr.split()[-1]) // 1024
-            print(f"{count:,} pages: indexed in {cost.cpu:.0f} s of CPU, at a peak of {peak} MiB")
+                peak = peak_memory([*CRAWLER, "search", folder, "table", "--embed", NO_MODEL])
+            print(f"{count:,} pages: indexed in {cost.cpu:.0f} s of CPU, at a peak of {peak} MiB", flush=True)
         search_folder(folder, "table", embed=NO_MODEL)
-        times = []
+        times = {}
         for question in [*asked, "table", "function value", "the"]:
             start = time.perf_counter()
             assert search_folder(folder, question, embed=NO_MODEL).hits
-            times.append(1000 * (time.perf_counter() - start))
-        print(f"{count:,} pages: a search takes {statistics.median(times):.0f} ms, at most {max(times):.0f}")
+            times[question] = 1000 * (time.perf_counter() - start)
+        print(f"{count:,} pages: a search takes {statistics.median(times.values()):.0f} ms. The slowest:")
+        for question in sorted(times, key=times.get)[-3:]:
+            print(f"  {times[question]:.0f} ms: {question}")
 
 
 def chunking(work, arguments):
