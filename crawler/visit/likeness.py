@@ -132,6 +132,7 @@ class Likeness:
         heading = own.body.select_one("h1")
         return ViewSigns(
             lines=[TextLine(sketch(text), len(text)) for text in texts[:_LINES_COMPARED] + pictures],
+            text=sketch(f"text {document.title} {own.body.text} {own.media}"),
             heading=sketch("heading " + (heading.text if heading else document.title or "")),
             items=sketch(f"items {path} " + " ".join(items)),
             arrangement=sketch("\n".join([path, *lines])) if len(texts) >= _LINES_OF_A_LISTING else b"",

@@ -1,8 +1,9 @@
 """From the links that a visit finds to what the frontier is offered."""
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from crawler import limits
 from crawler.content import link_hints
@@ -12,13 +13,14 @@ from crawler.content.readable import body_of
 from crawler.model.leases import Link
 from crawler.model.options import Options
 from crawler.model.options.scope import USUAL_DEPTH
-from crawler.model.reports import LinksFound, LinksSkipped, PaginationFound, SeedRedirected
+from crawler.model.reports import FiltersTried, LinksFound, LinksSkipped, PaginationFound, SeedRedirected
 from crawler.plugins.protocols import Strategy
 from crawler.urls.normalise import key, request_url
 from crawler.urls.parts import site_of
 from crawler.urls.scope import LinkRules
 from crawler.urls.sections import enclosing_keys
 from crawler.visit.failure import Failure
+from crawler.visit.idle_filters import FilterWatch
 from crawler.visit.known_links import NOT_FOLLOWED, UNKNOWN, KnownLinks
 from crawler.visit.visitor import Visit
 
@@ -51,8 +53,27 @@ class LinkQueuer:
     is_seed_scope: Callable[[str], Awaitable[bool]]
     """Asks the frontier whether a scope key is that of a seed."""
 
+    @cached_property
+    def _filters(self) -> FilterWatch:
+        return FilterWatch(self.options)
+
+    def _try_filters(self, visit: Visit, urls: Iterable[str]) -> None:
+        """Tell the frontier what has changed, and tell it again where that may have been lost."""
+        lease, filters = visit.lease, self._filters
+        if not filters.findings:
+            return
+        own = (
+            url
+            for url in urls
+            if lease.depth == 0 or lease.kind == "sitemap" or site_of(url).domain == lease.domain
+        )
+        has_changed = filters.excuse_all() if lease.previous else filters.try_urls(own)
+        if has_changed or lease.lapses or not self.known.depths(lease):
+            visit.reports.append(FiltersTried(lease, list(filters.findings.values())))
+
     async def prepare(self, visit: Visit) -> None:
         """Call before the request, so that no parsed page waits for Redis."""
+        self._try_filters(visit, [visit.url] if visit.lease.depth == 0 or visit.lease.target else ())
         if self._may_judge_scope(visit):
             await self.known.load_scope(visit.lease)
 
@@ -64,6 +85,7 @@ class LinkQueuer:
         unknown = self._unknown_links(visit, document, NOT_FOLLOWED if nofollow else depth)
         if not unknown:
             return
+        self._try_filters(visit, (url for _, _, url in unknown))
         own_key = self.rules.scope_key(document.url)
         scope_keys = self.known.scope_keys(visit.lease) if self._may_judge_scope(visit) else None
         texts = self._link_texts(document)
@@ -138,6 +160,7 @@ class LinkQueuer:
     def queue_sitemap_entries(self, visit: Visit, urls: Sequence[str]) -> None:
         """A sitemap's URLs have depth 1, whatever the depth limit is."""
         links = [self.rules.page_link(request_url(url, self.options.query), depth=1) for url in urls]
+        self._try_filters(visit, (link.url for link in links))
         _offer(visit, [self._ranked(link, "") for link in links])
 
     def queue_sitemaps(self, visit: Visit, urls: Sequence[str]) -> None:
@@ -157,6 +180,7 @@ class LinkQueuer:
 
     async def check_redirect(self, visit: Visit, target: str) -> None:
         """Raise Failure if the crawl would not follow a link to `target` either."""
+        self._try_filters(visit, [target])
         stays = self.rules.scope_key(target) == self.rules.scope_key(visit.url)
         in_scope = stays or self.options.external_links or await self._is_in_scope(target)
         rule = self.rules.rule_by_url(target) if in_scope else "scope"

@@ -38,6 +38,10 @@ class Application:
     seed: str
     wanted: dict[str, str]
     """Each wanted page's name, and an expression for the paths and queries that show it."""
+    most_requests: int = 300
+    """Where a crawler is cut off, unless the aim is higher."""
+    is_nofollow: bool = False
+    """Its pages say so, and crawlers are told to ignore that."""
 
     def missing(self, urls):
         stored = [unquote(path_and_query(url)) for url in urls]
@@ -174,10 +178,8 @@ def _commit_topics(work, commit):
         commit(topic)
 
 
-@contextlib.contextmanager
-def cgit(site, folder):
-    """A repository of eight commits. Its files and commits are wanted."""
-    work = folder / "shore"
+def _git_repository(work):
+    """Make one of eight commits, and return their names, the newest first."""
     _run("git", "init", "-b", "main", work)
 
     def commit(topic):
@@ -185,21 +187,31 @@ def cgit(site, folder):
         _run("git", "-c", "user.name=K", "-c", "user.email=k@example.com", "commit", "-m", topic, cwd=work)
 
     _commit_topics(work, commit)
-    settings = f"virtual-root=/\nrobots=index, follow\nrepo.url=shore\nrepo.path={work}/.git\n"
-    (folder / "cgitrc").write_text(settings)
+    return _run("git", "rev-list", "main", cwd=work).split()
 
-    async def run_cgi(hit):
+
+def _cgi(program, settings):
+    async def run(hit):
         path, _, query = hit.path.partition("?")
-        environment = {"CGIT_CONFIG": f"{folder}/cgitrc", "PATH_INFO": unquote(path), "QUERY_STRING": query}
+        request = {"PATH_INFO": unquote(path), "QUERY_STRING": query, "HTTP_HOST": hit.headers["host"]}
+        request |= {"REQUEST_METHOD": "GET", "REQUEST_URI": hit.path, "PATH": os.defpath}
         process = await asyncio.create_subprocess_exec(
-            "/usr/lib/cgit/cgit.cgi", env=environment, stdout=subprocess.PIPE
+            program, env=settings | request, stdout=subprocess.PIPE
         )
-        head, _, body = (await process.communicate())[0].partition(b"\n\n")
+        head, body = re.split(rb"\r?\n\r?\n", (await process.communicate())[0], maxsplit=1)
         status = re.search(rb"Status: (\d+)", head)
-        return _reply(head.decode().split("\n"), body, int(status[1]) if status else 200)
+        return _reply(head.decode().splitlines(), body, int(status[1]) if status else 200)
 
-    site.fallback = run_cgi
-    newest, *older = _run("git", "rev-list", "main", cwd=work).split()
+    return run
+
+
+@contextlib.contextmanager
+def cgit(site, folder):
+    """A repository of eight commits. Its files and commits are wanted."""
+    newest, *older = _git_repository(folder / "shore")
+    settings = f"virtual-root=/\nrobots=index, follow\nrepo.url=shore\nrepo.path={folder}/shore/.git\n"
+    (folder / "cgitrc").write_text(settings)
+    site.fallback = _cgi("/usr/lib/cgit/cgit.cgi", {"CGIT_CONFIG": f"{folder}/cgitrc"})
     wanted = {topic: rf"/shore/tree/notes/{topic}\.c" for topic in TOPICS}
     wanted |= {name: rf"/shore/commit/.*id={name}.*" for name in older}
     wanted |= {newest: rf"/shore/commit/(.*id={newest}.*)?", "summary": "/shore/", "log": "/shore/log/"}
@@ -228,18 +240,18 @@ def fossil(site, folder):
         wanted = {f"wiki {topic}": rf"/wiki(/|\?name=){topic}(&.*)?" for topic in TOPICS}
         wanted |= {f"file {topic}": rf"/file(/|\?.*name=)notes/{topic}\.c(&.*)?" for topic in TOPICS}
         wanted |= {name: rf"/(info|ci|vinfo)(/|\?name=){name}.*" for name in check_ins}
-        yield Application(site, site.url(), wanted)
+        yield Application(site, site.url(), wanted, most_requests=2000)  # its own manual has 550 pages
 
 
 APPLICATIONS = {each.__name__: each for each in (dokuwiki, datasette, mediawiki, cgit, fossil)}
 
 
 @contextlib.contextmanager
-def serve(name):
+def serve(name, applications=APPLICATIONS):
     with (
         tempfile.TemporaryDirectory() as folder,
         Site() as site,
-        APPLICATIONS[name](site, Path(folder)) as application,
+        applications[name](site, Path(folder)) as application,
     ):
         yield application
 

@@ -2,8 +2,9 @@
 
     python -m tests.benchmarks.live [NAME ...] [--crawlers tiptoe scrapy wget] [--peers-python PATH]
 
-It prints the rows of the table in docs/logins.md. applications.py says what must be installed; Django's
-admin needs `django` too. Each crawler gets a new copy of the application, no delay, and a bounded run.
+It prints the rows of the table in docs/choosing.md. applications.py and kept_aside.py say what must be
+installed; Django's admin needs `django` too.
+Each crawler gets a new copy of the application, no delay, and a bounded run.
 """
 
 import argparse
@@ -17,18 +18,19 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.benchmarks import applications, private_applications
+from tests.benchmarks import applications, kept_aside, private_applications
 from tests.support.processes import lines
 from tests.support.site import Site
 
-LEAST_REQUESTS, SECONDS = 300, 90
+SECONDS = 180
+PUBLIC = applications.APPLICATIONS | kept_aside.APPLICATIONS
 _SPIDER = Path(__file__).parent / "peers/with_crawl_spider.py"
 _WGET_PAGE = re.compile(r"^--[\d :-]+--  (\S+)\n(?:(?!--).*\n)*?Length: .*\[text/html\]", re.MULTILINE)
 
 
 def bounded(command, application, folder):
     """Run a crawler until it ends or passes a bound. Returns what it printed, and whether it ended."""
-    site, most_requests = application.site, max(LEAST_REQUESTS, 5 * len(application.wanted) + 20)
+    site, most_requests = application.site, max(application.most_requests, 5 * len(application.wanted) + 20)
     until = time.monotonic() + SECONDS
     with (
         (folder / "printed").open("w") as printed,
@@ -43,18 +45,19 @@ def bounded(command, application, folder):
 
 def login_flags(private):
     fields = [f"--login-field={name}={value}" for name, value in private.login_fields.items()]
-    return [f"--login-url={private.login_url}", *fields, *private.flags]
+    return [f"--login-url={private.login_url}", *fields]
 
 
 def tiptoe(application, private, folder, arguments):
     command = [sys.executable, "-m", "crawler", "crawl", application.seed, "-o", folder / "out"]
     command += ["--min-delay-seconds=0", *(login_flags(private) if private else [])]
+    command += ["--ignore-page-robots"] if application.is_nofollow else []
     _, has_ended = bounded(command, application, folder)
     return [page["final_url"] for page in lines(folder / "out/link_graph.jsonl")], has_ended
 
 
 def scrapy(application, private, folder, arguments):
-    job = {"seed": application.seed, "most_requests": 10 * LEAST_REQUESTS, "seconds": 2 * SECONDS}
+    job = {"seed": application.seed, "most_requests": 10 * application.most_requests, "seconds": 2 * SECONDS}
     job |= {"login_url": private and private.login_url, "login_fields": private and private.login_fields}
     printed, has_ended = bounded([arguments.peers_python, _SPIDER, json.dumps(job)], application, folder)
     return re.findall(r"^http\S+$", printed, re.MULTILINE), has_ended
@@ -64,13 +67,14 @@ def wget(application, private, folder, arguments):
     """It cannot fill in a form, so behind a login it gets the cookies of one that Tiptoe has made."""
     command, site = ["wget", "-r", "--no-proxy", "-P", folder / "out", application.seed], application.site
     if private:
-        scrape = [sys.executable, "-m", "crawler", "scrape", application.seed, *login_flags(private)[:3]]
+        scrape = [sys.executable, "-m", "crawler", "scrape", application.seed, *login_flags(private)]
         subprocess.run(scrape, check=True, capture_output=True)
         pairs = [pair.strip().split("=", 1) for pair in site.hits[-1].headers["cookie"].split(";")]
         jar = folder / "cookies.txt"
         jar.write_text("".join(f"127.0.0.1\tFALSE\t/\tFALSE\t0\t{name}\t{value}\n" for name, value in pairs))
-        command += ["--load-cookies", jar, *(["-e", "robots=off"] if private.flags else [])]
+        command += ["--load-cookies", jar]
         site.hits.clear()
+    command += ["-e", "robots=off"] if application.is_nofollow else []
     printed, has_ended = bounded(command, application, folder)
     return _WGET_PAGE.findall(printed), has_ended
 
@@ -78,8 +82,8 @@ def wget(application, private, folder, arguments):
 @contextlib.contextmanager
 def serve(name):
     """The application, and its login if it has one."""
-    if name in applications.APPLICATIONS:
-        with applications.serve(name) as application:
+    if name in PUBLIC:
+        with applications.serve(name, PUBLIC) as application:
             yield application, None
         return
     start = private_applications.APPLICATIONS[name]
@@ -106,9 +110,7 @@ def cell(crawler, name, arguments):
 def main():
     crawlers = {each.__name__: each for each in (tiptoe, scrapy, wget)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument(
-        "names", nargs="*", default=[*applications.APPLICATIONS, *private_applications.APPLICATIONS]
-    )
+    parser.add_argument("names", nargs="*", default=[*PUBLIC, *private_applications.APPLICATIONS])
     parser.add_argument("--crawlers", nargs="+", choices=crawlers, default=list(crawlers))
     parser.add_argument("--peers-python", default=".venv-peers/bin/python", help="one that has Scrapy")
     parser.add_argument("--verbose", action="store_true", help="list the requests and the pages")

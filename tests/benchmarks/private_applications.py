@@ -31,7 +31,6 @@ class PrivateApplication:
     login_url: str
     login_fields: dict[str, str]
     content: Callable[[], object]
-    flags: tuple[str, ...] = ()
 
 
 @contextlib.contextmanager
@@ -62,11 +61,12 @@ def django_admin(site, folder):
         cwd=folder,
     ):
         yield PrivateApplication(
-            Application(site, site.url("/admin/"), {path: f"/admin/{path}" for path in paths}),
+            Application(
+                site, site.url("/admin/"), {path: f"/admin/{path}" for path in paths}, is_nofollow=True
+            ),
             site.url("/admin/login/"),
             {"username": "keeper", "password": PASSWORD},
             content,
-            ("--ignore-page-robots",),
         )
 
 

@@ -8,6 +8,7 @@ import crawler
 from crawler.errors import CrawlerError, UsageError
 from tests.support.crawling import QUICK, crawl_into
 from tests.support.members import FORM, PASSWORD, WALLS, Members
+from tests.support.processes import lines, wait_until
 from tests.support.site import Reply, Site, html, redirect
 
 PROSE = "The tide comes in twice a day, and the shore changes with it. " * 20
@@ -214,3 +215,22 @@ async def test_a_cache_does_not_rob_the_next_crawl_of_the_seeds_cookie(site, out
     site["/2"] = needs_cookie("seen=yes", html(title="Two"))
     for name in ("first", "second"):
         assert (await crawl_into(out / name, site.url(), cache=out / "cache")).pages["/2"]["title"] == "Two"
+
+
+def test_separate_workers_on_a_named_redis_share_one_login_and_renew_it(site, cluster):
+    members = Members(site, pages=40, lasts=25)
+    fields = ["--login-field=user=ann", "--login-field=password=env:SITE_PASSWORD"]
+    login = [f"--login-url={site.url('/login')}", *fields, "--min-delay-seconds=0.02"]
+    cluster.run("enqueue", site.url("/0"), *login, env={"SITE_PASSWORD": PASSWORD})
+    cluster.run("pause", "default")
+    cluster.start("worker")
+    cluster.start("worker")
+    wait_until(lambda: len(cluster.status()["workers"]) == 2)
+    cluster.run("resume", "default")
+    cluster.run("sink", "-o", "out", "--until-done")
+
+    pages = lines(cluster.folder / "out/default/pages.jsonl")
+    assert sorted(page["title"] for page in pages) == sorted(members.paths)
+    assert members.submissions == 2
+    shown = everything_in(cluster.folder / "out") + json.dumps(cluster.status("default")).encode()
+    assert [secret for secret in ["xyzzy", *members.issued] if secret.encode() in shown] == []

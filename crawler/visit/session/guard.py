@@ -7,7 +7,7 @@ from crawler.fetch import cookies
 from crawler.fetch.client import Fetched
 from crawler.model.leases import Lease
 from crawler.model.options import Options
-from crawler.model.reports import CookiesSet, Postponed, Redirected, SessionDoubted
+from crawler.model.reports import CookiesSet, FiltersTried, Postponed, Redirected, SessionDoubted
 from crawler.urls.parts import site_of
 from crawler.visit.failure import Failure
 from crawler.visit.session.jar import CookieJar
@@ -125,7 +125,8 @@ class SessionGuard:
         if doubts >= _MOST_DOUBTS:
             reason = f"{_SEEN[wall]}, in each of {doubts} sessions"
             raise Failure("login_required", reason, status=visit.status)
-        visit.reports.clear()  # a 403 is no sign of a ban while the session is in doubt
+        # A 403 is no sign of a ban while the session is in doubt.
+        visit.reports[:] = [report for report in visit.reports if isinstance(report, FiltersTried)]
         doubt = self._doubt(visit, session, refused_url=lease.url)
         notes = {"doubt": doubt, "doubts": doubts + 1, "wall": wall, "wall_status": visit.status}
         visit.reports.append(Redirected(lease, notes=notes, target="", domain=site_of(lease.url).domain))

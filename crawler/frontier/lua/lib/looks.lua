@@ -4,6 +4,7 @@
 --   gist: bytes          Of a dated page, less its date. Otherwise empty.
 --   view: ViewSigns?
 -- ViewSigns:
+--   text: bytes          All its text and media.
 --   heading: bytes       Its first <h1>, or else its title.
 --   items: bytes         Its links to other paths, in order. This and the next are hashed with its path.
 --   arrangement: bytes   All its lines, in order. Empty if they are few.
@@ -51,6 +52,7 @@ local function judge_view(crawl, signs)
   local new_heading, new_items = is_new(crawl, signs.heading), is_new(crawl, signs.items)
   local new_arrangement = signs.arrangement ~= '' and is_new(crawl, signs.arrangement)
   local new_characters, says_more = new_text(crawl, signs.lines)
+  if not is_new(crawl, signs.text) then return 'view' end -- only its links differ from another page's
   if is_first_of_path and says_more then return signs.is_named and 'view' or 'unknown' end
   if says_more then return 'fruit' end
   if signs.is_named then return 'view' end

@@ -142,12 +142,13 @@ local function note_miss(lease, kind, original_url)
 end
 
 -- The row with least credit among those that speak for an entry, and how many misses it can still afford.
+-- Of several that are spent it is the widest, so that they share their samples.
 local function weakest(domain, url, state)
   local name, wider = rows_of(url, state)
   local shape = load(domain, name)
   local found, affords = shape, shape.credit / cost_of(url)
   local function consider(other, cost)
-    if other.credit / cost < affords then found, affords = other, other.credit / cost end
+    if other.credit / cost <= affords then found, affords = other, other.credit / cost end
   end
   if state.via_copy_of ~= '' then consider(load(domain, echo_name(state.via_copy_of)), PLAIN_COST) end
   if shape.fruitful or not wider then return found, affords end
