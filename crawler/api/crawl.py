@@ -96,6 +96,7 @@ class CrawlView:
     @property
     def warning(self) -> str | None:
         warnings = [self.note.get("warning"), self.state.remarks.get(PROBLEM)]
+        warnings += map(for_api, self.state.idle_filters)
         if empty := self.state.marks.get("nothing_included"):
             warnings.append(for_api(f"`include_tags` matches nothing on {empty} of the pages"))
         if shells := self.state.marks.get("needs_browser"):

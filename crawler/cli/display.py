@@ -135,6 +135,7 @@ def crawl_report(status: CrawlStatus) -> list[str]:
     elif status.stop_reason:
         state += f" at {status.ended_at} ({status.stop_reason})"
     lines = [f"{status.id}: {state}", f"  {counters(status)}", *_left_out(status)]
+    lines += [f"  {for_command_line(message)}" for message in status.idle_filters]
     if status.unwritten:
         lines.append(f"  sink lag: {counted(status.unwritten, 'record')}, {size(status.unwritten_bytes)}")
     return lines + waits(status, 10)

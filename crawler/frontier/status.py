@@ -61,6 +61,8 @@ class CrawlStatus:
     incomplete: bool = False
     """It ended without much of what it should have fetched. Running or resuming it again goes on."""
     incomplete_reason: str | None = None
+    idle_filters: tuple[str, ...] = ()
+    """Once it has ended, a message for each filter that matched no URL."""
 
     @property
     def ended(self) -> bool:
@@ -105,6 +107,12 @@ def _rate(stats: dict[str, str], now: int) -> float:
     return round(pages * 1000 / max(now - _number(stats, "rate_at"), 1), 2)
 
 
+def _idle_filters(remarks: dict[str, str]) -> tuple[str, ...]:
+    """From the rows of lua/reports/filters_tried.lua."""
+    messages = (row.partition(" ")[2] for name, row in sorted(remarks.items()) if name.startswith("filter "))
+    return tuple(filter(None, messages))
+
+
 def _domain(look: Any) -> DomainStatus:
     return DomainStatus(
         domain=look.domain,
@@ -131,6 +139,7 @@ async def crawl_status(
     stats = look.stats
     live = stats["status"] in _LIVE
     incomplete = stats["stop_reason"] == "incomplete"
+    is_done = stats["status"] == "completed"
     return CrawlStatus(
         id=name,
         status=stats["status"],
@@ -157,4 +166,5 @@ async def crawl_status(
         error=stats.get("error") if stats["status"] == "failed" else None,
         incomplete=incomplete,
         incomplete_reason=stats["incomplete_reason"] if incomplete else None,
+        idle_filters=_idle_filters(look.examples) if is_done and _number(stats, "pages") else (),
     )

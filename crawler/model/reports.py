@@ -39,6 +39,21 @@ class LinksSkipped(Report):
     url_hashes: Sequence[bytes]
 
 
+class Finding(NamedTuple):
+    """What is known of one filter. lua/reports/filters_tried.lua describes the fields."""
+
+    name: str
+    distance: int
+    message: str
+
+
+@dataclass(slots=True)
+class FiltersTried(Report):
+    """Which of the crawl's filters have matched a link so far."""
+
+    findings: Sequence[Finding]
+
+
 @dataclass(slots=True, kw_only=True)
 class PaginationFound(Report):
     """Links to the other pages of a listing, which add no depth if this page shows something new."""
@@ -121,6 +136,7 @@ class TextLine(NamedTuple):
 
 class ViewSigns(NamedTuple):
     lines: Sequence[TextLine]
+    text: bytes
     heading: bytes
     items: bytes
     arrangement: bytes

@@ -22,7 +22,6 @@ from crawler.output.write.folder import FolderInfo, FolderStore, describe
 from crawler.output.write.switch import WORK_FOLDER, is_switching
 from crawler.plugins.collection import Plugins
 from crawler.plugins.protocols import Store
-from crawler.runs.idle_filters import idle_filters
 from crawler.runs.requirements import check_machine
 from crawler.runs.seeding import Seeding
 from crawler.runs.wiring import Backend, open_backend, worker_setup
@@ -98,9 +97,8 @@ class CrawlRun:
             status = await self._crawl(backend, crawl, seeding)
             if directory and self.had_work:
                 await backend.compact()
-                if self.is_written and status.pages and not self._plugins.store:
-                    for message in await asyncio.to_thread(idle_filters, directory, crawl.options, status):
-                        log.warning("%s", message)
+            for message in status.idle_filters if self.had_work else ():
+                log.warning("%s", message)
             return status
 
     def _check_folder(self, seeding: Seeding) -> FolderInfo | None:

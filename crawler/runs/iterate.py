@@ -39,11 +39,17 @@ def _report_ending(status: CrawlStatus) -> None:
         log.warning("no seed gave a page: %s", status.why_no_pages)
 
 
+def _report_transient_ending(status: CrawlStatus) -> None:
+    _report_ending(status)
+    for message in status.idle_filters:
+        log.warning("%s", message)
+
+
 async def _transient_pages(config: Config, plugins: Plugins) -> AsyncGenerator[Record]:
     check_machine(config)
     async with (
         caller_with_worker(config, plugins) as caller,
-        contextlib.aclosing(caller.records(config, on_end=_report_ending)) as records,
+        contextlib.aclosing(caller.records(config, on_end=_report_transient_ending)) as records,
     ):
         async for record in records:
             if record.kind == "page":

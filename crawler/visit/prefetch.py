@@ -11,6 +11,7 @@ from crawler.model.leases import Link
 from crawler.model.reports import (
     CookiesSet,
     DomainHealth,
+    FiltersTried,
     LinksFound,
     OriginGivenUp,
     PaginationFound,
@@ -26,7 +27,7 @@ from crawler.visit.page import PageVisitor
 from crawler.visit.recording import NotRecorded, Recording
 from crawler.visit.visitor import Visit, Visitor
 
-_ABOUT_THE_SITE = DomainHealth | OriginGivenUp | CookiesSet | SessionDoubted
+_ABOUT_THE_SITE = FiltersTried | DomainHealth | OriginGivenUp | CookiesSet | SessionDoubted
 """The reports that a prefetch sends. Those about the page are left to the page's own visit."""
 _MOST_LINKS = 1000
 
