@@ -81,6 +81,11 @@ class HttpConnection(asyncio.Protocol):
         """Whether another request may follow."""
         return self._open and self._complete and not self._unread
 
+    @property
+    def server_waits_seconds(self) -> int | None:
+        """For another request, if its last response said so."""
+        return self._head.keep_alive_seconds if self._head else None
+
     def send(self, method: str, request: bytes) -> None:
         self._method, self._head, self._complete = method, None, False
         if self._open:

@@ -16,7 +16,8 @@ Fields = list[tuple[bytes, bytes]]
 _STATUS_LINE = re.compile(rb"[\r\n]*(HTTP/\d(?:\.\d)?) +([1-9]\d\d)(?!\S)[ \t]*([^\r\n]*)")
 _FOLD = re.compile(rb"\r?\n[ \t]+")
 _FIELD = re.compile(rb"\n([\w!#$%&'*+.^`|~-]++)[ \t]*+:[ \t]*+([^\r\n]*[^\s]|)")
-_FRAMING_NAMES = frozenset({b"content-length", b"transfer-encoding", b"connection"})
+_FRAMING_NAMES = frozenset({b"content-length", b"transfer-encoding", b"connection", b"keep-alive"})
+_TIMEOUT = re.compile(rb"timeout=(\d{1,6})", re.IGNORECASE)
 
 
 class ResponseHead(NamedTuple):
@@ -28,6 +29,8 @@ class ResponseHead(NamedTuple):
     """None if the body is chunked, or runs until the connection closes."""
     chunked: bool
     keep_alive: bool
+    keep_alive_seconds: int | None
+    """How long the server says that it waits for another request."""
 
 
 def invalid_response(why: str) -> httpx.RemoteProtocolError:
@@ -67,7 +70,9 @@ def parse_head(head: bytes) -> ResponseHead:
 
     connection = framing.get(b"connection", b"").lower()
     keep_alive = b"close" not in connection and (version != b"HTTP/1.0" or b"keep-alive" in connection)
-    return ResponseHead(version, int(status), reason, fields, length, chunked, keep_alive)
+    timeout = _TIMEOUT.search(framing[b"keep-alive"]) if b"keep-alive" in framing else None
+    seconds = int(timeout[1]) if timeout else None
+    return ResponseHead(version, int(status), reason, fields, length, chunked, keep_alive, seconds)
 
 
 def _fields(head: bytes) -> Fields:

@@ -1,8 +1,5 @@
 """The innermost httpx transport, which keeps connections open between requests."""
 
-import asyncio
-import math
-import time
 from typing import Self
 
 import httpx
@@ -12,69 +9,14 @@ from crawler.fetch.connector import Connector, Route
 from crawler.fetch.context import EXTENSION, RequestContext
 from crawler.fetch.faults import proxy_refusal
 from crawler.fetch.guard import refuse_private_name
+from crawler.fetch.idle import IdleConnections
 from crawler.fetch.proxies import Proxies
-from crawler.fetch.sockets import socket_share
-
-_IDLE_SECONDS = 4  # under the 5 s after which common servers hang up
-_SWEEP_SECONDS = 1
-
-
-class _IdleConnections:
-    """Connections that wait for another request. Those that wait too long are closed."""
-
-    def __init__(self) -> None:
-        self._by_route: dict[
-            Route, list[tuple[float, HttpConnection]]
-        ] = {}  # with their expiry, soonest first
-        self._next_sweep: asyncio.TimerHandle | None = None
-        self._closed = False
-        self._room = socket_share()
-
-    def take(self, route: Route) -> HttpConnection | None:
-        waiting = self._by_route.get(route)
-        while waiting:
-            expiry, connection = waiting.pop()
-            self._room += 1
-            if connection.reusable and time.monotonic() < expiry:
-                return connection
-            connection.close()
-        return None
-
-    def put(self, route: Route, connection: HttpConnection) -> None:
-        if self._closed or not connection.reusable or not self._room:
-            connection.close()
-            return
-        self._room -= 1
-        self._by_route.setdefault(route, []).append((time.monotonic() + _IDLE_SECONDS, connection))
-        if self._next_sweep is None:
-            self._next_sweep = asyncio.get_running_loop().call_later(_SWEEP_SECONDS, self._sweep)
-
-    def close(self) -> None:
-        self._closed = True
-        if self._next_sweep:
-            self._next_sweep.cancel()
-        self._close_expired(math.inf)
-
-    def _sweep(self) -> None:
-        self._close_expired(time.monotonic())
-        self._next_sweep = None
-        if self._by_route:
-            self._next_sweep = asyncio.get_running_loop().call_later(_SWEEP_SECONDS, self._sweep)
-
-    def _close_expired(self, now: float) -> None:
-        for route, waiting in list(self._by_route.items()):
-            while waiting and waiting[0][0] <= now:
-                _, connection = waiting.pop(0)
-                self._room += 1
-                connection.close()
-            if not waiting:
-                del self._by_route[route]
 
 
 class _Body(httpx.AsyncByteStream):
     """A response's body. Closing it closes the connection too, unless it was read to its end."""
 
-    def __init__(self, connection: HttpConnection, route: Route, idle: _IdleConnections) -> None:
+    def __init__(self, connection: HttpConnection, route: Route, idle: IdleConnections) -> None:
         self._connection: HttpConnection | None = connection
         self._route, self._idle = route, idle
 
@@ -100,7 +42,7 @@ class NetworkTransport(httpx.AsyncBaseTransport):
     def __init__(self) -> None:
         self._proxies = Proxies()
         self._connector = Connector()
-        self._idle = _IdleConnections()
+        self._idle = IdleConnections()
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         context: RequestContext = request.extensions[EXTENSION]

@@ -5,12 +5,13 @@ import errno
 import random
 import resource
 import socket
+from types import SimpleNamespace
 
 import httpx
 import psutil
 import pytest
 
-from crawler.fetch import network
+from crawler.fetch import idle
 from crawler.fetch.client import UNWANTED_BODY
 from crawler.fetch.context import EXTENSION, RequestContext
 from crawler.fetch.faults import LocalFault, connect_failure
@@ -190,8 +191,8 @@ async def test_a_body_that_is_not_read_stays_with_the_server(site):
 
 @on_both_loops
 async def test_cancelled_and_idle_connections_give_their_descriptors_back(site, monkeypatch):
-    monkeypatch.setattr(network, "_IDLE_SECONDS", 0.1)
-    monkeypatch.setattr(network, "_SWEEP_SECONDS", 0.05)
+    monkeypatch.setattr(idle, "_LONGEST_SECONDS", 0.1)
+    monkeypatch.setattr(idle, "_SWEEP_SECONDS", 0.05)
     site["/"], site["/hang"] = html(), hang
     urls = [site.url(path, address(number)) for number in range(20) for path in ("/", "/hang")]
     with socket.create_server(("127.0.0.1", 0)) as no_handshake:
@@ -231,3 +232,33 @@ async def test_a_lack_of_descriptors_or_a_route_may_be_our_fault_and_a_refusal_i
     assert exhausted.local and "Too many open files" in exhausted.reason
     assert unresolved.local
     assert isinstance(connect_failure("a.test", 80, OSError(errno.ENETUNREACH, "")), LocalFault)
+
+
+@pytest.mark.parametrize(
+    ("said", "waited", "connections"),
+    [("", 3, 1), ("", 5, 2), ("", 7, 1), ("", 10, 2), ("timeout=2", 1.5, 2), ("timeout=60, max=9", 5, 1)],
+)
+async def test_no_request_leaves_as_the_server_may_hang_up(site, monkeypatch, said, waited, connections):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(idle, "time", clock)
+    site["/"] = Reply("ok", headers={"Keep-Alive": said} if said else {})
+    async with NetworkTransport() as transport:
+        await get(transport, site.url())
+        clock.now += waited
+        await get(transport, site.url())
+    assert connections_used(site) == connections
+
+
+async def test_only_so_many_connections_wait_long(site, monkeypatch):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    for name, value in {"time": clock, "_SWEEP_SECONDS": 0.01, "_LASTING_BYTES": 10_000}.items():
+        monkeypatch.setattr(idle, name, value)
+    site["/"] = html()
+    async with NetworkTransport() as transport:
+        for number in (0, 1, 2, 3, 4):
+            await get(transport, site.url("/", address(number)))
+        clock.now += 7
+        await asyncio.sleep(0.05)
+        for number in (4, 3, 0):
+            await get(transport, site.url("/", address(number)))
+    assert connections_used(site) == 6
