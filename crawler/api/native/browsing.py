@@ -1,6 +1,5 @@
 """The routes with which the dashboard looks through a crawl. They are not part of the documented API."""
 
-import asyncio
 import sqlite3
 import time
 from typing import Annotated, Literal
@@ -16,7 +15,6 @@ from crawler.api.native.catalogue.rate import rate
 from crawler.api.native.catalogue.sections import sections
 from crawler.api.native.catalogue.table import Catalogue, unix_second
 from crawler.api.native.unfetched import skipped_links, waiting_urls
-from crawler.runs.idle_filters import idle_filters
 from crawler.runs.why import explain
 from crawler.urls.seeds import parse_seed
 from crawler.wording import for_api
@@ -123,13 +121,3 @@ async def list_skipped(id: str, rule: Text, service: Caller) -> shapes.Urls:
         "urls": await skipped_links(service.server, crawl, rule),
         "total": crawl.state.skipped.get(rule, 0),
     }
-
-
-@router.get("/crawl/{id}/idle-filters")
-async def list_idle_filters(id: str, service: Caller) -> list[str]:
-    """A message for each filter that matched no URL."""
-    crawl = await service.crawl(id)
-    messages = await asyncio.to_thread(
-        idle_filters, crawl.written_folder(), crawl.stored.options, crawl.state
-    )
-    return list(map(for_api, messages))
