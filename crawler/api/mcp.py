@@ -123,13 +123,16 @@ class _Tools:
         whole_site: WholeSite = False,
     ) -> dict[str, Any]:
         """Start crawling the pages under a URL, and get the crawl's id at once."""
+        shown = ["markdown", *(formats or ())]
+        for_search = ["chunks"] if only_main_content else []  # Markdown has no anchors for its results
         fields = {
             "url": url, "max_pages": max_pages, "max_depth": max_depth, "scope": scope, "render": render,
             "include_paths": include_paths, "exclude_paths": exclude_paths, "crawl_entire_domain": whole_site,
-            "only_main_content": only_main_content, "formats": ["markdown", *(formats or ())],
+            "only_main_content": only_main_content, "formats": [*shown, *for_search],
         }  # fmt: skip
         with _explained():
             order = order_of(CrawlBody.model_validate(fields), "native")
+            order.shown = shown
             return _warned({"id": await self._service.start(order)}, order.warning)
 
     async def crawl_status(self, id: Id) -> shapes.Status:

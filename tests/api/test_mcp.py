@@ -60,3 +60,20 @@ async def test_the_client_calls_every_tool(site, cli):
         assert (await call("cancel_crawl", id=stuck["id"]))["status"] == "cancelled"
         assert called == {tool.name for tool in (await client.list_tools()).tools}
     assert list(cli.folder.iterdir()) == []
+
+
+async def test_a_search_result_lands_on_its_section(site, cli):
+    site["/"] = html(text='</p><h2 id="rotation">Rotation</h2><p>Rotating a key replaces its secret.')
+    arguments = ["-m", "crawler", "mcp", *map(str, OPEN)]
+    command = StdioServerParameters(command=sys.executable, args=arguments, env=cli.env, cwd=cli.folder)
+    async with Client(command) as client:
+
+        async def call(tool, **arguments):
+            return (await client.call_tool(tool, arguments)).structured_content
+
+        crawl_id = (await call("start_crawl", url=site.url("/")))["id"]
+        while (await call("crawl_status", id=crawl_id))["status"] != "completed":
+            await asyncio.sleep(0.02)
+        [passage] = (await call("search_crawl", id=crawl_id, query="rotate"))["results"]
+        assert passage["url"] == site.url("/#rotation")
+        assert "chunks" not in (await call("crawl_results", id=crawl_id))["results"][0]
