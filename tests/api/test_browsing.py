@@ -64,6 +64,11 @@ def test_each_url_is_listed_once_as_it_last_ended(catalogue_of):
     assert [paths(catalogue, kind=kind) for kind in ("stored", "failed", "left_out")] == [["/a"], [], ["/b"]]
 
 
+def test_a_failure_stays_listed_when_a_refresh_keeps_the_earlier_copy(catalogue_of):
+    catalogue = catalogue_of([page("/a", stale=True), page("/b", stale=True)], [discard("/a", "timeout")])
+    assert (paths(catalogue, kind="failed"), paths(catalogue, kind="stored")) == (["/a"], ["/a", "/b"])
+
+
 def test_an_update_that_runs_out_of_time_goes_on_and_one_after_a_rollback_starts_again(catalogue_of):
     pages = [page("/a"), page("/b")]
     for expected in (["/a"], ["/a", "/b"]):

@@ -195,8 +195,9 @@ async def get_preview(
     crawl = await service.crawl(id)
 
     def make() -> bytes:
-        markdown = markdown_of_record(_record(crawl, page), crawl.stored.options)
-        return orjson.dumps(preview(markdown or "", start))
+        record = _record(crawl, page)
+        markdown = markdown_of_record(record, crawl.stored.options)
+        return orjson.dumps(preview(markdown or "", start) | {"file": record.get("file")})
 
     return Response(await asyncio.to_thread(make), media_type="application/json")
 

@@ -2,10 +2,13 @@
 
 import re
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from playwright.sync_api import expect
 
+from crawler.model.records import Outcome
+from crawler.urls.rules import SKIP_RULES
 from tests.support.processes import wait_until
 from tests.support.site import Reply, html, slow, tree
 
@@ -48,6 +51,16 @@ def test_a_discarded_or_skipped_url_says_why_and_what_links_to_it(user, site, pa
     page.get_by_role("searchbox").fill("/unheard-of")
     user.follow("What became of /unheard-of?")
     user.sees("Never found")
+
+
+def test_every_outcome_and_skip_rule_has_plain_words(user, page):
+    user.go("/new")
+    unexplained = """async ([outcomes, rules]) => {
+        const { outcomeCause, skipCause } = await import("/dashboard/words/causes.js");
+        const lacking = (names, causeOf) => names.filter(name => !causeOf(name).explanation);
+        return [...lacking(outcomes, outcomeCause), ...lacking(rules, skipCause)];
+    }"""
+    assert page.evaluate(unexplained, [[*get_args(Outcome), "novel"], list(SKIP_RULES)]) == ["novel"]
 
 
 @pytest.mark.skipif(not MANUAL.is_dir(), reason="needs Debian's postgresql-doc-15")

@@ -20,6 +20,8 @@ export const CHOICES = {
   ],
 };
 
+export const SWITCHES = ["sitemaps", "followBinary", "ignorePageRobots", "keepDuplicates", "exhaustive"];
+
 // The place of the choice that a crawl's options amount to, or -1. An option that is absent suits any.
 export function chosen(name, options) {
   const isMet = ([option, value]) => !(option in options) || String(options[option]) === String(value);

@@ -5,6 +5,7 @@ import { send } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { oneAtATime } from "../lib/once.js";
 import { inOurWords } from "../words/labels.js";
+import { SWITCHES } from "./choices.js";
 import { addressField, checkField, choiceField, numberField, sectionsField } from "./fields.js";
 import { limitHint, scopeHint, typedUrl } from "./hints.js";
 
@@ -19,7 +20,7 @@ function moreFields(server, host) {
     choiceField("render", "Some sites show their text only in a browser."),
     numberField("maxDepth", { least: 0, most: 500, placeholder: "Any", hint: "How many links away from the first page to go." }),
     numberField("minDelaySeconds", { least: delay, most: Math.max(delay, 60), whole: false, usual: delay, hint: "More is gentler on the site." }),
-    ...["sitemaps", "followBinary", "ignorePageRobots", "keepDuplicates", "exhaustive"].map(checkField),
+    ...SWITCHES.map(checkField),
   ];
 }
 

@@ -22,7 +22,7 @@ export function moment(time, timeStyle = "short") {
 
 // Without its scheme and escapes. Characters that are unseen, or that reorder text, stay escaped.
 export function shortUrl(url) {
-  const bare = url.replace(/^https?:\/\//, "").replace(/^([^/]*)\/$/, "$1");
+  const bare = url.replace(/^https?:\/\//, "").replace(/^([^/]+)\/$/, "$1");
   try {
     return decodeURI(bare).replace(/[\p{Cc}\p{Cf}]/gu, encodeURIComponent);
   } catch {

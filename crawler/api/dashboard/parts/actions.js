@@ -40,13 +40,13 @@ function confirmRemoval(crawl) {
 // `control(method, tail, body)` sends a request about the crawl, and shows its result.
 export function actions(crawl, control) {
   const isPaused = crawl.status === "paused";
-  const hasRecords = crawl.counters.pages + crawl.counters.discarded > 0 || crawl.refreshing;
+  const hasPages = crawl.counters.pages > 0 || Boolean(crawl.changes);
   return [
     isLive(crawl) && button("button", "Pause", () => control("POST", "/pause"), "pause"),
     isPaused && button("button.primary", "Resume", () => control("POST", "/resume"), "pause"),
     (isLive(crawl) || isPaused) && button("button", "Cancel", () => control("DELETE", "")),
-    hasRecords && button("button", "Download", () => offerDownloads(crawl)),
-    hasEnded(crawl) && crawl.counters.pages > 0 && button("button", "Refresh", () => control("POST", "/refresh")),
+    hasPages && button("button", "Download", () => offerDownloads(crawl)),
+    hasEnded(crawl) && hasPages && button("button", "Refresh", () => control("POST", "/refresh")),
     hasEnded(crawl) && !crawl.batch && el("a.button", { href: toNewCrawl({ from: crawl.id }) }, "Run again"),
     !isLive(crawl) && button("button", "Remove", () => confirmRemoval(crawl)),
   ];

@@ -1,7 +1,7 @@
 // Small parts that several views use.
 
 import { el } from "../lib/dom.js";
-import { inOurWords } from "../words/labels.js";
+import { inOurWords, reword } from "../words/labels.js";
 
 export const badge = ({ tone, label }) => el(`span.badge.${tone}`, label);
 export const notice = (tone, ...children) => el(`p.notice.${tone}`, ...children);
@@ -10,6 +10,9 @@ export const refusalNotice = (error) => el("p.notice.bad", { role: "alert" }, in
 export const card = (title, ...children) => el("section.card", { "data-key": title }, el("h2", title), ...children);
 export const button = (selector, label, onclick, key = label) => el(selector, { type: "button", "data-key": key, onclick }, label);
 export const stillReading = (reply) => reply.partial && notice("calm", "This is a large crawl, and more of it is still being read.");
+
+// The server's own words, less a library's code such as (WRONG_VERSION_NUMBER).
+export const detailOf = (reason) => el("p.detail", "In detail: ", reword(reason).replace(/ \([A-Z0-9]+_[A-Z0-9_]+\)/, ""));
 
 // One of a row of links, of which one is the present choice.
 export function choice(label, href, isCurrent, count = null) {

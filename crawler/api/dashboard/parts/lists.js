@@ -9,14 +9,20 @@ import { badge } from "./basics.js";
 export const PAGE_LENGTH = 50;
 const TYPING_MS = 200;
 
+// On the crawl's own site, the path is enough.
+function addressIn(crawl, url) {
+  const origin = URL.parse(crawl.url)?.origin;
+  return shortUrl(url.startsWith(`${origin}/`) && url !== `${origin}/` ? url.slice(origin.length) : url);
+}
+
 export function urlRow(crawl, { url, title }, ...after) {
-  const lines = el("span.lines", el("bdi.name", title || shortUrl(url)), title && el("span.url", shortUrl(url)));
+  const address = addressIn(crawl, url);
+  const lines = el("span.lines", el("bdi.name", title || address), title && el("span.url", address));
   return el("li", { "data-key": url }, el("a.row", { href: toUrl(crawl, url) }, lines, ...after));
 }
 
 export function entryRow(crawl, entry) {
-  if (entry.stale) return urlRow(crawl, entry, badge({ tone: "warn", label: "Earlier copy" }));
-  if (!entry.outcome) return urlRow(crawl, entry);
+  if (!entry.outcome) return urlRow(crawl, entry, entry.stale && badge({ tone: "warn", label: "Earlier copy" }));
   return urlRow(crawl, entry, badge({ tone: entry.kind === "failed" ? "bad" : "calm", label: discardCause(entry).name }));
 }
 

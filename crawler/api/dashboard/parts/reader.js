@@ -1,11 +1,11 @@
 // A stored page at full size. A long one comes in parts. Its links lead to the crawl's own copies.
 
 import { toUrl } from "../lib/address.js";
-import { get } from "../lib/api.js";
+import { get, saveFile } from "../lib/api.js";
 import { el } from "../lib/dom.js";
 import { letters, shortUrl } from "../lib/format.js";
 import { redraw } from "../lib/redraw.js";
-import { button, empty } from "./basics.js";
+import { button, empty, refusalNotice } from "./basics.js";
 import { build } from "./markdown.js";
 
 const PARTS_AT_A_TIME = 10;
@@ -45,11 +45,16 @@ export function reader(crawl, { url, contentUrl }, asMarkdown) {
     }
   }
 
+  function showNoText(file) {
+    const save = () => saveFile(contentUrl, file.split("/").at(-1)).catch((error) => root.append(refusalNotice(error)));
+    root.replaceChildren(file ? empty("This is a file with no text. ", button("button", "Save the file", save)) : empty("This page has no text."));
+  }
+
   async function load(onPart) {
     while (next !== null && partsLeft > 0) {
       const part = await get(`${contentUrl}/preview`, { start: next });
       more.remove();
-      if (!part.markdown.trim() && !next) root.replaceChildren(empty("This page has no text."));
+      if (!part.markdown.trim() && !next) showNoText(part.file);
       else if (asMarkdown) source.append(part.markdown);
       else add(part.nodes);
       next = part.next;

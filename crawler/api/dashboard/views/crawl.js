@@ -4,7 +4,7 @@
 
 import { toCrawl } from "../lib/address.js";
 import { asRefusal, get, send } from "../lib/api.js";
-import { apiPath, hasEnded, nameOf } from "../lib/crawl.js";
+import { apiPath, isLive, nameOf } from "../lib/crawl.js";
 import { el, heading, setTitle } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
 import { oneAtATime } from "../lib/once.js";
@@ -91,7 +91,7 @@ export function crawlScreen(id) {
     if (tab) setTitle(name !== "overview" && tab, nameOf(crawl));
     patch(top, tab ? header(crawl, name, control, problem) : trail(crawl));
     const isReading = await shown.view.update({ crawl, params: route.params, server, control });
-    return isReading || !(hasEnded(crawl) || crawl.status === "paused") || crawl.counters.unwritten > 0;
+    return isReading || isLive(crawl) || crawl.refreshing || crawl.counters.inFlight + crawl.counters.unwritten > 0;
   }
 
   return { root, update };

@@ -1,14 +1,12 @@
 // The options that a crawl runs with, in the form's words.
 
-import { CHOICES, chosen } from "../form/choices.js";
+import { CHOICES, SWITCHES, chosen } from "../form/choices.js";
 import { meaningOf } from "../form/sections.js";
 import { el } from "../lib/dom.js";
 import { number } from "../lib/format.js";
 import { patch } from "../lib/patch.js";
 import { card } from "../parts/basics.js";
 import { LABELS } from "../words/labels.js";
-
-const SWITCHES = ["sitemaps", "followBinary", "ignorePageRobots", "keepDuplicates", "exhaustive"];
 
 function inWords({ url, options }) {
   const choice = (name) => CHOICES[name][chosen(name, options)]?.[0] ?? [options[name]].flat().join(", ");
@@ -38,7 +36,7 @@ export function optionsView() {
       el(
         "details.card",
         el("summary", "For programmers"),
-        el("p.muted", "The crawl's id is ", el("code", crawl.id), ". This body for ", el("code", "POST /crawl"), " starts its like."),
+        el("p.muted", "The crawl's id is ", el("code", crawl.id), ". This body for ", el("code", "POST /crawl"), " starts another like it."),
         el("div.scrolls", { tabindex: "0" }, el("pre", request)),
       ),
     );

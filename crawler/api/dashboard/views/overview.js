@@ -4,9 +4,9 @@ import { toCrawl } from "../lib/address.js";
 import { remembering } from "../lib/api.js";
 import { apiPath, failedCount, isLive, leftOutCount, skippedCount, versionOf, waitingCount } from "../lib/crawl.js";
 import { el, heading } from "../lib/dom.js";
-import { counted, number, shortUrl } from "../lib/format.js";
+import { counted, duration, number, shortUrl } from "../lib/format.js";
 import { patch } from "../lib/patch.js";
-import { bar, card, empty, notice, stillReading } from "../parts/basics.js";
+import { bar, card, detailOf, empty, notice, stillReading } from "../parts/basics.js";
 import { chart } from "../parts/chart.js";
 import { nextSteps } from "../parts/next-steps.js";
 import { sectionsTable } from "../parts/sections.js";
@@ -14,12 +14,15 @@ import { outcomeCause, skipCause } from "../words/causes.js";
 import { inOurWords, reword } from "../words/labels.js";
 import { verdictOf } from "../words/verdict.js";
 
-const FILTERS = ["includePaths", "excludePaths", "includeUrls", "excludeUrls"];
+const PAGES_FOR_A_GUESS = 5;
 
+// Out of the pages that are known of so far.
 function progress(crawl) {
   const { pages } = crawl.counters;
   const known = Math.min(pages + waitingCount(crawl), crawl.options.maxPages ?? Infinity);
-  return el("div.progress", bar([["pages", pages]], Math.max(known, 1)), el("span", `${number(pages)} of ${number(known)} found`));
+  const secondsLeft = crawl.pagesPerSecond && pages >= PAGES_FOR_A_GUESS && (known - pages) / crawl.pagesPerSecond;
+  const told = el("span", `${number(pages)} of ${number(known)}`, secondsLeft > 0 && ` · about ${duration(secondsLeft)} to go`);
+  return known > 1 && el("div.progress", bar([["pages", pages]], known), told);
 }
 
 function verdictCard(crawl, firstDiscard, control) {
@@ -31,7 +34,7 @@ function verdictCard(crawl, firstDiscard, control) {
     heading("h2", headline),
     el("p", text),
     crawl.changes && !crawl.refreshing && el("p", "Since the crawl before: ", el("a", { href: toCrawl(crawl, "changes") }, found), "."),
-    detail && el("p.detail", "In detail: ", reword(detail)),
+    detail && detailOf(detail),
     (isLive(crawl) || crawl.status === "paused") && progress(crawl),
     nextSteps(steps, crawl, control),
   );
@@ -72,12 +75,13 @@ function sitesAtWork({ domains }) {
 
 function summaryCards(crawl, summary) {
   const { site, rate } = summary;
+  const hasSections = site.sections.length + site.others.pages + site.others.failures > 0;
   const rateNote = crawl.changes && el("p.hint", "A refresh downloads only the pages that may have changed.");
   return [
     stillReading(summary),
     el(
       "div.columns",
-      card("Sections", site.root && el("p.hint", `of ${shortUrl(site.root)}`), site.sections.length + site.others.pages + site.others.failures ? sectionsTable(crawl, site) : empty("None yet.")),
+      card("Sections", site.root && el("p.hint", `of ${shortUrl(site.root)}`), hasSections ? sectionsTable(crawl, site) : empty("None yet.")),
       el("div.stack", !crawl.refreshing && card("Speed", rateNote, chart(rate, isLive(crawl))), card("Not stored", reasons(crawl))),
     ),
   ];
@@ -85,24 +89,21 @@ function summaryCards(crawl, summary) {
 
 export function overviewView() {
   const root = el("div.stack");
-  const [getSummary, getDiscard, getIdleFilters] = [remembering(), remembering(), remembering()];
+  const [getSummary, getDiscard] = [remembering(), remembering()];
 
   async function update({ crawl, control }) {
     const version = versionOf(crawl);
     const hasNoPages = version && !crawl.counters.pages;
-    const hasFilters = version && FILTERS.some((name) => crawl.options[name]?.length);
-    const [summary, discards, idleFilters] = await Promise.all([
+    const [summary, discards] = await Promise.all([
       getSummary(apiPath(crawl, "/summary"), {}, version),
       hasNoPages && getDiscard(apiPath(crawl, "/entries"), { limit: 1 }, version),
-      hasFilters && getIdleFilters(apiPath(crawl, "/idle-filters"), {}, version),
     ]);
     // The verdict says in its own words why a crawl stayed on its first page.
     const warning = crawl.warning?.replace(/nothing under its URL's path was linked[^;]*(; )?/, "");
-    const warnings = [warning, ...(Array.isArray(idleFilters) ? idleFilters : [])].filter(Boolean);
     patch(
       root,
       verdictCard(crawl, discards?.entries?.[0], control),
-      warnings.map((text) => notice("warn", inOurWords(text))),
+      warning && notice("warn", inOurWords(warning)),
       !hasNoPages && [figures(crawl), summaryCards(crawl, summary)],
       isLive(crawl) && crawl.domains.length > 1 && sitesAtWork(crawl),
     );

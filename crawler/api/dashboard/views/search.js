@@ -12,6 +12,7 @@ import { excerpt } from "../parts/excerpt.js";
 import { inOurWords } from "../words/labels.js";
 
 const MOST_RESULTS = 20;
+const STILL_INDEXING = "Some pages are still being read, so better passages may turn up in a moment.";
 const NOTHING_ASKED = "Ask a question, or type a few words. You get the passages that answer best.";
 
 function result(crawl, { url, title, headings, text }, query) {
@@ -59,8 +60,11 @@ export function searchView() {
     }
     if (!query) return false;
     const reply = await search(apiPath(crawl, "/search"), { q: query, limit: MOST_RESULTS }, `${versionOf(crawl)} ${asked}`);
-    patch(list, results(crawl, reply, query));
-    return false;
+    // Of a completed crawl, a warning says that its index is not yet whole. Each search adds to it.
+    const isIndexing = Boolean(versionOf(crawl) && reply.warning);
+    if (isIndexing) asked += 1;
+    patch(list, results(crawl, isIndexing ? { ...reply, warning: STILL_INDEXING } : reply, query));
+    return isIndexing;
   }
 
   return { root: el("div.stack.close.narrow.left", form, list), update };

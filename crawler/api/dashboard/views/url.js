@@ -7,11 +7,10 @@ import { el, heading, outsideLink, setTitle } from "../lib/dom.js";
 import { counted, moment, shortUrl } from "../lib/format.js";
 import { patch } from "../lib/patch.js";
 import { arrive } from "../lib/position.js";
-import { card, choice, empty, notice, refusalNotice } from "../parts/basics.js";
+import { card, choice, detailOf, empty, notice, refusalNotice } from "../parts/basics.js";
 import { rows, urlRow } from "../parts/lists.js";
 import { reader } from "../parts/reader.js";
 import { discardCause, outcomeCause, skipCause } from "../words/causes.js";
-import { reword } from "../words/labels.js";
 
 const FIRST_LINKERS = 8;
 
@@ -22,10 +21,9 @@ function pageHeader(entry, asMarkdown) {
   return [
     el(
       "div.title.page-title",
-      el("div", heading("h1", el("bdi", entry.title || shortUrl(entry.url))), el("p.url", `${shortUrl(entry.url)} · fetched ${moment(entry.endedAt * 1000)}`)),
+      el("div", heading("h1", el("bdi", entry.title || shortUrl(entry.url))), el("p.url", shortUrl(entry.url), " ", el("span.when", `· fetched ${moment(entry.endedAt * 1000)}`))),
       el("div.buttons", entry.contentUrl && el("nav.chips", { "aria-label": "Show as" }, form("Read"), form("Markdown", "markdown")), original(entry.url)),
     ),
-    entry.stale && notice("warn", "The last refresh could not check this page, so this is the earlier copy."),
     !entry.contentUrl && notice("calm", "This page was fetched, but the crawl keeps no content."),
   ];
 }
@@ -50,9 +48,16 @@ function explanationCard(crawl, url, entry, why) {
       `section.card.verdict.${entry?.kind === "failed" ? "bad" : "calm"}`,
       el("h2", name),
       el("p", explanation),
-      detail && el("p.detail", "In detail: ", reword(detail)),
+      detail && detailOf(detail),
       entry?.duplicateOf && el("div.steps", el("a.button", { href: toUrl(crawl, entry.duplicateOf) }, "Read the stored page")),
     ),
+  ];
+}
+
+function aboutEntry(crawl, entry, params) {
+  return [
+    entry.kind === "stored" ? pageHeader(entry, params.get("as") === "markdown") : explanationCard(crawl, entry.url, entry),
+    entry.stale && notice("warn", "The last refresh could not check this page, so this is the earlier copy."),
   ];
 }
 
@@ -98,7 +103,7 @@ export function urlView() {
     if (found.refusal) return patch(top, heading("h1", "That is not a web address"), refusalNotice(found.refusal));
     const [entry] = found.entries;
     setTitle(entry?.title || shortUrl(url));
-    if (entry) patch(top, entry.kind === "stored" ? pageHeader(entry, params.get("as") === "markdown") : explanationCard(crawl, url, entry));
+    if (entry) patch(top, aboutEntry(crawl, entry, params));
     else if (!why) patch(top, empty("Looking…"));
     middle.hidden = !entry?.contentUrl;
     if (entry?.contentUrl) await read(crawl, entry, params);

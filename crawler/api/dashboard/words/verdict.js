@@ -6,36 +6,39 @@
 import { failedCount, isLive, waitingCount } from "../lib/crawl.js";
 import { counted, number, perSecond } from "../lib/format.js";
 import { discardCause, lacksHttps } from "./causes.js";
-import { LABELS, inOurWords, reword } from "./labels.js";
+import { LABELS, reword } from "./labels.js";
 
-const MANY_FAILURES = 0.2;
+const MANY_FAILURES = 0.2; // as a share of the URLs tried
+const SLOW_RATE = 0.2; // pages a second
 
 const pagesOf = (crawl) => counted(crawl.counters.pages, "page");
 const stillWaiting = (crawl) => `${counted(waitingCount(crawl), "address is", "addresses are")} still waiting.`;
 
 function underWay(crawl) {
+  const limit = crawl.limitedBy?.replace(/ \(\w+\)$/, "") ?? "";
+  if (/^(no worker|a fault|Redis)/.test(limit)) {
+    const text = "It goes on by itself once that passes. If it lasts, tell whoever runs this server.";
+    return { tone: "warn", label: "Held up", headline: "Trouble on the server holds the crawl up", text, detail: limit };
+  }
   const rate = perSecond(crawl.pagesPerSecond);
   const pace = rate > 0 ? `About ${counted(rate, "page")} a second.` : "";
-  const limit = crawl.limitedBy?.replace(/ \(\w+\)$/, "");
-  const isStuck = /^(no worker|a fault|Redis)/.test(limit);
-  const waits = limit && !limit.startsWith("the sink") && `It is waiting for ${reword(limit)}.`;
+  const isWaiting = rate < SLOW_RATE && crawl.counters.pages > 0 && limit && !limit.startsWith("the sink");
+  const soFar = crawl.counters.pages ? `${pagesOf(crawl)} so far` : "Fetching the first page";
   return {
-    tone: isStuck ? "warn" : "busy",
+    tone: "busy",
     label: crawl.refreshing ? "Refreshing" : "Crawling",
-    headline: crawl.refreshing ? "Checking the site for changes" : `${pagesOf(crawl)} so far`,
-    text: isStuck
-      ? `${inOurWords(limit)} If this lasts, tell whoever runs this server.`
-      : `${pace} ${(rate < 0.2 && waits) || "You can close this tab: the crawl goes on."}`,
+    headline: crawl.refreshing ? "Checking the site for changes" : soFar,
+    text: `${pace} ${isWaiting ? `It is waiting for ${reword(limit)}.` : "You can close this tab: the crawl goes on."}`,
   };
 }
 
 function stopped(crawl) {
-  const kept = `${pagesOf(crawl)} kept.`;
+  const kept = "What it fetched is kept.";
   switch (crawl.status) {
     case "paused":
       return { tone: "calm", label: "Paused", headline: `Paused after ${pagesOf(crawl)}`, text: stillWaiting(crawl) };
     case "cancelled":
-      return { tone: "calm", label: "Cancelled", headline: `Cancelled after ${pagesOf(crawl)}`, text: "What it fetched is kept, and it can go on from where it stopped.", steps: ["goOn"] };
+      return { tone: "calm", label: "Cancelled", headline: `Cancelled after ${pagesOf(crawl)}`, text: `${kept} It can go on from where it stopped.`, steps: ["goOn"] };
     case "failed":
       return { tone: "bad", label: "Failed", headline: "A fault on the server stopped the crawl", text: `${kept} Once whoever runs this server has mended the fault, it can go on.`, detail: crawl.error, steps: ["goOn"] };
     case "out_of_credits":

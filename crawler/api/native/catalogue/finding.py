@@ -28,10 +28,13 @@ class Wanted:
 
 def find(catalogue: Catalogue, wanted: Wanted, start: int, limit: int) -> tuple[list[sqlite3.Row], int]:
     """Some of the matching rows, in the order written, and how many match in all."""
-    equal = {"kind": wanted.kind, "outcome": wanted.outcome, "change": wanted.change}
-    conditions = [(f"{column} = ?", value) for column, value in equal.items() if value]
-    if wanted.section:
-        conditions.append(("instr(place, ?) = 1", wanted.section))
+    possible = {
+        "? IN (kind, iif(stale, 'stored', kind))": wanted.kind,  # an earlier copy is a stored page too
+        "outcome = ?": wanted.outcome,
+        "change = ?": wanted.change,
+        "instr(place, ?) = 1": wanted.section,
+    }
+    conditions = [(condition, value) for condition, value in possible.items() if value]
     conditions += [("instr(words, ?)", word) for word in searchable(wanted.words).split()[:_MOST_WORDS]]
     where = " AND ".join(condition for condition, _ in conditions) or "true"
     values = [value for _, value in conditions]

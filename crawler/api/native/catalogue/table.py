@@ -45,6 +45,10 @@ _ADD_PAGE = """
 REPLACE INTO urls (key, url, place, words, second, status_code, kind, final_key, title, locator, stale)
 VALUES (:key, :url, :place, :words, :second, :status_code, 'stored', :final_key, :title, :locator, :stale)
 """
+_ADD_EARLIER_COPY = """
+UPDATE urls SET title = :title, locator = :locator, stale = 1, words = :words
+WHERE key = :key AND kind != 'stored'
+"""
 _ADD_DISCARD = """
 REPLACE INTO urls (key, url, place, words, second, status_code, kind, outcome, reason, duplicate_of)
 SELECT :key, :url, :place, :words, :second, :status_code, :kind, :outcome, :reason, :duplicate_of
@@ -66,7 +70,10 @@ def unix_second(timestamp: str) -> int:
 
 
 class Catalogue:
-    """A page takes the place of its URL's discard, and a later discard that of an earlier one."""
+    """A page takes the place of its URL's discard, and a later discard that of an earlier one.
+
+    Where a refresh failed and kept the earlier copy of a page, the row holds both.
+    """
 
     def __init__(self, query_mode: QueryMode) -> None:
         # With no name, SQLite keeps 2 MB in memory, and the rest in a file that goes when it is closed.
@@ -133,6 +140,8 @@ class Catalogue:
             "locator": locator,
             "stale": "stale" in page,
         }
+        if row["stale"] and self.database.execute(_ADD_EARLIER_COPY, row).rowcount:
+            return
         self.database.execute(_ADD_PAGE, row)
 
     def _add_discard(self, discard: dict[str, Any]) -> None:
