@@ -41,6 +41,12 @@ def test_the_optional_resources():
     assert resources["ServiceMonitor"]["selector"]["matchLabels"] == resources["Service"]["selector"]
 
 
+def test_an_upgrade_stops_the_old_pods_first():
+    """Kubernetes would keep them until a new one is ready, which waits for them to stop."""
+    deployments = [each["spec"] for each in rendered(EVERYTHING) if each["kind"] == "Deployment"]
+    assert [each["strategy"] for each in deployments] == [{"type": "Recreate"}] * 2
+
+
 def test_the_containers_crawl_together(site, cluster):
     port, site.fallback = free_port(), tree(20)
     resources = rendered(f"image.name=tiptoe:1,api.port={port}")

@@ -7,6 +7,8 @@ spec:
   {{- if not .Values.worker.autoscaling.enabled }}
   replicas: {{ .Values.worker.replicas }}
   {{- end }}
+  strategy:
+    type: Recreate # a new release may refuse to start beside an older one, so a rolling update could stall
   selector:
     matchLabels: {{- include "tiptoe.labels" (list $ "worker") | nindent 6 }}
   template:
