@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import turbohtml
 
-from crawler.content.readable import UNSEEN
+from crawler.content.document import UNSEEN
 
 _HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated")
 _STATUSES = frozenset({200, 202, 403, 503})

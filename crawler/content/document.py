@@ -1,5 +1,6 @@
 """A page parsed once, as a browser would, with what every crawl needs from it."""
 
+import copy
 import re
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
@@ -15,11 +16,14 @@ from crawler.limits import URL_LENGTH
 from crawler.urls.normalise import resolve, resolve_plain
 
 LINK_TAGS = ("a", "area", "frame", "iframe")
+UNSEEN = "script, style, noframes, noembed, title, datalist, annotation, annotation-xml, desc, metadata"
+"""The elements whose text a browser does not show."""
 _SAMPLE = 61
 _REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:"([^"]*)|'([^']*)|(.+))""", re.I | re.S)
 _SPACE = re.compile(r"[\t\n\f\r ]+")
 _BY_FOLDER = re.compile(r"https?://|/|[\w.~%-]+(?:[/?#]|$)", re.ASCII)
 """Links that resolve alike from every page in a folder."""
+_FOLDER = re.compile(r"https?://[^/?#]+/(?:[^?#]*/)?")
 _SHARED_LENGTH = 200
 _PLAIN_FRAGMENT = re.compile(r"[\w.:-]+", re.ASCII)
 _SURROGATE = re.compile(r"[\ud800-\udfff]")
@@ -107,7 +111,7 @@ class Document:
         base, title = self._first("base[href]"), self._first("title")
         based = base and resolve(base.attr("href") or "", url)
         self.base = based if based and len(based) <= URL_LENGTH else url  # every link would repeat it
-        folder = resolve("./", self.base)
+        folder = found[0] if (found := _FOLDER.match(self.base)) else None
         self._folder, self._root = folder or self.base, folder and folder[: folder.index("/", 8)]
         self._room = _SHARED_LENGTH - len(self._folder) // 2
         self.title = _SPACE.sub(" ", title.text).strip() if title else None
@@ -193,3 +197,9 @@ class Document:
         except (LookupError, UnicodeError):
             return href
         return path + ask + query + mark + fragment
+
+
+def body_of(document: Document) -> turbohtml.Element:
+    """A copy of <body>, which is empty for a frameset."""
+    body = document.tree.select_one("body")
+    return copy.copy(body) if body else turbohtml.Element("body")

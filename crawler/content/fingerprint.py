@@ -8,8 +8,7 @@ import xxhash
 from turbohtml import Element
 
 from crawler.content.boilerplate import subtract
-from crawler.content.document import Document, refresh_target
-from crawler.content.readable import UNSEEN, body_of
+from crawler.content.document import UNSEEN, Document, body_of, refresh_target
 from crawler.urls.normalise import request_url
 
 _SIGN_OFF = re.compile(

@@ -19,20 +19,13 @@ from crawler.content import (
     tables,
     tabs,
 )
-from crawler.content.document import Document, stop_echoes
+from crawler.content.document import UNSEEN, Document, body_of, stop_echoes
 from crawler.content.nodes import ClassNames, tagged
 
-UNSEEN = "script, style, noframes, noembed, title, datalist, annotation, annotation-xml, desc, metadata"
 # Their text is a fallback or a list of choices, and runs together when written out.
 _NOT_PROSE = f"{UNSEEN}, iframe, svg, select, audio, video, rp"
 _REPEATED = ("b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u")
 """The elements, beside <a>, that the parser opens again in each paragraph until they are closed."""
-
-
-def body_of(document: Document) -> Element:
-    """A copy of <body>, which is empty for a frameset."""
-    body = document.tree.select_one("body")
-    return copy.copy(body) if body else Element("body")
 
 
 def readable(document: Document, include: Sequence[str] = (), exclude: Sequence[str] = ()) -> Element:

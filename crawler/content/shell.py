@@ -1,21 +1,22 @@
 """Telling when the HTML that a server sent is not yet the page."""
 
 import re
-from itertools import islice
+from itertools import chain, islice
 
 from turbohtml import Element
 
 from crawler.content.boilerplate import size, subtract
 from crawler.content.challenge import is_challenge
-from crawler.content.document import Document
-from crawler.content.readable import UNSEEN, body_of
+from crawler.content.document import UNSEEN, Document, body_of
 
 __all__ = ["is_challenge", "is_shell"]
 
 # Characters of text outside the boilerplate.
 _PLENTY, _LITTLE, _NEXT_TO_NONE = 400, 200, 50
 
-_NOT_CONTENT = "footer, nav, header, noscript, [class*=cookie], [class*=footer], [class*=menu]"
+_NOT_CONTENT = (
+    "footer, nav, header, noscript, :is([class*=cookie], [class*=footer], [class*=menu]):not(html, body)"
+)
 _APP_ROOTS = (
     "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #q-app, #react-root, #app-root, #application,"
     "#swagger-ui, app-root, redoc, router-view, [ng-view], [ui-view], [data-reactroot], main, [role=main]"
@@ -67,7 +68,8 @@ def is_shell(document: Document) -> bool:
 def _has_prose(document: Document) -> bool:
     """The quick way out for an ordinary page: its first paragraphs or items already hold plenty of text."""
     length = 0
-    for block in islice(document.tree.iter_elements(("p", "li", "td", "pre")), 300):
+    others = islice(document.tree.iter_elements(("li", "td", "pre")), 300)
+    for block in chain(document.tree.select("p")[:300], others):
         if (
             (text := len(block.text)) > 40
             and not block.closest(_NOT_CONTENT)

@@ -77,7 +77,7 @@ class Fetched:
 
     @property
     def sets_cookies(self) -> bool:
-        return "set-cookie" in self.response.headers
+        return bool(self.values(b"set-cookie"))
 
     @property
     def location(self) -> str | None:

@@ -5,9 +5,8 @@ import copy
 from turbohtml import Element, Text
 
 from crawler.content import exponents, formulas
-from crawler.content.document import Document
+from crawler.content.document import UNSEEN, Document
 from crawler.content.nodes import ClassNames
-from crawler.content.readable import UNSEEN
 from crawler.errors import CrawlerError
 from crawler.formats.source import PageSource
 from crawler.limits import MIB

@@ -16,13 +16,6 @@ _CHANGE = (
 _THING = r"(?:[-_]?(?:item|post|page|user|account|comment|product|file|entry|record|topic|all|cookies|id))?"
 _CHANGE_ONLY_WITH_ID = r"follow|like|flag|ban|(?:un)?lock|(?:un)?publish|enable|disable|hide"
 
-_ANY_WORD = re.compile(
-    r"out|off|del|remove|destroy|trash|purge|rev|rollback|watch|subscribe|follow|vote|like|activate|approve"
-    r"|cancel|toggle|read|add|cart|basket|buy|flag|ban|lock|publish|able|hide|nonce|sesskey|csrf|xsrf"
-    r"|edit|authenticity|abmelden|auslog|deconn|cerrar"
-)
-"""A quick first test: every pattern below needs one of these."""
-
 _COMMAND_PARAMETER = re.compile(r"(?:\w*[-_])?(?:do|action|act|op|cmd|task|mode|method|func|route|a)")
 _COMMAND = re.compile(
     rf"(?:.*[-_./:])?(?:{_LEAVE}|{_CART}|(?:cart|basket)[-_./]?add|buy[-_]?now|(?:{_CHANGE}){_THING})"
@@ -34,7 +27,8 @@ _ACTING_PARAMETER = re.compile(
 _PAGE_PARAMETER = re.compile(rf"(?:^|&)(?:page|p|view|title)=(?:special:user)?(?:{_LEAVE})(?:&|$)")
 
 _SCRIPT = r"(?:\.(?:php|aspx?|jsp|cfm|cgi|pl|do|action))"
-_LEAVING_PATH = re.compile(rf"/(?:(?:special:)?(?:user|customer|do)[-_]?)?(?:{_LEAVE}){_SCRIPT}?/?$")
+_LEAVING = rf"(?:(?:special:)?(?:user|customer|do)[-_]?)?(?:{_LEAVE})"
+_LEAVING_PATH = re.compile(rf"/{_LEAVING}{_SCRIPT}?/?$")
 _CART_PATH = re.compile(
     rf"/(?:{_CART}(?:by\w+)?|(?:cart|basket|wishlist)/(?:\w+/)?(?:add|remove|delete|clear|change|empty))"
     rf"{_SCRIPT}?(?:/|$)"
@@ -54,21 +48,25 @@ _WRITING = re.compile(
     r"|latest|stable)/(?!special:)"
 )
 """Folders that hold pages about things."""
+_COMMAND_SEGMENT = re.compile(
+    rf"/(?:{_LEAVING}|{_CART}|cart|basket|wishlist|{_CHANGE}|{_CHANGE_ONLY_WITH_ID})"
+)
+"""A quick first test: every path that acts has a segment that starts like this."""
 
 
 def acts(url: str) -> bool:
     """Whether a request URL is a command rather than a page."""
     rest = unquote(url[url.index("/", 8) :]).lower()
-    if not _ANY_WORD.search(rest):
+    path, mark, query = rest.partition("?")
+    if not mark and path.endswith(".html"):  # a file does nothing
         return False
-    if rest.endswith(".html") and "?" not in rest:  # a file does nothing
-        return False
-    path, _, query = rest.partition("?")
-    return _query_acts(query) or _path_acts(path, query)
+    if query and _query_acts(query):
+        return True
+    return bool(_COMMAND_SEGMENT.search(path)) and _path_acts(path, query)
 
 
 def _query_acts(query: str) -> bool:
-    for pair in re.split("[&;]", query) if query else ():
+    for pair in query.replace(";", "&").split("&"):
         name, _, value = pair.partition("=")
         if len(name) > 50 or len(value) > 200:
             continue

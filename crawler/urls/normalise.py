@@ -60,7 +60,7 @@ def request_url(url: str, mode: QueryMode) -> str:
     if "#" in url:  # a hash route selects a page, though it is never sent
         url, route = split_route(url)
         return request_url(url, mode) + route
-    if mode == "keep":
+    if mode == "keep" or ("?" not in url and ";" not in url):
         return url
     address, mark, query = url.partition("?")
     if ";" in address and (bare := _PATH_SESSION.sub("", address)) != address:

@@ -1,18 +1,26 @@
 """The origin, host and domain of a resolved URL."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
 from ipaddress import ip_address
-from typing import Any, NamedTuple
+from typing import Any
 
 from crawler.model.options import Scope
 
 
-class Site(NamedTuple):
+@dataclass(frozen=True)
+class Site:
     origin: str
     host: str
-    domain: str
-    """The unit of politeness: the registrable domain, or the host if it has none."""
+
+    @cached_property
+    def domain(self) -> str:
+        """The unit of politeness: the registrable domain, or the host if it has none."""
+        host = self.host
+        if ":" in host or host.rpartition(".")[2].isdigit():  # only an IPv4 address may end in a number
+            return host
+        return _suffixes()(host).top_domain_under_public_suffix or host
 
     def scope_key(self, scope: Scope) -> str:
         """What a link must share with a seed to be in scope."""
@@ -34,12 +42,8 @@ def _site(origin: str) -> Site:
     authority = authority.rpartition("@")[2]
     origin = f"{scheme}://{authority}"
     if authority.startswith("["):
-        host = authority[1 : authority.index("]")]
-        return Site(origin, host, host)
-    host = authority.partition(":")[0].rstrip(".") or "."
-    if host.rpartition(".")[2].isdigit():  # only an IPv4 address may end in a number
-        return Site(origin, host, host)
-    return Site(origin, host, _suffixes()(host).top_domain_under_public_suffix or host)
+        return Site(origin, authority[1 : authority.index("]")])
+    return Site(origin, authority.partition(":")[0].rstrip(".") or ".")
 
 
 def site_of(url: str) -> Site:

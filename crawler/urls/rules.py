@@ -116,6 +116,6 @@ class Rules:
             return "source_copy"
         name = unquote(path_of(url)).rpartition("/")[2]
         # A colon marks a wiki's page about a file, such as /wiki/File:Map.png.
-        if not self._follow_binary and ":" not in name and name.rpartition(".")[2].lower() in self._binary:
-            return "binary" if "." in name else None
-        return None
+        if "." not in name or ":" in name or self._follow_binary:
+            return None
+        return "binary" if name.rpartition(".")[2].lower() in self._binary else None

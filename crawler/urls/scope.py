@@ -21,7 +21,7 @@ class LinkRules:
 
     def __init__(self, options: Options, filters: Sequence[Callable[[str], bool]] = ()) -> None:
         self._options, self._filters = options, filters
-        self._url_rules = Rules(options)
+        self._url_rules, self._depth_limit = Rules(options), options.depth_limit
 
     def scope_key(self, url: str, seed: str | None = None) -> str:
         """`seed` is one that redirected to `url`."""
@@ -46,7 +46,7 @@ class LinkRules:
             return "link_limit"
         if nofollow:
             return "nofollow"
-        return "depth" if depth > self._options.depth_limit else None
+        return "depth" if depth > self._depth_limit else None
 
     def rule_by_page(self, url: str, page_url: str, *, acts: bool = False) -> str | None:
         """The rule that keeps out a link because of what it is to the web page that has it."""

@@ -7,9 +7,8 @@ from functools import cached_property
 
 from crawler import limits
 from crawler.content import link_hints
-from crawler.content.document import Document
+from crawler.content.document import Document, body_of
 from crawler.content.own_content import OwnContent
-from crawler.content.readable import body_of
 from crawler.model.leases import Link
 from crawler.model.options import Options
 from crawler.model.options.scope import USUAL_DEPTH
@@ -88,12 +87,13 @@ class LinkQueuer:
         self._try_filters(visit, (url for _, _, url in unknown))
         own_key = self.rules.scope_key(document.url)
         scope_keys = self.known.scope_keys(visit.lease) if self._may_judge_scope(visit) else None
+        own_root = site_of(document.url).origin + "/"
         texts = self._link_texts(document)
         hints = link_hints.hints(document)
         links, skipped = [], defaultdict[str, list[str]](list)
         for position, written, url in unknown:
             in_scope = own_key
-            if scope_keys is not None:
+            if scope_keys is not None and not url.startswith(own_root):
                 in_scope = self.rules.scope_key(url)
                 if in_scope != own_key and in_scope not in scope_keys:
                     skipped["scope"].append(url)

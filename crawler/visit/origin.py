@@ -8,11 +8,11 @@ from crawler.content.shell import is_challenge
 from crawler.fetch.client import UNWANTED_BODY, Allowance, Fetched
 from crawler.model.leases import Lease, Verdict
 from crawler.model.reports import OriginChecked, OriginGivenUp
-from crawler.sitefiles.robots import Robots
 from crawler.urls.parts import site_of
 from crawler.visit import redirects
 from crawler.visit.failure import OUTAGE_STATUSES, Failure, is_retryable, status_failure
 from crawler.visit.request import Requester
+from crawler.visit.robots_rules import RobotsRules
 from crawler.visit.visitor import CLUSTER_PATIENCE, Visit, Visitor
 
 _EXTRA_PROBES = 4
@@ -42,6 +42,7 @@ class RobotsVisitor(Visitor):
     """Fetches a robots.txt, as RFC 9309 says in section 2.3.1."""
 
     requester: Requester
+    rules: RobotsRules
 
     def first_url(self, lease: Lease) -> str:
         return lease.url + "/robots.txt"
@@ -73,7 +74,7 @@ class RobotsVisitor(Visitor):
     def _share_rules(self, visit: Visit, body: bytes) -> None:
         if len(body) >= limits.ROBOTS_BYTES:
             log.warning("%s is read only as far as %d KiB", visit.url, limits.ROBOTS_BYTES // 1024)
-        crawl_delay = 0 if self.options.ignore_robots else Robots(body, self.options.user_agents).delay
+        crawl_delay = 0 if self.options.ignore_robots else self.rules.parse(body).delay
         _release_urls(visit, body, crawl_delay)
 
     def give_up(self, visit: Visit, failure: Failure) -> None:

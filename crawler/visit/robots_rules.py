@@ -1,5 +1,6 @@
 """Obeying robots.txt. The frontier holds each file, and a worker keeps the ones that it has parsed."""
 
+import hashlib
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
@@ -34,6 +35,13 @@ class RobotsRules:
     cache: RobotsCache
     load: Callable[[str, str], Awaitable[bytes | None]]
     """From an origin and a digest to that robots.txt, if the frontier still has it."""
+
+    def parse(self, body: bytes) -> Robots:
+        """Read a robots.txt that was just fetched, and keep it under the digest that leases will name."""
+        robots = Robots(body, self.options.user_agents)
+        digest = hashlib.sha1(body, usedforsecurity=False).hexdigest()  # as in lua/lib/origins.lua
+        self.cache[self.options.user_agents, digest] = robots
+        return robots
 
     async def obey(self, visit: Visit) -> None:
         """Raise Failure if the URL may not be requested."""

@@ -102,10 +102,10 @@ class CrawlAssembler:
             ),
             enrichers=plugins.enrichers,
         )
-        robots_visitor = RobotsVisitor(options=options, requester=requester)
+        robots_visitor = RobotsVisitor(options=options, requester=requester, rules=robots)
         if stored.drainer == "transient":
             robots_visitor = TurnTakingRobotsVisitor(
-                options=options, requester=requester, ask_turn=partial(admin.robots_turn, name)
+                options=options, requester=requester, rules=robots, ask_turn=partial(admin.robots_turn, name)
             )
         return ServedCrawl(
             options=options,

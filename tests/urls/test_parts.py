@@ -22,7 +22,8 @@ from crawler.urls.parts import path_of, site_of
     ],
 )
 def test_site_of(origin, host, domain):
-    assert site_of(resolve(f"{origin}/x@y:1/?z")) == (origin, host, domain)
+    site = site_of(resolve(f"{origin}/x@y:1/?z"))
+    assert (site.origin, site.host, site.domain) == (origin, host, domain)
 
 
 def test_credentials_are_no_part_of_a_site():
