@@ -41,9 +41,12 @@ class Policy:
     max_wait_seconds: float = 60
     """The longest that a scrape or a map may take."""
 
-    def config(self, order: Order) -> Config:
+    def config(self, order: Order, *, has_key: bool = False) -> Config:
         """The order over the server's options. What is out of bounds is brought in, with a warning."""
         own = self.options.model_dump(include=tagged(SERVE))
+        if has_key:  # a key may slow itself down, but not the others
+            own["common_delay_seconds"] = self.options.min_delay_seconds
+            own["common_backoff_seconds"] = self.options.backoff_base_seconds
         return _without_user_agent(Config.parse(own | self._allowed(order) | {"seeds": order.urls}), order)
 
     def changes(self, order: Order) -> Config:

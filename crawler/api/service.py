@@ -63,7 +63,7 @@ class Service:
     async def _config(self, order: Order) -> Config:
         self._check_credits()
         await self._choose_browser(order)
-        config = self.policy.config(order)
+        config = self.policy.config(order, has_key=bool(self.account))
         if (option := config.needs_browser_for()) and not await self._has_browser():
             raise ApiError(400, "no_browser", for_api(f"no worker has a browser, which {option} needs"))
         return config
@@ -227,7 +227,8 @@ class Service:
             raise ApiError(409, "not_ended", "the crawl has not ended: wait for it, or cancel it first")
         self._check_credits()
         options = caller_options(crawl.stored.options) | changes.options
-        config = self.policy.config(Order([], options, warnings=changes.warnings))
+        order = Order([], options, warnings=changes.warnings)
+        config = self.policy.config(order, has_key=bool(self.account))
         webhook, _ = await Schedule(self.server).load(crawl.id)
         await start_refresh(self.server, crawl.id, crawl.written_folder(), config)
         await self._keep_note(crawl.id, crawl.note)

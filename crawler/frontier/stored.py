@@ -64,12 +64,17 @@ class StoredCrawl:
         return self.options.model_copy(update={name: secrets[name] for name in self.withheld})
 
 
+def _milliseconds(seconds: float) -> int:
+    return math.ceil(round(seconds * 1000, 3))
+
+
 def settings_of(options: Options) -> dict[str, Argument]:
     """The options that the scripts enforce. They read each as `crawl.settings.NAME`. Times are in ms.
 
     A crawl that is already stored lacks a setting that is added here, so a script must allow for nil.
     """
     seen_as = [options.user_agents, options.headers, options.cookies, options.proxy, options.ignore_robots]
+    has_own_pace = options.common_delay_seconds is not None
     return {
         "version": "v" + secrets.token_hex(6),  # the letter keeps Lua from reading it as a number
         "identity": "i" + xxhash.xxh3_64_hexdigest(orjson.dumps(seen_as)),
@@ -77,7 +82,8 @@ def settings_of(options: Options) -> dict[str, Argument]:
         "max_domain_pages": options.max_pages_per_domain or UNLIMITED,
         "max_requests": options.max_concurrent_requests or UNLIMITED,
         "concurrency": options.max_concurrent_per_domain,
-        "delay": math.ceil(round(options.min_delay_seconds * 1000, 3)),
+        "delay": _milliseconds(options.min_delay_seconds),
+        "common_delay": _milliseconds(options.domain_delay_seconds) if has_own_pace else -1,
         "address_limit": (options.min_delay_seconds > 0 and options.max_requests_per_address) or 0,
         "max_crawl_delay": round(options.max_crawl_delay_seconds * 1000),
         "jitter": options.jitter,

@@ -1,6 +1,7 @@
 """How fast a site is asked, and how often again.
 
-A domain's token and slots are shared by all crawls, so the API also bounds how slow a caller may be.
+A domain's token and slots are shared by all crawls. So the API bounds how slow a caller may be, and gives
+a key's crawls the server's pace as their `common_` options, which are all that binds other keys.
 """
 
 from typing import Annotated
@@ -52,7 +53,25 @@ class PaceOptions(OptionGroup):
         Seconds, SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="least", most=60)
     ] = 60
     """The longest pause between retries."""
+    common_delay_seconds: Annotated[Seconds | None, Added(before=None)] = None
+    """The part of the delay that other keys' crawls of a domain must keep too. By default it is all of it."""
+    common_backoff_seconds: Annotated[Seconds | None, Added(before=None)] = None
+    """The first pause for all crawls of an overloaded domain. By default it is the first retry's."""
     max_body_bytes: Annotated[
         int, Field(ge=1, le=200 * MIB), SCRAPE, MAP, SERVE, ADJUSTABLE, Api(server_value_is="most")
     ] = 20 * MIB
     """The largest body kept, after decompression."""
+
+    @property
+    def domain_delay_seconds(self) -> float:
+        """The delay that binds every crawl of a domain."""
+        if self.common_delay_seconds is None:
+            return self.min_delay_seconds
+        return min(self.common_delay_seconds, self.min_delay_seconds)
+
+    @property
+    def domain_backoff_seconds(self) -> float:
+        """The first pause of every crawl of a domain that says it is overloaded."""
+        if self.common_backoff_seconds is None:
+            return self.backoff_base_seconds
+        return self.common_backoff_seconds
