@@ -4,7 +4,8 @@ import re
 
 from crawler.errors import UsageError
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
+"""Raise it when the last release's scripts could not work beside these. See lua/upgrade.lua."""
 PREFIX = "crawler:"
 
 # Keys that all crawls share start with an underscore, which a crawl's name cannot.

@@ -151,7 +151,7 @@ def test_redis_over_tls_with_a_password(site, cli):
 def test_a_redis_that_could_lose_pages(cluster, redis_server):
     redis_server.client.config_set("appendonly", "no")
     assert "append-only file off" in cluster.run("enqueue", "localhost").stderr
-    redis_server.client.set("crawler:_format", 3)
+    redis_server.client.set("crawler:_format", 99)
     assert "upgrade Tiptoe" in cluster.run("status", status=1).stderr
     redis_server.client.config_set("maxmemory-policy", "allkeys-lru")
     assert "noeviction" in cluster.run("worker", status=1).stderr

@@ -1,11 +1,8 @@
--- Raise the stored format to this release's, unless a process of format 1 has lately been heard from.
+-- Raise the stored format to this release's, unless a process of an older format has lately been heard from.
 --
--- Format 2 reads every row of format 1 as it is. But a process of format 1 would misread format 2, and
--- it looks at the version only as it starts. One that is suspended or cut off just now must not go on
--- when it is back, so the keys that it reads before it claims, commits or attaches a sink are moved,
--- and a string is left in their place, on which its scripts fail before their first write.
--- The sinks' sessions are ended, and the queues of jobs have new names, so it takes no page to render.
--- Later formats need none of this: every script of format 2 checks the version (lib/faults.lua).
+-- Each format reads the rows of the earlier ones as they are, but their processes cannot work side by side.
+-- One that is suspended or cut off just now must not go on when it is back. From format 2 on it stops by
+-- itself, since every script checks the version (lib/faults.lua).
 --
 -- Arguments:
 --   silent_ms: integer
@@ -25,12 +22,25 @@ local function older_heartbeats(silent_ms)
   local found = {}
   for _, row in ipairs(call('HVALS', keys.PROCESSES)) do
     local beat = process_row.parse(row)
-    local names_a_format = string.find(beat.about, '"format":', 1, true)
-    if not names_a_format and math.abs(base.wall_time - beat.heard_at) < silent_ms then
+    local format = tonumber(string.match(beat.about, '"format":(%d+)')) or 1
+    if format < constants.FORMAT_VERSION and math.abs(base.wall_time - beat.heard_at) < silent_ms then
       found[#found + 1] = row
     end
   end
   return found
+end
+
+-- A process of format 1 looks at the version only as it starts. So the keys that it reads before it claims,
+-- commits or attaches a sink are moved, and a string is left in their place, on which its scripts fail before
+-- their first write. The sinks' sessions are ended, and the queues of jobs have new names, so it takes no job.
+local function shut_out_format_1()
+  for name, new_key in pairs(MOVED) do
+    local old_key = keys.PREFIX .. name
+    local kind = call('TYPE', old_key).ok
+    if kind == 'hash' or kind == 'zset' then call('RENAME', old_key, new_key) end
+    call('SET', old_key, 'shuts out processes of format 1')
+  end
+  for _, name in ipairs(call('SMEMBERS', keys.UNDRAINED)) do call('DEL', keys.of(name).sink) end
 end
 
 return function(args)
@@ -39,15 +49,9 @@ return function(args)
   local older = older_heartbeats(args.silent_ms)
   if #older > 0 then return { older_heartbeats = older } end
 
-  for name, new_key in pairs(MOVED) do
-    local old_key = keys.PREFIX .. name
-    local kind = call('TYPE', old_key).ok
-    if kind == 'hash' or kind == 'zset' then call('RENAME', old_key, new_key) end
-    call('SET', old_key, 'shuts out processes of format 1')
-  end
-  for _, name in ipairs(call('SMEMBERS', keys.UNDRAINED)) do call('DEL', keys.of(name).sink) end
+  shut_out_format_1()
   call('HSET', keys.SERVER, 'upgraded_at', base.integer(base.wall_time))
-  if stored then call('SET', keys.USED, '1') end
+  if stored == 1 then call('SET', keys.USED, '1') end -- format 1 stored its version with its first crawl
   call('SET', keys.FORMAT, base.integer(constants.FORMAT_VERSION))
   return { older_heartbeats = {} }
 end
