@@ -139,7 +139,12 @@ SHAPE = Row(
         "set_aside": INTEGER,
         "passed": INTEGER,  # URLs set aside since its last miss
         **dict.fromkeys(("noindex", "duplicate", "view", "empty", "not_html", "trap"), INTEGER),  # its misses
-    }
+    },
+    added={
+        "gave_page": FLAG,  # one of its own URLs was a page worth having
+        "is_mixed": FLAG,  # its pages lie among its misses, so what a good page links to is never set aside
+        "via": WORD,  # the shape of the miss whose link led to its latest miss
+    },
 )
 DELAYED = Row({"rank": INTEGER, "domain_name": WORD, "entry": TEXT})
 VERDICT = Row({"given_at": INTEGER, "outcome": WORD, "reason": TEXT})
