@@ -1,7 +1,9 @@
 """Writes that survive a power cut, and the folder's lock."""
 
 import contextlib
+import errno
 import fcntl
+import mmap
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -9,6 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 _CHUNK = 1 << 20
+_BLOCK = 4096
 _locks: set[int] = set()
 
 
@@ -39,11 +42,51 @@ def make_directory(directory: Path) -> None:
 
 def append(path: Path, pieces: Iterable[bytes]) -> None:
     with path.open("ab") as file:
-        file.writelines(pieces)
+        if sys.platform == "linux" and isinstance(pieces, list) and sum(map(len, pieces)) >= _CHUNK:
+            _append_past_cache(file, pieces)
+        else:
+            file.writelines(pieces)
         file.flush()
         _sync(file.fileno())
         if sys.platform == "linux":  # a corpus would push everything else out of the page cache
             os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def _append_past_cache(file: BinaryIO, pieces: Iterable[bytes]) -> None:
+    """Write straight to the disk, which takes a quarter of the CPU that filling the page cache does.
+
+    That needs whole blocks, from aligned memory. The bytes before and after those go the usual way.
+    """
+    with mmap.mmap(-1, _CHUNK) as buffer:
+        wanted = -file.tell() % _BLOCK or _CHUNK
+        for piece in pieces:
+            rest = memoryview(piece)
+            while rest:
+                rest = rest[buffer.write(rest[: wanted - buffer.tell()]) :]
+                if buffer.tell() == wanted:
+                    written = _write_directly(file.fileno(), buffer) if wanted == _CHUNK else 0
+                    if written < wanted:
+                        file.write(buffer[written:wanted])
+                        file.flush()
+                    if wanted < _CHUNK:  # or a power cut could leave a hole before the blocks
+                        _sync(file.fileno())
+                    buffer.seek(0)
+                    wanted = _CHUNK
+        file.write(buffer[: buffer.tell()])
+
+
+def _write_directly(descriptor: int, blocks: mmap.mmap) -> int:
+    """Returns how many bytes were written, which is none if the file system cannot do this."""
+    flags = fcntl.fcntl(descriptor, fcntl.F_GETFL)
+    try:
+        fcntl.fcntl(descriptor, fcntl.F_SETFL, flags | os.O_DIRECT)
+        return os.write(descriptor, blocks)
+    except OSError as error:
+        if error.errno != errno.EINVAL:
+            raise
+        return 0
+    finally:
+        fcntl.fcntl(descriptor, fcntl.F_SETFL, flags)
 
 
 def truncate(path: Path, size: int) -> None:
