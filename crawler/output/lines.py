@@ -1,6 +1,7 @@
 """The lines of one JSONL file, plain or zstd, each with the place where it can be found again."""
 
 import codecs
+import re
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -13,6 +14,9 @@ import zstandard
 from crawler.errors import CrawlerError
 
 _READ_BYTES = 32 * 1024
+_MOST_READ_BYTES = 1024 * 1024
+_HEAD_BYTES, _ENDING_BYTES = 16 * 1024, 256
+_SHORT_LAST_FIELDS = re.compile(rb'(?:,"\w+":(?:"[\w./]*+"|true))*+\}\n')
 
 
 class BadFile(CrawlerError):
@@ -35,6 +39,10 @@ class Source:
     """The name that a running sink may give it at any moment."""
 
     opener: Callable[[Path], BinaryIO] = open_plainly
+
+    @property
+    def is_compressed(self) -> bool:
+        return self.path.name.endswith(".zst")
 
     def open(self) -> BinaryIO:
         try:
@@ -65,6 +73,24 @@ class Line:
             raise self.bad("is not a JSON record with a url")
         return record
 
+    def parse_without_html(self) -> dict[str, Any]:
+        """A page's record, which may lack its formats and what an Enricher added.
+
+        The HTML is nearly all of a line. The fields that describe the page come before it, except for
+        a few short ones at the very end. A line of any other build is parsed whole.
+        """
+        data = self.data
+        start = data.find(b',"html":"', 0, _HEAD_BYTES)
+        if start < 0 or len(data) - start < _ENDING_BYTES or not data.startswith(b'{"url":"'):
+            return self.parse()
+        if not (ending := _SHORT_LAST_FIELDS.search(data, len(data) - _ENDING_BYTES)):
+            return self.parse()
+        try:
+            record: dict[str, Any] = orjson.loads(data[:start] + ending[0])
+        except ValueError:  # that was a key within another field
+            return self.parse()
+        return record if "body_hash" in record else self.parse()
+
     def bad(self, why: str) -> BadFile:
         return BadFile(f"line {self.number} of {self.source.path} {why}: mend or remove that line")
 
@@ -74,7 +100,7 @@ def scan(source: Source, offset: int = 0) -> Iterator[Line]:
     with source.open() as file:
         if offset:
             file.seek(offset)
-        split = _compressed if source.path.suffix == ".zst" else _plain
+        split = _compressed if source.is_compressed else _plain
         for number, (start, index, data) in enumerate(split(file, source, offset), 1):
             data = data.removeprefix(codecs.BOM_UTF8)
             if data and not data.isspace():
@@ -82,9 +108,20 @@ def scan(source: Source, offset: int = 0) -> Iterator[Line]:
 
 
 def _plain(file: BinaryIO, source: Source, offset: int) -> Iterator[tuple[int, int, bytes]]:
-    while offset < source.end and (data := file.readline()):
-        yield offset, 0, data
-        offset += len(data)
+    """`readline` would look at a long line byte by byte."""
+    pieces: list[bytes | memoryview] = []  # of a line that is not yet whole
+    size = _READ_BYTES
+    while offset < source.end and (block := file.read(size)):
+        position, view = 0, memoryview(block)
+        while offset < source.end and (end := block.find(b"\n", position) + 1):
+            data = b"".join([*pieces, view[position:end]]) if pieces else block[position:end]
+            yield offset, 0, data
+            pieces, position, offset = [], end, offset + len(data)
+        if position < len(block):
+            pieces.append(view[position:])
+        size = min(2 * size, _MOST_READ_BYTES)
+    if pieces and offset < source.end:
+        yield offset, 0, b"".join(pieces)
 
 
 def _compressed(file: BinaryIO, source: Source, offset: int) -> Iterator[tuple[int, int, bytes]]:

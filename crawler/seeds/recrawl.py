@@ -91,10 +91,10 @@ class EarlierCrawl:
     def _unvisited_links(self, depths: "array[int]", landed: set[str]) -> Iterator[Seed]:
         """An unchanged page is not parsed, so the links of earlier pages are offered here."""
         recent: set[str] = set()  # navigation links recur on every page
-        for depth, outlinks in zip(depths, self._folder.links(), strict=True):
+        for depth, page in zip(depths, self._folder.link_graph(), strict=True):
             if len(recent) > _MOST_RECENT_LINKS:
                 recent.clear()
-            for url in outlinks[: limits.LINKS_PER_PAGE] if depth > 0 else ():
+            for url in page.get("outlinks", [])[: limits.LINKS_PER_PAGE] if depth > 0 else ():
                 if url not in recent and url not in landed:
                     recent.add(url)
                     yield self._seed(url, depth, is_too_deep=depth > self._options.depth_limit)

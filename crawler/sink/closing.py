@@ -5,8 +5,9 @@ in the new folder or announced as removed, and never both.
 """
 
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from crawler.frontier.fates import Fate, Fates
@@ -26,7 +27,6 @@ class _Absent(NamedTuple):
     """An earlier page that the recrawl has not stored."""
 
     url: str
-    locator: str
     fate: Fate
 
 
@@ -36,14 +36,22 @@ class Closing:
 
     async def records(self) -> AsyncIterator[Record]:
         """A removal or a stale copy for each earlier page that is absent."""
-        doubted = await self._notices()
+        copies, earlier_pages, absent_pages = Counter[Fate](), 0, 0
+        listed = (links["url"] for links in self._previous.link_graph())  # which needs no index
+        async for size, chunk in self._absent_pages(listed):
+            copies.update(page.fate for page in chunk if page.fate.kind in ("duplicate", "moved"))
+            earlier_pages += size
+            absent_pages += len(chunk)
+        if not absent_pages:
+            return
+        doubted = _notices(copies, earlier_pages)
         # A site that has lost its files, or wants a password, may say 404 to everything.
         if not await self._fates.has_any_page():
             doubted.add(Fate("not_found"))
-        async for chunk in self._absent_pages():
+        async for _, chunk in self._absent_pages(self._previous.urls()):
             for page in chunk:
-                make = self._removal if await self._is_gone(page.fate, doubted) else self._stale
-                yield await self._thread.call(partial(make, page))
+                is_gone = await self._is_gone(page.fate, doubted)
+                yield await self._thread.call(partial(self._record, page.url, is_gone=is_gone))
 
     async def _is_gone(self, fate: Fate, doubted: set[Fate]) -> bool:
         if fate in doubted or fate.kind == "unchecked":
@@ -53,33 +61,33 @@ class Closing:
             return any(target and target.kind != "unchecked" for target in targets)
         return True
 
-    async def _notices(self) -> set[Fate]:
-        """Finds a page that most of the corpus has turned into, as a notice of maintenance makes it do."""
-        copies = Counter[Fate]()
-        async for chunk in self._absent_pages():
-            copies.update(page.fate for page in chunk if page.fate.kind in ("duplicate", "moved"))
-        earlier_pages = await self._thread.call(self._previous.count)
-        return {
-            fate
-            for fate, count in copies.items()
-            if count >= _FEWEST_FOR_A_NOTICE and 2 * count > earlier_pages
-        }
-
-    async def _absent_pages(self) -> AsyncIterator[list[_Absent]]:
-        start = 0
-        while listed := await self._thread.call(partial(self._previous.listing, start, _CHUNK)):
-            start += _CHUNK
-            hashes = [url_hash(url, self._options) for url, _ in listed]
-            fates, rules = await self._fates.of(hashes), await self._fates.skip_rules(hashes)
-            yield [
-                _Absent(url, locator, fate or Fate("gone" if rule in _FILTERING_RULES else "unchecked"))
-                for (url, locator), fate, rule in zip(listed, fates, rules, strict=True)
-                if fate != Fate("stored", spelling(url))
+    async def _absent_pages(self, earlier: Iterator[str]) -> AsyncIterator[tuple[int, list[_Absent]]]:
+        """For each chunk of the earlier pages, its size and those of it that are absent."""
+        while urls := await self._thread.call(lambda: list(islice(earlier, _CHUNK))):
+            hashes = [url_hash(url, self._options) for url in urls]
+            absent = [
+                (url, hashed, fate)
+                for url, hashed, fate in zip(urls, hashes, await self._fates.of(hashes), strict=True)
+                if fate != ("stored", spelling(url))
             ]
+            rules = await self._fates.skip_rules([hashed for _, hashed, _ in absent])
+            chunk = [
+                _Absent(url, fate or Fate("gone" if rule in _FILTERING_RULES else "unchecked"))
+                for (url, _, fate), rule in zip(absent, rules, strict=True)
+            ]
+            yield len(urls), chunk
 
-    def _removal(self, page: _Absent) -> Record:
-        final_url = self._previous.page_at(page.url, page.locator)["final_url"]
-        return Record("removal", page.url, {"changes": change_line(page.url, final_url, "removed")})
+    def _record(self, url: str, *, is_gone: bool) -> Record:
+        locator = self._previous.locator_of(url)
+        assert locator
+        if not is_gone:
+            return self._previous.stale_copy(url, locator)
+        final_url = self._previous.page_at(url, locator)["final_url"]
+        return Record("removal", url, {"changes": change_line(url, final_url, "removed")})
 
-    def _stale(self, page: _Absent) -> Record:
-        return self._previous.stale_copy(page.url, page.locator)
+
+def _notices(copies: Counter[Fate], earlier_pages: int) -> set[Fate]:
+    """Finds a page that most of the corpus has turned into, as a notice of maintenance makes it do."""
+    return {
+        fate for fate, count in copies.items() if count >= _FEWEST_FOR_A_NOTICE and 2 * count > earlier_pages
+    }

@@ -1,9 +1,12 @@
+import json
 import random
+from pathlib import Path
 
 import pytest
 
 from crawler.errors import CrawlerError, Refusal, UsageError
-from crawler.model.records import Record
+from crawler.model.records import Record, line
+from crawler.output.lines import Line, Source
 from crawler.output.read.previous import PreviousFolder
 from tests.output.folders import ARCHIVED, discard, every_layout, fill, page, url_of
 
@@ -62,3 +65,24 @@ def test_a_folder_that_is_not_whole_is_refused(tmp_path):
     (tmp_path / "pages-00001.jsonl").unlink()
     with pytest.raises(CrawlerError, match=r"part 1 .* moved away"):
         PreviousFolder(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {},
+        {"content_key": "c12", "file": f"files/ab/{'a' * 64}.png", "stale": True},
+        {"metadata": {"file": "a", "stale": True}},
+        {"title": ',"html":"', "headers": {"a": "b", "html": "c"}},
+        {"html": "x" * 500 + ',"file":"a"}\n,'},
+    ],
+)
+def test_a_page_is_described_whole_without_its_html(fields):
+    head = {"url": url_of(1), "title": "A", "headers": {}, "body_hash": "1", "nofollow": True}
+    record = head | {"html": "<p>" * 200} | fields
+    for written in (line(record), json.dumps(record).encode(), line(dict(sorted(record.items())))):
+        found = Line(Source(Path()), 0, 0, 1, written).parse_without_html()
+        assert found.items() <= record.items()
+        assert record.keys() - found.keys() <= {"html", "metadata"}
+    if "headers" not in fields:
+        assert "html" not in Line(Source(Path()), 0, 0, 1, line(record)).parse_without_html()

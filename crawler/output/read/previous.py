@@ -17,7 +17,8 @@ from crawler.output.database import database
 from crawler.output.layout import UNCHANGED, WARC
 from crawler.output.lines import Line
 from crawler.output.read.discards import standing_discards
-from crawler.output.read.reader import Locator, line_at
+from crawler.output.read.finder import LineFinder
+from crawler.output.read.reader import Locator
 from crawler.output.read.view import NoOutput, View
 from crawler.output.warc import redirect_target, responses
 from crawler.urls.normalise import key, request_url
@@ -45,6 +46,7 @@ class PreviousFolder:
         self._warc = warc and self.has_warc
         self._page_index: Connection | None = None
         self._archive_index: Connection | None = None
+        self._finders = {stream: LineFinder(view, stream) for stream in ("pages", "link_graph")}
         self._resources = ExitStack()
         needed = ["pages", "link_graph", "discarded"]
         if self._warc:
@@ -60,28 +62,28 @@ class PreviousFolder:
         return self.options is not None and options.shapes_content_like(self.options)
 
     def pages(self) -> Iterator[tuple[str, dict[str, Any], list[str]]]:
-        """Each page as (locator, page, outlinks). `fill_in` finds the page again by that locator."""
+        """Each page as (locator, page, outlinks). `fill_in` finds the page again by that locator.
+
+        The page may lack its formats.
+        """
         for locator, page_line, links in self._lines():
-            page = page_line.parse()
+            page = page_line.parse_without_html()
             if page["url"] != links["url"]:
                 raise self._out_of_step(page["url"])
             yield locator, page, links.get("outlinks", [])
 
-    def links(self) -> Iterator[list[str]]:
-        """Each page's outlinks, in the order of `pages`."""
-        return (each.parse().get("outlinks", []) for each in self._view.lines("link_graph"))
+    def link_graph(self) -> Iterator[dict[str, Any]]:
+        """Each page's URLs and outlinks, in the order of `pages`."""
+        return (each.parse() for each in self._view.lines("link_graph"))
 
     def discards(self) -> Iterator[dict[str, Any]]:
         """The discards that no later record supersedes."""
         return standing_discards(self._view)
 
-    def count(self) -> int:
-        return int(self._pages().execute("SELECT count(*) FROM pages").fetchone()[0])
-
-    def listing(self, start: int, count: int) -> list[tuple[str, str]]:
-        """The URL and locator of up to `count` pages, after the first `start`."""
-        query = "SELECT url, locator FROM pages WHERE rowid > ? ORDER BY rowid LIMIT ?"
-        return self._pages().execute(query, [start, count]).fetchall()
+    def urls(self) -> Iterator[str]:
+        """The pages' URLs, each once even if someone has put it in the files twice."""
+        for (url,) in self._pages().execute("SELECT url FROM pages ORDER BY rowid"):
+            yield url
 
     def locator_of(self, url: str) -> str | None:
         """None if no page has exactly this `url`."""
@@ -93,10 +95,7 @@ class PreviousFolder:
 
     def fill_in(self, record: Record) -> Record:
         """The whole record of an unchanged page, for which a worker has sent only the locator."""
-        whole = self._copy(record.url, record.parts[UNCHANGED].decode(), record.parts.get(WARC, b""))
-        if b'"stale":' in whole.parts["pages"]:  # most lines are copied without being parsed
-            whole.parts["pages"] = line({name: each for name, each in whole.data.items() if name != "stale"})
-        return whole
+        return self._copy(record.url, record.parts[UNCHANGED].decode(), record.parts.get(WARC, b""))
 
     def stale_copy(self, url: str, locator: str) -> Record:
         """The record of a page that could not be checked."""
@@ -108,6 +107,8 @@ class PreviousFolder:
         """Free the indexes. They are built again if needed."""
         self._page_index = self._archive_index = None
         self._resources.close()
+        for finder in self._finders.values():
+            finder.close()
 
     def _lines(self) -> Iterator[tuple[str, Line, dict[str, Any]]]:
         """Each page's locator, its line, and its entry in the link graph."""
@@ -135,28 +136,29 @@ class PreviousFolder:
 
     def _line_at(self, url: str, stream: str, locator: str) -> Line:
         try:
-            return line_at(self._view, stream, locator)
+            return self._finders[stream].line_at(locator)
         except (UsageError, FileNotFoundError):
             raise self._changed(url) from None
 
     def _copy(self, url: str, locator: str, archived_redirects: bytes) -> Record:
+        """A page's record, without any mark that it is stale."""
         page_at, _, links_at = locator.partition(".")
-        lines = {
-            "pages": self._line_at(url, "pages", page_at),
-            "link_graph": self._line_at(url, "link_graph", links_at),
-        }
-        links = lines["link_graph"].parse()
-        if not _is_page_of(url, links):
+        page_line = self._line_at(url, "pages", page_at)
+        links_line = self._line_at(url, "link_graph", links_at)
+        page = page_line.parse_without_html()
+        if not _is_page_of(url, page):
             raise self._changed(url)
-        parts = {stream: each.data.rstrip(b"\r\n") + b"\n" for stream, each in lines.items()}
-        if b'"file":' in parts["pages"] and (name := lines["pages"].parse().get("file")):
+        parts = {"pages": _with_newline(page_line.data), "link_graph": _with_newline(links_line.data)}
+        if "stale" in page:
+            parts["pages"] = line({name: each for name, each in page_line.parse().items() if name != "stale"})
+        if name := page.get("file"):
             try:
                 parts["file"] = body_path(self.directory, name).read_bytes()
             except FileNotFoundError:
                 raise self._changed(url) from None
-        if self._warc and (archived := self._archived(links["final_url"])):
+        if self._warc and (archived := self._archived(page["final_url"])):
             parts[WARC] = archived_redirects + archived
-        return Record("page", links["url"], parts)
+        return Record("page", page["url"], parts)
 
     def _archived_redirects(self, url: str) -> bytes:
         """The WARC records of the redirects that lead on from `url`."""
@@ -193,6 +195,10 @@ class PreviousFolder:
                 index.executemany("INSERT OR REPLACE INTO members VALUES (?, ?, ?, ?)", rows)
             self._resources.push(stack.pop_all())
         return index
+
+
+def _with_newline(data: bytes) -> bytes:
+    return data if data.endswith(b"}\n") else data.rstrip(b"\r\n") + b"\n"
 
 
 def _is_page_of(url: str, page: dict[str, Any]) -> bool:

@@ -28,7 +28,7 @@ class Locator(NamedTuple):
 
     @classmethod
     def of(cls, line: Line) -> Self:
-        return cls(line.source.part, line.offset, line.index, xxhash.xxh3_64_hexdigest(line.data)[:8])
+        return cls(line.source.part, line.offset, line.index, check_of(line.data))
 
     @classmethod
     def parse(cls, text: str) -> Self:
@@ -37,7 +37,11 @@ class Locator(NamedTuple):
         return cls(int(match[1]), int(match[2]), int(match[3]), match[4])
 
     def __str__(self) -> str:
-        return "-".join(map(str, self))
+        return f"{self.part}-{self.offset}-{self.line}-{self.check}"
+
+
+def check_of(data: bytes) -> str:
+    return xxhash.xxh3_64_hexdigest(data)[:8]
 
 
 def _bad_cursor() -> UsageError:
