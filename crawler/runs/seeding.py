@@ -30,9 +30,11 @@ from crawler.worker.outbox import Outbox
 
 if TYPE_CHECKING:
     from crawler.output.read.previous import PreviousFolder
+    from crawler.seeds.recrawl import EarlierCrawl
 
 _CHUNK = 500  # about 5 ms of Redis's time, so other crawls are not held up
 _BAD_LINES_SHOWN = 20
+_MOST_SCOPE_KEYS = 20_000
 log = logging.getLogger("crawler")
 T = TypeVar("T")
 
@@ -47,6 +49,22 @@ def _open_previous(directory: Path) -> "PreviousFolder":
     from crawler.output.read.previous import PreviousFolder
 
     return PreviousFolder(directory)
+
+
+async def _send_earlier_links(
+    server: RedisClient, frontier: Frontier, name: str, earlier: "EarlierCrawl", stop: asyncio.Event | None
+) -> tuple[int, int]:
+    """How many links were offered, and how many were new. Those that a rule keeps out are only counted."""
+    offered = added = 0
+    for batch in earlier.links(await Admin(server).scope_keys(name, _MOST_SCOPE_KEYS)):
+        if stop and stop.is_set():
+            break
+        offered += batch.size
+        for seeds in chunks(batch.seeds):
+            added += await frontier.add(name, seeds)
+        for rule, url_hashes in batch.skipped.items():
+            await server.run("skip", crawl=name, rule=rule, url_hashes=url_hashes)
+    return offered, added
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,7 +173,7 @@ class Seeding:
     async def add(self, server: RedisClient, crawl: StoredCrawl, stop: asyncio.Event | None = None) -> Seeded:
         """Add the seeds and let the crawl start. If `stop` cuts it short, the same call again goes on."""
         admin = Admin(server)
-        seeds = self._seeds(crawl)
+        seeds, earlier = self._seeds(crawl), None
         if crawl.since and not await admin.is_seeded(crawl.name):
             from crawler.seeds.recrawl import EarlierCrawl
 
@@ -164,7 +182,11 @@ class Seeding:
             earlier = EarlierCrawl(previous, crawl.options, rules, trust=self._trust)
             seeds = itertools.chain(seeds, earlier.seeds())
         async with contextlib.aclosing(RedisFrontier(server)) as frontier:
-            offered, added = await self._send(self.plugins.wrap(Outbox(frontier)), crawl.name, seeds, stop)
+            wrapped = self.plugins.wrap(Outbox(frontier))
+            offered, added = await self._send(wrapped, crawl.name, seeds, stop)
+            if earlier and not (stop and stop.is_set()):
+                links, new_links = await _send_earlier_links(server, wrapped, crawl.name, earlier, stop)
+                offered, added = offered + links, added + new_links
         if stop and stop.is_set():
             return Seeded(offered, added, 0)
         if self._bad_lines > _BAD_LINES_SHOWN:

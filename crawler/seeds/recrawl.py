@@ -1,7 +1,9 @@
 """The seeds of a recrawl, which ask again for everything in an earlier folder."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
@@ -12,11 +14,24 @@ from crawler.model.leases import Seed
 from crawler.model.options import Options
 from crawler.output.read.previous import PreviousFolder
 from crawler.output.validators import conditions_for, headers_digest, title_digest
-from crawler.urls.normalise import request_url
+from crawler.urls.normalise import key, request_url
 from crawler.urls.parts import site_of
 from crawler.urls.scope import LinkRules
+from crawler.urls.sections import enclosing_keys
 
-_MOST_RECENT_LINKS = 100_000
+_MOST_KNOWN_LINKS = 200_000
+_LINKS_A_BATCH = 1000
+_UNKNOWN = 2**31
+_NOT_FOLLOWED = -1
+
+
+@dataclass(slots=True)
+class LinkBatch:
+    """Links of earlier pages: those to queue, and the hashes of those that each rule keeps out."""
+
+    seeds: list[Seed] = field(default_factory=list)
+    skipped: defaultdict[str, list[bytes]] = field(default_factory=lambda: defaultdict(list))
+    size: int = 0
 
 
 def _known(locator: str, page: dict[str, Any], reusable: bool) -> dict[str, Any]:
@@ -50,31 +65,93 @@ class EarlierCrawl:
             for name in ("scope", "only_under_seed", "external_links")
         )
         self._is_shallower = earlier is None or options.depth_limit < earlier.depth_limit
+        self._link_depths = array("i")
+        """For each earlier page, the depth of its links."""
+        self._action_links: dict[int, list[str]] = {}
+        """By a page's place in the folder, its links that are marked as actions."""
+        self._redirect_targets: set[str] = set()
+        self._offered: dict[str, int] = {}
+        """The least depth at which some URLs were offered. Navigation links recur on every page."""
 
     def seeds(self) -> Iterator[Seed]:
-        """Its pages, then its discards, then the links that it never got to, each at its old depth."""
+        """Its pages and then its discards, each at its old depth."""
         reusable = self._folder.is_shaped_like(self._options)
-        link_depths = array("i")
-        offered: set[str] = set()
-        for locator, page, _ in self._folder.pages():
+        for place, (locator, page, _) in enumerate(self._folder.pages()):
             yield from self._page_seeds(page, _known(locator, page, reusable))
-            link_depths.append(-1 if page.get("nofollow") else page["depth"] + 1)
+            self._link_depths.append(_NOT_FOLLOWED if page.get("nofollow") else page["depth"] + 1)
+            if "action_links" in page:
+                self._action_links[place] = page["action_links"]
             if page["final_url"] != page["url"]:
-                offered.add(page["final_url"])
+                self._redirect_targets.add(page["final_url"])
         for discard in self._folder.discards():
             is_dead = discard["outcome"] == "http_error" and discard.get("status_code") in (404, 410)
             if discard["depth"] == 0 or not is_dead:  # a dead URL is asked for while a page links to it
                 yield self._discard_seed(discard)
-        yield from self._unvisited_links(link_depths, offered)
+
+    def links(self, scope_keys: frozenset[str] | None) -> Iterator[LinkBatch]:
+        """The links of its pages, since an unchanged page is not parsed. Call it after `seeds`.
+
+        `scope_keys` are those of all the seeds. Without them the frontier judges each link's scope.
+        """
+        batch, offered = LinkBatch(), self._offered
+        for place, (depth, page) in enumerate(zip(self._link_depths, self._folder.link_graph(), strict=True)):
+            if depth == _NOT_FOLLOWED:
+                continue
+            page_url, acting = page.get("final_url", page["url"]), set(self._action_links.get(place, ()))
+            for written in page.get("outlinks", [])[: limits.LINKS_PER_PAGE]:
+                if offered.get(written, _UNKNOWN) <= depth or written in self._redirect_targets:
+                    continue
+                if written not in acting:  # another page may have the same link unmarked
+                    offered[written] = depth
+                self._add_link(batch, written, page_url, depth, scope_keys, acts=written in acting)
+                if batch.size == _LINKS_A_BATCH:
+                    yield batch
+                    batch = LinkBatch()
+            if len(offered) > _MOST_KNOWN_LINKS:
+                offered.clear()
+        yield batch
+
+    def _add_link(
+        self,
+        batch: LinkBatch,
+        written: str,
+        page_url: str,
+        depth: int,
+        scope_keys: frozenset[str] | None,
+        *,
+        acts: bool,
+    ) -> None:
+        """Judge a link as the visit to its page did."""
+        options, rules = self._options, self._rules
+        url = request_url(written, options.query)
+        batch.size += 1
+        is_external = options.external_links and rules.is_on_other_site(url, page_url)
+        if scope_keys is not None and not is_external:
+            scope_key = rules.scope_key(url)
+            is_in_scope = scope_key in scope_keys or (
+                options.only_under_seed and not scope_keys.isdisjoint(enclosing_keys(scope_key))
+            )
+            if scope_key and not is_in_scope:
+                batch.skipped["scope"].append(key(url, options.query))
+                return
+        rule = rules.rule_by_place(depth=depth) or rules.rule_by_page(url, page_url, acts=acts)
+        if rule and scope_keys is not None:
+            batch.skipped[rules.rule_by_url(url) or rule].append(key(url, options.query))
+            return
+        link = rules.page_link(url, depth=depth, rule=rule)._replace(rank=min(depth, limits.MAX_RANK))
+        batch.seeds.append(Seed(link._replace(scope_key="") if is_external else link))
 
     def _page_seeds(self, page: dict[str, Any], known: dict[str, Any]) -> Iterator[Seed]:
         # Sitemaps and pagination lead past the depth limit, so only a lowered limit keeps a page out.
         deepest = max(self._options.depth_limit, 1 if self._options.sitemaps else 0)
         is_too_deep = self._is_shallower and page["depth"] > deepest
         seed = self._seed(page["url"], page["depth"], is_too_deep=is_too_deep)
+        link = seed.link
         if self._same_scope:  # it is in scope, even if a seed that is down cannot redirect to its site
-            seed = seed._replace(link=seed.link._replace(scope_key=""))
-        seed = seed._replace(previous=orjson.dumps(known))
+            link = link._replace(scope_key="")
+        if not (link.rule or link.scope_key) and len(self._offered) < _MOST_KNOWN_LINKS // 2:
+            self._offered[link.url] = link.depth
+        seed = seed._replace(link=link, previous=orjson.dumps(known))
         yield seed
         if page["depth"] == 0 and page["final_url"] != page["url"]:
             yield seed._replace(scope_key=self._rules.scope_key(page["final_url"], page["url"]))
@@ -88,21 +165,11 @@ class EarlierCrawl:
             return seed._replace(link=seed.link._replace(rank=limits.MAX_RANK))
         return seed
 
-    def _unvisited_links(self, depths: "array[int]", landed: set[str]) -> Iterator[Seed]:
-        """An unchanged page is not parsed, so the links of earlier pages are offered here."""
-        recent: set[str] = set()  # navigation links recur on every page
-        for depth, page in zip(depths, self._folder.link_graph(), strict=True):
-            if len(recent) > _MOST_RECENT_LINKS:
-                recent.clear()
-            for url in page.get("outlinks", [])[: limits.LINKS_PER_PAGE] if depth > 0 else ():
-                if url not in recent and url not in landed:
-                    recent.add(url)
-                    yield self._seed(url, depth, is_too_deep=depth > self._options.depth_limit)
-
     def _seed(self, url: str, depth: int, *, is_too_deep: bool) -> Seed:
         url = request_url(url, self._options.query)
         link = self._rules.page_link(url, depth=depth, rule="depth" if is_too_deep else "")
-        link = link._replace(rank=min(depth, limits.MAX_RANK))
+        if depth > limits.MAX_RANK:
+            link = link._replace(rank=limits.MAX_RANK)
         if depth > 0:
             return Seed(link)
         site = site_of(url)

@@ -222,3 +222,14 @@ async def test_where_only_the_main_content_is_stored_only_it_counts(site, tmp_pa
     first = await crawl_into(tmp_path / "1", *map(site.url, bodies), max_depth=0, formats=[stored])
     bodies |= {f"/{part}": page.format(**parts | {part: f"2{parts[part]}"}) for part in parts}
     assert changes((await recrawl(first)).folder) == {"/text": "changed"}
+
+
+async def test_the_links_of_unchanged_pages_are_judged_as_they_were(site, tmp_path):
+    links = ["/guide.md", "/logout", "/logo.png", "/a", "http://elsewhere.invalid/"]
+    serve(site, {"/guide/": html(*links).body, "/a": html("/deep").body})
+    first = await crawl_into(tmp_path / "1", site.url("/guide/"), formats=["markdown"], max_depth=1)
+    site.hits.clear()
+    second = await recrawl(first)
+    assert sorted(site.paths()) == ["/a", "/guide/"]
+    assert second.status.skipped == dict.fromkeys(["source_copy", "action", "binary", "depth", "scope"], 1)
+    assert second.status.skipped == first.status.skipped
