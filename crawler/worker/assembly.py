@@ -126,7 +126,9 @@ class CrawlAssembler:
 
 def _rate_limiter(options: Options, plugins: Plugins) -> RateLimiter:
     return plugins.rate_limiter or AdaptivePace(
-        floor=options.min_delay_seconds, first=options.backoff_base_seconds, most=options.backoff_max_seconds
+        floor=options.domain_delay_seconds,
+        first=options.domain_backoff_seconds,
+        most=options.backoff_max_seconds,
     )
 
 

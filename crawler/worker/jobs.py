@@ -175,7 +175,7 @@ class JobServer:
             timeout_seconds=options.timeout_seconds,
             max_bytes=options.max_body_bytes,
             concurrency=options.max_concurrent_per_domain,
-            pause_seconds=options.backoff_base_seconds,
+            pause_seconds=options.domain_backoff_seconds,
             wait_for=options.wait_for,
             click=options.click,
             max_scrolls=options.max_scrolls,

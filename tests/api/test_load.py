@@ -17,7 +17,7 @@ from crawler.frontier.accounts import Accounts
 from crawler.frontier.connection import RedisClient
 from tests.api.servers import OPEN, Api, refusal, serve, stop
 from tests.support.processes import wait_until
-from tests.support.site import address, html, tree
+from tests.support.site import Reply, address, html, tree
 
 
 def line_of(redis, domain):
@@ -146,3 +146,22 @@ async def test_a_key_has_only_so_many_calls_waiting(offline, monkeypatch):
         (408, "timeout"),
         (429, "too_many_requests"),
     }
+
+
+@pytest.fixture
+async def two_keys(cluster, redis_server):
+    cluster.start("worker")
+    server = serve(cluster, *OPEN)
+    async with RedisClient(redis_server.url) as redis:
+        created = [await Accounts(redis).create() for _ in range(2)]
+    yield [Api(server.url, key) for key, _ in created]
+    stop(server)
+
+
+def test_a_keys_own_backoff_does_not_hold_up_another_key(site, two_keys):
+    patient, other = two_keys
+    site.fallback, site["/busy"] = html(), Reply("", 429)
+    crawl_id = patient.start(site.url("/busy"), backoffBaseSeconds=60)
+    wait_until(lambda: "backoff" in (patient.status(crawl_id)["limitedBy"] or ""))
+    other.ok("POST", "/v1/scrape", url=site.url("/other"), timeout=30_000)
+    assert site.paths() == ["/busy", "/other"]
