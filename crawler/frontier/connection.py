@@ -32,12 +32,14 @@ __all__ = ["OUTAGE", "Connection", "RedisClient", "ScriptError"]
 
 _REPLY_SECONDS = 30
 _COMMANDS_AT_ONCE = 16
+_LOADING_POLL_SECONDS = 0.05
 log = logging.getLogger("crawler")
 
 
 async def _evaluate(
     call: Callable[..., Awaitable[Any]], script: bundle.Script, fields: dict[str, Any]
 ) -> Any:
+    """Run a script by its digest, or by its source if Redis does not have it yet."""
     arguments = script.encode(fields)
     with script_errors(script):
         try:
@@ -46,8 +48,11 @@ async def _evaluate(
             return script.decode(await call("EVAL", script.source, 0, *arguments))
 
 
-async def _in_time(reply: Awaitable[Any]) -> Any:
-    """Stands in for `socket_timeout`, whose `asyncio.wait_for` can swallow a cancellation on Python 3.11."""
+async def _with_time_limit(reply: Awaitable[Any]) -> Any:
+    """Wait for a reply, up to a limit.
+
+    redis-py's `socket_timeout` uses `asyncio.wait_for`, which can swallow a cancellation on Python 3.11.
+    """
     try:
         async with asyncio.timeout(_REPLY_SECONDS):
             return await reply
@@ -63,7 +68,7 @@ class _PooledRedis(redis.asyncio.Redis):
         return asyncio.Semaphore(_COMMANDS_AT_ONCE)
 
     async def execute_command(self, *arguments: Any, **options: Any) -> Any:
-        return await _in_time(self._execute_in_turn(arguments, options))
+        return await _with_time_limit(self._execute_in_turn(arguments, options))
 
     async def _execute_in_turn(self, arguments: tuple[Any, ...], options: dict[str, Any]) -> Any:
         async with self._sockets:
@@ -87,6 +92,7 @@ class RedisClient:
         self.url = url
         self.redis: Any = _PooledRedis.from_pool(redis_url.async_pool(url))
         self.sentinels = redis_url.sentinels_of(url)
+        self._is_durable = True
 
     def __str__(self) -> str:
         return redis_url.without_passwords(self.url)
@@ -132,16 +138,17 @@ class RedisClient:
         )
 
     async def _check(self) -> None:
+        """Refuse a server or a user that cannot run a crawl, and raise the stored format if it is older."""
         while (info := await self.redis.info()).get("loading"):
-            await asyncio.sleep(0.05)
+            await asyncio.sleep(_LOADING_POLL_SECONDS)
         requirements.check_server(info, str(self))
-        self.durable = bool(info.get("aof_enabled", True))
+        self._is_durable = bool(info.get("aof_enabled", True))
         await requirements.check_user(self.run, str(self))  # as any script does, it refuses a later format
         if await self.redis.get(keys.FORMAT) != b"%d" % keys.FORMAT_VERSION:
             await upgrade(self.run, str(self))
 
     def warn_if_volatile(self) -> None:
-        if not self.durable:
+        if not self._is_durable:
             log.warning("Redis at %s has its append-only file off: if it crashes, crawls are set back", self)
 
     async def run(self, script: str, /, **fields: Any) -> Any:
@@ -149,6 +156,7 @@ class RedisClient:
         return await _evaluate(self.redis.execute_command, bundle.load(script), fields)
 
     def run_blocking(self, script: str, /, **fields: Any) -> Any:
+        """`run`, for threads."""
         loaded = bundle.load(script)
         arguments = loaded.encode(fields)
         with script_errors(loaded):
@@ -158,7 +166,7 @@ class RedisClient:
                 return loaded.decode(self.blocking.eval(loaded.source, 0, *arguments))
 
     async def history_id(self, connection: "Connection") -> str:
-        """Differs after each restart and each failover, even one back to a server that never stopped."""
+        """An id that changes at each restart and failover, even one back to a server that never stopped."""
         info = await connection.call("INFO", "server", "replication")
         return " ".join(re.findall(r"^(?:run_id|master_replid):(\w+)", info.decode(), re.MULTILINE))
 
@@ -173,7 +181,8 @@ class RedisClient:
             if connection is None:  # not pooled ones, which may be on different servers
                 connection = await stack.enter_async_context(contextlib.aclosing(await self.channel()))
             await upgrade(connection.run, str(self))  # Redis may have come back empty, or from a backup
-            history_id, overlap_ms = await self.history_id(connection), OVERLAP_MS if self.sentinels else 0
+            history_id = await self.history_id(connection)
+            overlap_ms = OVERLAP_MS if self.sentinels else 0
             greeting = await connection.run("hello", history_id=history_id, overlap_ms=overlap_ms)
         if greeting.restarted and repair_log:
             with contextlib.suppress(ResponseError):  # one is under way, or the host does not allow it
@@ -181,8 +190,9 @@ class RedisClient:
                     await self.redis.bgrewriteaof()
 
     async def channel(self) -> "Connection":
+        """Open a connection outside the pool. The caller closes it."""
         connection = self.redis.connection_pool.make_connection()
-        await _in_time(connection.connect())
+        await _with_time_limit(connection.connect())
         return Connection(connection, self.sentinels)
 
 
@@ -197,11 +207,13 @@ class Connection:
         self._connection, self._sentinels = connection, sentinels
 
     async def call(self, *arguments: Argument) -> Any:
+        """Send one command, and give its reply as it came."""
         if not self._connection.is_connected:
             raise redis.ConnectionError("the connection was lost")
         if self._sentinels:
             await self._leave_unless_primary(self._sentinels)
-        return await _in_time(self._send(hiredis.pack_command(arguments)))  # type: ignore[arg-type]
+        command = hiredis.pack_command(arguments)  # type: ignore[arg-type]
+        return await _with_time_limit(self._send(command))
 
     async def _leave_unless_primary(self, sentinels: Sentinels) -> None:
         try:
@@ -215,6 +227,7 @@ class Connection:
         return await self._connection.read_response()
 
     async def run(self, script: str, /, *, even_if_full: bool = False, **fields: Any) -> Any:
+        """As `RedisClient.run`. With `even_if_full`, Redis runs the script at its maxmemory too."""
         return await _evaluate(self.call, bundle.load(script, even_if_full=even_if_full), fields)
 
     async def aclose(self) -> None:

@@ -11,7 +11,7 @@ import redis.asyncio
 
 from crawler.errors import UsageError
 from crawler.frontier.errors import ASYNC_PARSER, BLOCKING_PARSER
-from crawler.frontier.sentinel import Sentinels, following, following_blocking
+from crawler.frontier.sentinel import Sentinels, blocking_following_class, following_class
 
 _SENTINEL_URL = re.compile(
     r"(?P<scheme>rediss?)\+sentinel://(?P<login>[^/?]*@)?(?P<hosts>[^/?@]+)"
@@ -31,16 +31,17 @@ def without_passwords(url: str) -> str:
     return re.sub(r"(?<=://).*@|(?<=password=)[^&]*", "", url)
 
 
-def _plain(url: str) -> str:
-    """For a URL of Sentinels, the URL of their primary, with a stand-in for its address."""
-    parts = _SENTINEL_URL.fullmatch(url)
-    return f"{parts['scheme']}://{parts['login'] or ''}primary{parts['rest']}" if parts else url
+def _primary_url(url: str) -> str:
+    """The URL as redis-py can read it. In place of any Sentinels it has a stand-in for their primary."""
+    if not (parts := _SENTINEL_URL.fullmatch(url)):
+        return url
+    return f"{parts['scheme']}://{parts['login'] or ''}primary{parts['rest']}"
 
 
 def _settings(library: Any, url: str) -> dict[str, Any]:
     """The arguments for a pool of `library`, which is redis or redis.asyncio."""
     settings = {"connection_class": library.Connection, "socket_connect_timeout": _CONNECT_SECONDS}
-    settings |= library.connection.parse_url(_plain(url))
+    settings |= library.connection.parse_url(_primary_url(url))
     if not url.startswith("unix://"):
         settings.setdefault("socket_keepalive", True)
         settings["socket_keepalive_options"] = {
@@ -57,7 +58,7 @@ def _settings(library: Any, url: str) -> dict[str, Any]:
 
 @cache
 def sentinels_of(url: str) -> Sentinels | None:
-    """One for all of a process's clients, so that they change primary together."""
+    """The Sentinels that a URL lists. All of a process's clients share them, and so move together."""
     if not (parts := _SENTINEL_URL.fullmatch(url)):
         return None
     given = _settings(redis, url)
@@ -71,16 +72,17 @@ def sentinels_of(url: str) -> Sentinels | None:
     return Sentinels(addresses, unquote(parts["name"]), settings)
 
 
-def _pool(library: Any, url: str, follow: Any, **own: Any) -> Any:
+def _pool(library: Any, url: str, make_following: Any, **defaults: Any) -> Any:
     settings = {name: value for name, value in _settings(library, url).items() if name not in _NOT_FOR_POOLS}
     if sentinels := sentinels_of(url):
-        settings["connection_class"] = follow(settings["connection_class"], sentinels)
-    return library.ConnectionPool(**own | settings)
+        settings["connection_class"] = make_following(settings["connection_class"], sentinels)
+    return library.ConnectionPool(**defaults | settings)
 
 
 def async_pool(url: str) -> Any:
+    """A pool for asyncio. It is the first that a process makes, so a bad URL is refused here."""
     try:
-        pool = _pool(redis.asyncio, url, following, parser_class=ASYNC_PARSER)
+        pool = _pool(redis.asyncio, url, following_class, parser_class=ASYNC_PARSER)
         pool.make_connection()  # which tries the URL's settings, and does not connect
     except (TypeError, redis.RedisError) as error:
         reason = str(error).replace("got an unexpected keyword argument", "unknown:").split("() ")[-1]
@@ -94,4 +96,6 @@ def async_pool(url: str) -> Any:
 
 
 def blocking_pool(url: str, reply_seconds: float) -> Any:
-    return _pool(redis, url, following_blocking, parser_class=BLOCKING_PARSER, socket_timeout=reply_seconds)
+    """A pool for threads."""
+    defaults = {"parser_class": BLOCKING_PARSER, "socket_timeout": reply_seconds}
+    return _pool(redis, url, blocking_following_class, **defaults)

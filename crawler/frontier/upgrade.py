@@ -12,21 +12,21 @@ from crawler.frontier import rows
 HEARTBEAT_SECONDS = 2
 SILENT_MS = 4 * HEARTBEAT_SECONDS * 1000
 """A process that has sent no heartbeat for this long is taken for dead."""
-_LOOK_SECONDS = 0.2
+_POLL_SECONDS = 0.2
 
 
 async def upgrade(run_script: Callable[..., Awaitable[Any]], server: str) -> None:
-    """Raise the stored format if it is older. Refuses while a worker or sink of format 1 is running.
+    """Raise the stored format if it is older. Refuses while an older worker or sink is running.
 
     One that was killed a moment ago still looks alive, so this waits for a second heartbeat or for silence.
     """
     first_seen: list[bytes] = []
     while heartbeats := (await run_script("upgrade", silent_ms=SILENT_MS)).older_heartbeats:
         first_seen = first_seen or heartbeats
-        if since := [row for row in heartbeats if row not in first_seen]:
-            about = orjson.loads(rows.PROCESS.parse(since[0]).about)
+        if newer := [row for row in heartbeats if row not in first_seen]:
+            about = orjson.loads(rows.PROCESS.parse(newer[0]).about)
             raise CrawlerError(
                 f"Redis at {server} is in use by an older release, such as the {about['role']} with pid "
                 f"{about['pid']} on {about['host']}: stop all of its processes, then start this one again"
             )
-        await asyncio.sleep(_LOOK_SECONDS)
+        await asyncio.sleep(_POLL_SECONDS)
