@@ -1,4 +1,4 @@
-"""Processes of two releases on one Redis. The older ones run the real code of format 1, from git."""
+"""Processes of two releases on one Redis. The older ones run the real code of their release, from git."""
 
 import importlib.util
 import io
@@ -13,30 +13,27 @@ from crawler.frontier.connection import RedisClient
 from crawler.worker.jobs import housekeeping_settings
 from tests.api.servers import OPEN, serve
 from tests.support.processes import REPO, Commands, lines, wait_until
-from tests.support.site import tree
+from tests.support.site import hang, in_turn, tree
 
-RELEASE = "3935137"
-
-
-@pytest.fixture(scope="module")
-def released_source(tmp_path_factory):
-    command = f"git archive {RELEASE} crawler workers"
-    archive = subprocess.run(command, shell=True, cwd=REPO, capture_output=True)
-    if archive.returncode:
-        pytest.skip("needs the repository's history")
-    folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder, filter="data")
-    if not importlib.util.find_spec("aiohttp"):
-        pytest.skip("the release needs aiohttp")
-    return folder
+RELEASES = {1: "3935137", 2: "9d8c5bb"}
+"""The commit that released each older format."""
 
 
 @pytest.fixture
-def old(released_source, redis_server, tmp_path):
-    (tmp_path / "old").mkdir()
-    with Commands(tmp_path / "old") as commands:
-        commands.env |= {"PYTHONPATH": str(released_source), "CRAWLER_REDIS_URL": redis_server.url}
+def old(request, redis_server, tmp_path):
+    """Runs the commands of format 1, or of the format that the test names."""
+    version = getattr(request, "param", 1)
+    command = ["git", "archive", RELEASES[version], "crawler", "workers"]
+    archive = subprocess.run(command, cwd=REPO, capture_output=True)
+    if archive.returncode:
+        pytest.skip("needs the repository's history")
+    if version == 1 and not importlib.util.find_spec("aiohttp"):
+        pytest.skip("the release needs aiohttp")
+    folder = tmp_path / "old"
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+    with Commands(folder) as commands:
+        commands.env |= {"PYTHONPATH": str(folder), "CRAWLER_REDIS_URL": redis_server.url}
         yield commands
 
 
@@ -68,6 +65,26 @@ def test_an_upgrade_in_the_middle_of_a_crawl(site, old, cluster, redis_server):
     urls = [page["url"] for page in lines(out / "default/pages.jsonl")]
     assert sorted(urls) == sorted(site.url(f"/{number}") for number in range(30))
     assert "upgrade Tiptoe" in old.run("worker", status=1).stderr
+
+
+@pytest.mark.parametrize("old", [2], indirect=True)
+def test_a_worker_of_format_2_never_works_beside_a_new_one(site, old, cluster, redis_server):
+    site.fallback = tree(30)
+    site["/3"] = in_turn(hang, site.fallback)  # so that it leaves a lease behind
+    worker = old.start("worker", env={"CRAWLER_LEASE_SECONDS": "2"})
+    old.run("enqueue", site.url("/0"), "--min-delay-seconds", 0)
+    wait_until(lambda: "/3" in site.paths())
+    assert f"such as the worker with pid {worker.pid} " in cluster.run("worker", status=1).stderr
+
+    worker.send_signal(signal.SIGSTOP)
+    redis_server.client.delete(keys.PROCESSES)  # rather than wait for it to fall silent
+    cluster.start("worker")
+    wait_until(lambda: int(redis_server.client.get(keys.FORMAT)) == keys.FORMAT_VERSION)
+    worker.send_signal(signal.SIGCONT)
+    assert worker.wait(60) == 1 and "upgrade Tiptoe" in worker.log.read_text()
+    cluster.run("sink", "-o", "out", "--until-done")
+    urls = [page["url"] for page in lines(cluster.folder / "out/default/pages.jsonl")]
+    assert sorted(urls) == sorted(site.url(f"/{number}") for number in range(30))
 
 
 def test_older_processes_that_slept_through_the_upgrade_can_do_nothing(site, old, cluster, redis_server):
