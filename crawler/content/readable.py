@@ -29,9 +29,13 @@ _REPEATED = ("b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strik
 
 
 def readable(document: Document, include: Sequence[str] = (), exclude: Sequence[str] = ()) -> Element:
-    """The page's body, narrowed by CSS selectors."""
-    body = _narrow(document, include, exclude) if include or exclude else body_of(document)
-    return tidy(body, document)
+    """The page's body, narrowed by CSS selectors and tidied."""
+    return tidy(narrowed(document, include, exclude), document)
+
+
+def narrowed(document: Document, include: Sequence[str] = (), exclude: Sequence[str] = ()) -> Element:
+    """A copy of the page's body, narrowed by CSS selectors and not yet tidied."""
+    return _narrow(document, include, exclude) if include or exclude else body_of(document)
 
 
 def tidy(body: Element, document: Document) -> Element:
