@@ -1,7 +1,6 @@
 """`crawler search` and `sync`."""
 
 import contextlib
-import re
 import sys
 import textwrap
 import time
@@ -13,18 +12,14 @@ import orjson
 from crawler.cli import display
 from crawler.cli.results import crawl_folder
 from crawler.cli.screen import redrawn
-from crawler.content.chunking import plain_text
 from crawler.errors import UsageError
+from crawler.index.excerpts import excerpt
 from crawler.index.passages import context_of
 from crawler.index.progress import Progress
-from crawler.index.ranking import SearchHit
 from crawler.index.target import SyncTarget
-from crawler.index.words import query_terms, terms
 from crawler.plugins.importing import import_plugin
 
 _BAR_WIDTH = 30
-_EXCERPT_LENGTH = 300
-_HEADING_OR_FENCE = re.compile(r"#{1,6} |\s*```")
 
 
 @contextlib.contextmanager
@@ -80,21 +75,13 @@ def search_command(
             print(orjson.dumps(hit).decode())
         else:
             name = context_of(hit.title, hit.headings) or hit.url
-            excerpt = textwrap.wrap(_excerpt(hit, query), 100, initial_indent="   ", subsequent_indent="   ")
-            display.show(f"{number}. {name}", f"   {hit.url}", *excerpt, "")
+            lines = textwrap.wrap(
+                excerpt(hit.text, query), 100, initial_indent="   ", subsequent_indent="   "
+            )
+            display.show(f"{number}. {name}", f"   {hit.url}", *lines, "")
     if not found.hits:
         display.say("No passage matches.")
     return 0 if found.hits else 1
-
-
-def _excerpt(hit: SearchHit, query: str) -> str:
-    """The passage from its sentence that has most of the query's words."""
-    lines = [plain_text(line) for line in hit.text.split("\n") if not _HEADING_OR_FENCE.match(line)]
-    sentences = [each for line in lines for each in re.split(r"(?<=[.?!]) |(?<=。)", line) if each.strip()]
-    wanted = set(query_terms(query))
-    counts = [len(wanted.intersection(terms(sentence))) for sentence in sentences] or [0]
-    text = " ".join(" ".join(sentences[counts.index(max(counts)) :]).split())
-    return text if len(text) <= _EXCERPT_LENGTH else text[:_EXCERPT_LENGTH].rstrip() + "…"
 
 
 def sync_command(

@@ -37,9 +37,9 @@ async def test_credits_are_exact_across_crawls_workers_and_a_crash(site, cluster
         for method, path in [
             *(("GET", f"/crawl/{crawls[0]}{tail}") for tail in ("", "/pages", "/results", "/changes")),
             *(("GET", f"/crawl/{crawls[0]}/{tail}") for tail in ("download", "why?url=a.test", "search?q=a")),
-            *(("GET", f"/crawl/{crawls[0]}/{tail}") for tail in ("entries", "summary", "waiting")),
+            *(("GET", f"/crawl/{crawls[0]}/{tail}") for tail in ("entries", "summary", "excerpts?q=a")),
             *(("GET", f"/crawl/{crawls[0]}/{tail}?url=a.test") for tail in ("entry", "explanation")),
-            ("GET", f"/crawl/{crawls[0]}/skipped?rule=scope"),
+            *(("GET", f"/crawl/{crawls[0]}/{tail}") for tail in ("waiting", "skipped?rule=scope")),
             ("DELETE", f"/crawl/{crawls[0]}?remove=true"),
             *(("POST", f"/crawl/{crawls[0]}/{action}") for action in ("pause", "resume", "refresh")),
             *((each, f"{v}/crawl/{crawls[0]}") for each in ("GET", "DELETE") for v in ("", "/v1", "/v2")),

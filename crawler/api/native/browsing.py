@@ -1,5 +1,6 @@
 """The routes with which the dashboard looks through a crawl. They are not part of the documented API."""
 
+import asyncio
 import sqlite3
 import time
 from typing import Annotated, Literal
@@ -15,6 +16,8 @@ from crawler.api.native.catalogue.rate import rate
 from crawler.api.native.catalogue.sections import sections
 from crawler.api.native.catalogue.table import Catalogue, unix_second
 from crawler.api.native.unfetched import skipped_links, waiting_urls
+from crawler.api.search import SearchReply, search_crawl
+from crawler.index.excerpts import excerpt
 from crawler.runs.why import explain
 from crawler.urls.seeds import parse_seed
 from crawler.wording import for_api
@@ -121,3 +124,12 @@ async def list_skipped(id: str, rule: Text, service: Caller) -> shapes.Urls:
         "urls": await skipped_links(service.server, crawl, rule),
         "total": crawl.state.skipped.get(rule, 0),
     }
+
+
+@router.get("/crawl/{id}/excerpts")
+async def search_excerpts(id: str, q: Text, service: Caller, limit: Limit = 20) -> SearchReply:
+    """As /search, with an excerpt in place of each passage's text."""
+    reply = await search_crawl(await service.crawl(id), q, limit)
+    for passage in reply["results"]:
+        passage["text"] = await asyncio.to_thread(excerpt, passage["text"], q)
+    return reply

@@ -8,7 +8,7 @@ import { counted, letters, shortUrl } from "../lib/format.js";
 import { patch } from "../lib/patch.js";
 import { redraw } from "../lib/redraw.js";
 import { empty, notice, refusalNotice } from "../parts/basics.js";
-import { excerpt } from "../parts/excerpt.js";
+import { marked } from "../parts/marked.js";
 import { inOurWords } from "../words/labels.js";
 
 const MOST_RESULTS = 20;
@@ -22,7 +22,7 @@ function result(crawl, { url, title, headings, text }, query) {
     el("a", { href: toUrl(crawl, url, { heading: under.at(-1) }) }, el("bdi", title || shortUrl(url))),
     el("p.url", shortUrl(url)),
     under.length > 0 && el("p.under", { dir: "auto" }, under.join(" › ")),
-    el("p", { dir: "auto" }, excerpt(text, query)),
+    el("p", { dir: "auto" }, marked(text, query)),
   );
 }
 
@@ -59,7 +59,7 @@ export function searchView() {
       patch(list, empty(query ? "Searching… The first search of a crawl takes longer." : NOTHING_ASKED));
     }
     if (!query) return false;
-    const reply = await search(apiPath(crawl, "/search"), { q: query, limit: MOST_RESULTS }, `${versionOf(crawl)} ${asked}`);
+    const reply = await search(apiPath(crawl, "/excerpts"), { q: query, limit: MOST_RESULTS }, `${versionOf(crawl)} ${asked}`);
     // Of a completed crawl, a warning says that its index is not yet whole. Each search adds to it.
     const isIndexing = Boolean(versionOf(crawl) && reply.warning);
     if (isIndexing) asked += 1;
