@@ -42,7 +42,11 @@ class PageReader:
 
     async def enter(self, frame: str) -> None:
         """Find the world in which read.js has run, apart from the page's scripts."""
-        world = await self._send("Page.createIsolatedWorld", frameId=frame, worldName=READING_WORLD)
+        _, world = await asyncio.gather(
+            # Chromium runs our scripts just before the page's first, which may come late or never.
+            self._send("Runtime.evaluate", expression="0"),
+            self._send("Page.createIsolatedWorld", frameId=frame, worldName=READING_WORLD),
+        )
         self._world = world["executionContextId"]
 
     async def call(self, function: str, *arguments: Any) -> Any:
