@@ -20,7 +20,7 @@ from crawler.output.write.folder import LOCK_FILE, FolderStore, describe
 from crawler.output.write.switch import RefreshStore, is_switching, state_of, switch
 from crawler.plugins.collection import Plugins
 from crawler.sink.backoff import Backoff
-from crawler.sink.crawl import Sink
+from crawler.sink.crawl import CrawlReplaced, Sink
 from crawler.sink.rest import Rest
 from crawler.sink.store_thread import describe_error
 from crawler.tasks import background, task_group
@@ -156,7 +156,7 @@ class ClusterSink:
             self._unchecked.discard(name)
             with contextlib.suppress(*OUTAGE):
                 await self._check_redis_is_ours()
-        except OUTAGE:
+        except (CrawlReplaced, *OUTAGE):
             pass  # the next look at the crawls starts it again
         except CrawlerError as error:
             self._note_fault(name, error, backoff)
@@ -188,7 +188,14 @@ class ClusterSink:
         store = store or FolderStore(folder, compress=self.compress, rotate_bytes=self.rotate_bytes)
         rest = None if self.until_done else Rest(self.server, name)
         async with Sink(
-            self.server, name, store, emitters=plugins.emitters, since=since, backoff=backoff, rest=rest
+            self.server,
+            name,
+            store,
+            emitters=plugins.emitters,
+            since=since,
+            backoff=backoff,
+            rest=rest,
+            crawl_id=crawl.id,
         ) as sink:
             await sink.run(stop, wait_for_disk=True)
 

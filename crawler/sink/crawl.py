@@ -47,6 +47,10 @@ _WRITE_ATTEMPTS = 4
 log = logging.getLogger("crawler")
 
 
+class CrawlReplaced(Refusal):
+    """The crawl was deleted, and its name given to another, as a refresh does."""
+
+
 class NullStore:
     """A Store that keeps nothing, for callers that only want the events."""
 
@@ -102,7 +106,9 @@ class Sink:
         linger_seconds: float = 0.5,
         backoff: Backoff | None = None,
         rest: Rest | None = None,
+        crawl_id: str = "",
     ) -> None:
+        """`crawl_id` is that of the crawl for which the store was chosen, if the caller knows it."""
         self._server = server
         self._name = name
         self._store = StoreThread(store)
@@ -115,7 +121,7 @@ class Sink:
         self._connection: Connection | None = None
         self._results: ResultStream | None = None
         self._recrawl: RecrawlSession | None = None
-        self._crawl_id = ""
+        self._crawl_id = crawl_id
         self._in_outage = False
 
     async def __aenter__(self) -> Self:
@@ -131,7 +137,9 @@ class Sink:
         await self._server.hello(self._connection)
         results = await ResultStream.attach(self._connection, self._name)
         if self._crawl_id and self._crawl_id != results.crawl_id:
-            raise Refusal(f"Redis now holds another crawl named {self._name}: write it to another folder")
+            raise CrawlReplaced(
+                f"Redis now holds another crawl named {self._name}: write it to another folder"
+            )
         self._crawl_id = results.crawl_id
         if results.since:
             from crawler.sink.recrawl import RecrawlSession

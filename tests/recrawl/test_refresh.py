@@ -9,7 +9,10 @@ import pytest
 import crawler
 from crawler.frontier.connection import RedisClient
 from crawler.output.write.folder import describe
+from crawler.plugins.collection import Plugins
 from crawler.runs.refresh import start_refresh
+from crawler.sink.cluster import ClusterSink
+from crawler.sink.crawl import Sink
 from tests.recrawl.changing import pages_of
 from tests.site.test_recrawl import changes, downloaded, small_site
 from tests.support.crawling import crawl_into
@@ -115,3 +118,24 @@ async def test_a_crawl_in_a_sinks_folder_keeps_its_name_and_secrets(site, cluste
     assert (changes(out), describe(out).generation) == ({"/c": "removed"}, 3)
     assert all("x-key" in hit.headers for hit in site.hits)
     assert "crawler:" not in sink.log.read_text()
+
+
+async def test_a_sink_follows_a_refresh_that_starts_as_it_opens_the_folder(site, cluster, monkeypatch):
+    bodies, out = small_site(site), cluster.folder / "out/news"
+    cluster.start("worker")
+    cluster.run("enqueue", site.url(), "--crawl=news", "--min-delay-seconds=0")
+    cluster.run("sink", "-o", "out", "--until-done")
+    change(bodies)
+    open_sink = Sink.open
+
+    async with RedisClient(cluster.env["CRAWLER_REDIS_URL"]) as server:
+
+        async def open_after_refresh(sink):
+            monkeypatch.undo()
+            await start_refresh(server, "news", out, trust=True)
+            return await open_sink(sink)
+
+        monkeypatch.setattr(Sink, "open", open_after_refresh)
+        sink = ClusterSink(server=server, directory=out.parent, plugins=Plugins(), until_done=True)
+        await sink.run(asyncio.Event())
+    assert changes(out) == CHANGES
