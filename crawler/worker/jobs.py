@@ -24,7 +24,7 @@ from crawler.fetch import cookies
 from crawler.frontier import keys
 from crawler.frontier.admin import Admin
 from crawler.frontier.cluster import cluster_status, processes
-from crawler.frontier.connection import RedisClient
+from crawler.frontier.connection import OUTAGE, RedisClient
 from crawler.frontier.loans import SlotLoans
 from crawler.frontier.shared_assets import SharedAssets
 from crawler.tasks import background, task_group
@@ -83,11 +83,26 @@ class WorkerRedis(ArqRedis):
         await self.aclose(close_connection_pool)
 
 
+class _QuietWorker(ArqWorker):
+    """arq records a job's end in a task that outlives the worker, where an error would only be printed.
+
+    Whoever waits for the job finds out by its time limit.
+    """
+
+    async def finish_job(self, *arguments: Any, **named: Any) -> None:
+        with contextlib.suppress(*OUTAGE):
+            await super().finish_job(*arguments, **named)
+
+    async def finish_failed_job(self, job_id: str, result_data: bytes | None) -> None:
+        with contextlib.suppress(*OUTAGE):
+            await super().finish_failed_job(job_id, result_data)
+
+
 async def serve_queue(redis_url: str, settings: Mapping[str, Any]) -> None:
     """Run an arq worker until cancelled. arq's worker ends when Redis is away or full, so it is replaced."""
     while True:
         pool = RedisClient(redis_url).redis.connection_pool  # its own, since closing the worker closes it
-        worker = ArqWorker(redis_pool=WorkerRedis(pool), handle_signals=False, **settings)
+        worker = _QuietWorker(redis_pool=WorkerRedis(pool), handle_signals=False, **settings)
         try:
             with contextlib.suppress(RedisError, OSError):
                 await worker.async_run()

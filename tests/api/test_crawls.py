@@ -104,7 +104,8 @@ def test_each_urls_state_and_cancelling(api, site):
     assert api.ok("POST", f"/crawl/{crawl_id}/resume")["status"] == "running"
     assert api.ok("DELETE", f"/crawl/{crawl_id}")["status"] == "cancelled"
     gate.set()
-    assert [result["url"] for result in api.results(crawl_id)] == [site.url(), site.url("/slowest")]
+    assert [result["url"] for result in api.results(crawl_id)] == [site.url()]
+    assert ("/slowest", "queued") in states()  # it is to be stored after /loaded, which has not ended
     assert site.paths() == ["/", "/gone", "/loaded", "/slowest"]
 
 
