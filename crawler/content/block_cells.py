@@ -95,4 +95,4 @@ def _headers(grid: list[list[Element]]) -> list[str]:
 def _label(cell: Element, header: str) -> None:
     first = next(filter(is_visible, cell.children), None)
     holder = first if isinstance(first, Element) and first.tag == "p" else cell
-    holder.insert(0, Text(f"{header}: "))
+    holder.insert(0, Text(f"{header.removesuffix(':')}: "))

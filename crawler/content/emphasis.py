@@ -1,4 +1,4 @@
-"""Bold, italic and struck text where CommonMark's rules for delimiters get in the way.
+"""Bold, italic, struck text and inline code where CommonMark's rules for delimiters get in the way.
 
 turbohtml falls back on HTML tags, for a whole page, as soon as one delimiter is in doubt, which a
 letter outside ASCII is enough for. Here the few that cannot be written are dropped instead.
@@ -10,7 +10,8 @@ from collections.abc import Callable
 
 from turbohtml import Element, Node
 
-FALLBACK = re.compile(r"</(?:strong|em|del|s)>")
+FALLBACK = re.compile(r"</(?:strong|em|del|s)>|`<code>")
+_CODE = "code, kbd, samp, tt"
 _KINDS = {"**": ("b", "strong"), "*": ("i", "em"), "~~": ("s", "del", "strike")}
 _ALL = ", ".join(tag for tags in _KINDS.values() for tag in tags)
 _BREAKS = "p, div, br, hr, ul, ol, dl, li, table, pre, blockquote, h1, h2, h3, h4, h5, h6, section, figure"
@@ -39,7 +40,18 @@ def writable(root: Element) -> Element:
                 or _has_bar(element)
             ):
                 element.tag = "span"
-    return root.strip_tags("span, font")  # a converter's text would lose the end of a block in one of these
+    root.strip_tags("span, font")  # a converter's text would lose the end of a block in one of these
+    _join_code(root)
+    return root
+
+
+def _join_code(root: Element) -> None:
+    """Two pieces of code that touch become one, since their backticks would run together."""
+    for code in root.select(f":is({_CODE}) + :is({_CODE})"):
+        before = code.previous_sibling
+        if isinstance(before, Element) and not code.closest("pre"):
+            before.extend(list(code.children))
+            code.extract()
 
 
 def _stands_free(element: Element) -> bool:

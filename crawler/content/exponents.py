@@ -12,7 +12,8 @@ _CONTEXT = 16
 _NOTE_NUMBER = re.compile(r"\d{1,3}(?:\s?[,–-]\s?\d{1,3})*,?|[a-z]")
 _NOTE_LINK = "a[href], [role=doc-noteref], .footnote, .footnote-ref, .reference"
 _SENTENCE_END = re.compile(r"(?:[.,;:?”\"。]|[^\W\d]{3}!)$")  # but n!² is a square
-_STAYS = re.compile(r"\[.*\]|TM|SM|MD|MC|\(?(?:R|tm)\)|tm|[^\w+\-−∞]*|[ºª]")
+_CAPITALISED = re.compile(r"[A-Z][a-z]{2}")
+_STAYS = re.compile(r"\[.*\]|MD|MC|\(?(?:R|tm)\)|tm|[^\w+\-−∞]*|[ºª]")
 """Marks that read the same on the line: [1], ™, †."""
 _ORDINAL = re.compile(r"st|nd|rd|th|ers?|res?|[eè]res?|i?[eè]mes?|nde|lles?|mes?|de|ste", re.IGNORECASE)
 _TAKES_ORDINAL = re.compile(r"(?:\d|\b[IVXLCDM]+|\b[nN])\s?$")
@@ -52,6 +53,8 @@ def _tag_by_style(root: Element) -> None:
 def _marks(script: Element, *, is_english: bool) -> tuple[str, str]:
     """What to write before and after a <sup> or a <sub>."""
     text = script.text.strip()
+    if text in ("TM", "SM"):
+        return "(", ")"
     if len(text) > _LONGEST or _STAYS.fullmatch(text):
         return "", ""
     before, after = (
@@ -86,6 +89,8 @@ def _not_an_exponent(
         return "", ""
     if _NOTE_NUMBER.fullmatch(text) and (_is_linked(script) or _SENTENCE_END.search(before)):
         return "[", "]"
+    if _NOTE_NUMBER.fullmatch(text) and not before[-1:].strip() and _CAPITALISED.match(after):
+        return "[", "] "  # the note itself, or an author's address; ¹⁴C is an isotope
     is_ending = _ORDINAL.fullmatch(text) or (_SHORT_ORDINAL.fullmatch(text) and not is_english)
     if text == "th" or (is_ending and _TAKES_ORDINAL.search(before)):
         return "", ""

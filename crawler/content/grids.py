@@ -1,6 +1,6 @@
 """Markup that is not what it looks like: tables made of <div>, and tables or lists that are only layout."""
 
-from turbohtml import Element
+from turbohtml import Element, Text
 
 from crawler.content.headings import HEADINGS
 from crawler.content.nodes import ClassNames, child_elements
@@ -14,7 +14,7 @@ def tidy(root: Element, classes: ClassNames) -> None:
         _from_roles(grid)
     for grid in classes.select("summary-table", "details-table"):
         _from_cells(grid)
-    for signature in classes.select("memname"):  # Doxygen gives each word of a declaration a cell
+    for signature in classes.select("memname", "mlabels"):  # Doxygen gives each word of a declaration a cell
         if signature.tag == "table":
             _as_one_line(signature)
     for listing in dict.fromkeys(section.closest("ul") for section in root.select("ul > li > section")):
@@ -23,8 +23,9 @@ def tidy(root: Element, classes: ClassNames) -> None:
 
 
 def _as_one_line(table: Element) -> None:
-    for part in table.select("tbody, tr, td"):
+    for part in table.select("table, tbody, tr, td"):
         part.tag = "span"
+        part.append(Text(" "))
     table.tag = "p"
 
 

@@ -6,9 +6,10 @@ from urllib.parse import unquote
 from turbohtml import Element, Node, Text
 
 from crawler.content.document import Document
-from crawler.content.nodes import tagged
+from crawler.content.nodes import ClassNames
 
 HEADINGS = "h1, h2, h3, h4, h5, h6"
+_TAGS = frozenset(HEADINGS.split(", "))
 _SIGNS = re.compile(r"[\s¶#§🔗⚓◆∞\u200b\ufe0e\ufe0f\ue000-\uf8ff]*")
 """What a permalink shows. The last range is private, and holds the glyphs of icon fonts."""
 _NAMED_PERMALINK = ".headerlink, .hash-link, .header-anchor, .anchorjs-link, .anchor-link, .anchor"
@@ -17,9 +18,15 @@ _MOST_STEPS = 12
 """How many nodes before and around a heading are searched for its anchor."""
 
 
-def tidy(root: Element, document: Document) -> None:
+def tidy(root: Element, document: Document, classes: ClassNames) -> None:
     """Put each heading's id on the heading, and remove permalinks."""
-    for heading in tagged(root, *HEADINGS.split(", ")):
+    for box in classes.select("headertitle"):  # Doxygen's title, with the path to the page inside it
+        if title := box.select_one("div.title"):
+            title.insert_after(*title.select(":scope > div"))
+            title.tag = "h1"
+    for heading in root.select(f"{HEADINGS}, [role=heading]"):
+        if heading.tag not in _TAGS and not _tag_by_role(heading):
+            continue
         if anchor := anchor_of(heading, document):
             heading.attrs["id"] = anchor
         for link in heading.select("a[href*='#']"):
@@ -32,6 +39,17 @@ def tidy(root: Element, document: Document) -> None:
     for link in root.select("a[href*='#']"):
         if _is_permalink(link, document):
             link.extract()
+
+
+def _tag_by_role(element: Element) -> bool:
+    """Make a heading of a line of text that has a heading's role. Without `aria-level` its level is 2."""
+    if element.tag not in ("div", "p", "span") or element.select_one(f"{HEADINGS}, p, ul, ol, table, pre"):
+        return False
+    if element.closest(f"{HEADINGS}, button"):
+        return False
+    tag = f"h{element.attr('aria-level')}"
+    element.tag = tag if tag in _TAGS else "h2"
+    return True
 
 
 def anchor_of(heading: Element, document: Document) -> str | None:

@@ -31,7 +31,7 @@ def make_absolute(root: Element, document: Document) -> None:
         elif url:
             image.attrs["src"] = previous = url
         else:
-            image.replace_with(Text(image.attr("alt") or ""))
+            image.replace_with(Text(f" {alt} " if (alt := image.attr("alt")) else ""))
     for link in root.select("a[href]"):
         href = link.attr("href") or ""
         url = target(href, document) or (_CONTACT.fullmatch(href) and href)
@@ -48,6 +48,8 @@ def _name_icon(link: Element) -> bool:
     """Give a link that shows only an icon its accessible name as text, if it has one."""
     if name := link_text(link):
         link.text = name
+        link.insert_before(Text(" "))
+        link.insert_after(Text(" "))
     return bool(name)
 
 

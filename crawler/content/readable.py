@@ -18,12 +18,13 @@ from crawler.content import (
     spacing,
     tables,
     tabs,
+    word_gaps,
 )
 from crawler.content.document import UNSEEN, Document, body_of, stop_echoes
 from crawler.content.nodes import ClassNames, tagged
 
 # Their text is a fallback or a list of choices, and runs together when written out.
-_NOT_PROSE = f"{UNSEEN}, iframe, svg, select, audio, video, rp"
+_NOT_PROSE = (*UNSEEN.split(", "), "iframe", "svg", "select", "audio", "video", "rp")
 _REPEATED = ("b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u")
 """The elements, beside <a>, that the parser opens again in each paragraph until they are closed."""
 
@@ -48,16 +49,18 @@ def tidy(body: Element, document: Document) -> Element:
     stop_echoes(tagged(body, *_REPEATED), len(document.html))
     classes = ClassNames(body)
     formulas.tidy(body, classes)
-    body.remove(_NOT_PROSE)
+    for element in tagged(body, *_NOT_PROSE):
+        element.extract()
     tabs.tidy(body)
-    hidden.tidy(body)
-    headings.tidy(body, document)
+    hidden.tidy(body, classes)
+    headings.tidy(body, document, classes)
     text = body.text
     raw_tex.read_boxes(classes)
     code_blocks.tidy(body, classes)
     raw_tex.tidy(body, document, classes, text)
     exponents.tidy(body, document)
     spacing.tidy(body, text)
+    word_gaps.tidy(body)
     if document.tree.select_one("ol"):  # the parsed page has an index of its tags, which a copy lacks
         lists.tidy(body)
     grids.tidy(body, classes)

@@ -89,3 +89,78 @@ def test_words_that_the_page_shows_apart_stay_apart(html, rest):
 def test_text_and_fields_write_raised_text_alike(html, text):
     page = made(f"<p>{html}</p>", formats=["text"], fields=["value=p"])
     assert (page["text"], page["fields"]["value"]) == (text, text)
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<span class=price>$9.50</span><span class=offer>10% off</span>", "$9.50 10% off"),
+        ("<span class=score>1,655</span><!--[--><i></i><span>12</span>", "1,655 12"),
+        ("<span class=tag>coffee</span><span class=count>3</span>", "coffee 3"),
+        ("<span class=mark>4.6</span><span class=of>out of 5</span>", "4.6 out of 5"),
+        ("<time>May 1, 2016</time><time>8 June 2016</time>", "May 1, 2016 8 June 2016"),
+        ("<span>Home</span><span>Garden guidance</span>", "Home Garden guidance"),
+        ("<span>DIY</span><span>Home decor</span>", "DIY Home decor"),
+        ("<span class=by>Ann</span><span class=by>Buyer</span>", "Ann Buyer"),
+        ("<span>Try it today.</span>Read on", "Try it today. Read on"),
+        ("<span class=sr-only>Reviews</span>116", "Reviews 116"),
+        ("made to<span style='display: block'>last</span>", "made to last"),
+        ("<span class='flex gap-1'><span>1990</span><span>1991</span></span>", "1990 1991"),
+        ("<span class=whole>$19</span><span class=price-fraction>99</span>", "$19.99"),
+        ("<kbd>Ctrl</kbd><kbd>C</kbd>", "Ctrl C"),
+        ("<sup>1</sup>Department of <sup>14</sup>C", "[1] Department of ^14C"),
+        ("aiOS<sup>TM</sup>", "aiOS(TM)"),
+    ],
+)
+def test_separate_things_that_touch_in_the_markup_get_a_gap(html, text):
+    page = made(f"<p>{html}</p>", formats=["text"], fields=["value=p"])
+    assert (page["text"], page["fields"]["value"]) == (text, text)
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("<span class=c1>20</span><span class='c2 c7'>25</span>", "2025"),
+        ("<span class=TextRun>20</span><span class='TextRun Bold'>25</span>", "2025"),
+        ("<span style=color:red>20</span><span>25</span>", "2025"),
+        ("<span class=dropcap>T</span><span class=caps>HE END</span>", "THE END"),
+        ("<span class=flex><span>2</span><span>0</span></span>", "20"),
+        ("<span class=flex><span>79</span><span>.</span><span>00</span></span>", "79.00"),
+        ("<span class=match>Java</span>Script is here", "JavaScript is here"),
+        ("<span class=match>crawl</span><span class=rest>ing a site</span>", "crawling a site"),
+        (
+            "<span class=module>collections.</span><span class=name>OrderedDict</span>",
+            "collections.OrderedDict",
+        ),
+        ("<span>Mc</span><span>Donald had a farm</span>", "McDonald had a farm"),
+        ("<span class=number>10</span><span class=unit>k</span>", "10k"),
+        ("<code><span class=a>get</span><span class=b>Item</span></code>", "getItem"),
+        ("<span class=a>東京</span><span class=b>都庁</span>", "東京都庁"),
+    ],
+)
+def test_a_word_or_number_in_several_elements_stays_whole(html, text):
+    assert made(f"<p>{html}</p>")["text"] == text
+
+
+@pytest.mark.parametrize(
+    ("html", "markdown"),
+    [
+        ("<i class=material-icons>arrow_back</i>Back", "Back"),
+        ("By<img alt='a portrait'>Ann", "By a portrait Ann"),
+        ("<a href=/ title=Home></a>Shop", '[Home](https://site.test/ "Home") Shop'),
+        ("<code>Manager.</code><span><code>raw</code></span><tt>()</tt>", "`Manager.raw()`"),
+        ("<div role=heading aria-level=3>Tides</div><p role=heading>Moon", "### Tides\n\n## Moon"),
+        ("<div role=heading><h4>Tides</h4></div>", "#### Tides"),
+        ("<div class=headertitle><div class=title>Tides<div>Sea</div></div></div>", "# Tides\n\nSea"),
+        (
+            "<table class=mlabels><tr><td><table class=memname><tr><td>int f<td>()</table><td>inline</table>",
+            "int f () inline",
+        ),
+        (
+            "<table><tr><th>In:<th>Out:<tr><td>a<td><pre>b</pre></table>",
+            "- In: a\n\n  Out:\n\n  ```\n  b\n  ```",
+        ),
+    ],
+)
+def test_markdown_reads_as_the_page_does(html, markdown):
+    assert made(html)["markdown"] == markdown
