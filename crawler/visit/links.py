@@ -76,14 +76,17 @@ class LinkQueuer:
         if self._may_judge_scope(visit):
             await self.known.load_scope(visit.lease)
 
-    def queue_page_links(self, visit: Visit, document: Document, *, nofollow: bool) -> None:
-        """Offer the page's links, less those that the frontier has already had from this worker."""
+    def queue_page_links(self, visit: Visit, document: Document, *, nofollow: bool) -> list[str]:
+        """Offer the page's links, less those that the frontier has already had from this worker.
+
+        Returns the links that its markup marks as actions, unless all its links were known without that.
+        """
         depth = visit.lease.depth + 1
         if depth == 1 and visit.lease.target and self.options.only_under_seed:
             self.widen_scope(visit)  # before the links into its subfolders are judged
         unknown = self._unknown_links(visit, document, NOT_FOLLOWED if nofollow else depth)
         if not unknown:
-            return
+            return []
         self._try_filters(visit, (url for _, _, url in unknown))
         own_key = self.rules.scope_key(document.url)
         scope_keys = self.known.scope_keys(visit.lease) if self._may_judge_scope(visit) else None
@@ -112,6 +115,7 @@ class LinkQueuer:
         for rule, urls in skipped.items():
             self._count_as_skipped(visit, rule, urls)
         _offer(visit, links)
+        return sorted(hints.acting)
 
     def _unknown_links(self, visit: Visit, document: Document, depth: int) -> list[tuple[int, str, str]]:
         """The position, spelling and request URL of each link that was not yet offered at this depth."""

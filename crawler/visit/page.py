@@ -193,7 +193,7 @@ class PageVisitor(Visitor):
         *,
         nofollow: bool,
     ) -> dict[str, Any]:
-        """Returns the record's mark for a page whose links are not to be followed."""
+        """Returns the record's marks for links that are not to be followed, which a recrawl obeys."""
         if len(document.base) * len(document.anchors) > limits.RESOLVED_LINK_BYTES:
             raise Failure("too_large", "its links are too many and too long", status=visit.status)
         others = list(relations.neighbours)
@@ -201,10 +201,11 @@ class PageVisitor(Visitor):
             others += filter(None, [resolve(written.partition("#")[0], visit.url)])
         if others:
             document.outlinks = list(dict.fromkeys(document.outlinks + others))
-        self.links.queue_page_links(visit, document, nofollow=nofollow)
-        if not nofollow:
-            self.links.queue_pagination(visit, document, relations.neighbours)
-        return {"nofollow": True} if nofollow else {}
+        action_links = self.links.queue_page_links(visit, document, nofollow=nofollow)
+        if nofollow:
+            return {"nofollow": True}
+        self.links.queue_pagination(visit, document, relations.neighbours)
+        return {"action_links": action_links} if action_links else {}
 
     def _apply_filters(self, visit: Visit, document: Document) -> None:
         if not self.content_filters:

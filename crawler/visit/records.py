@@ -21,6 +21,7 @@ _MARKED = ("needs_browser", "extraction_error", "nothing_included")
 RESERVED_FIELDS = {
     *FORMATS_BY_KEY,
     *_MARKED,
+    "action_links",
     "actions",
     "content_hash",
     "content_key",
