@@ -3,8 +3,8 @@
     python -m tests.benchmarks.applications [NAME ...]     crawl each with no options, and compare
     python -m tests.benchmarks.applications --serve NAME   serve one until interrupted
 
-They need Debian's `dokuwiki mediawiki php-cli php-sqlite3 php-intl cgit fossil git`, and PyPI's `datasette`
-on the PATH. `serve(NAME)` puts a `Site` in front of one, so that its requests are counted for any crawler.
+`scripts/benchmark live` installs what they need, and these commands need its .venv-applications/bin on the
+PATH. `serve(NAME)` puts a `Site` in front of one, so that its requests are counted for any crawler.
 """
 
 import argparse
@@ -243,7 +243,35 @@ def fossil(site, folder):
         yield Application(site, site.url(), wanted, most_requests=2000)  # its own manual has 550 pages
 
 
-APPLICATIONS = {each.__name__: each for each in (dokuwiki, datasette, mediawiki, cgit, fossil)}
+@contextlib.contextmanager
+def trac(site, folder):
+    """Nine wiki pages, eight tickets and four milestones. It marks its own manual `noindex, nofollow`."""
+    project = folder / "shore"
+    _run("trac-admin", project, "initenv", "Shore", "sqlite:db/trac.db")
+    (folder / "pages").mkdir()
+    names = [f"About{topic.title()}" for topic in TOPICS]
+    for name, topic in zip(names, TOPICS, strict=True):
+        (folder / "pages" / name).write_text(_prose(topic))
+    _run("trac-admin", project, "wiki", "load", folder / "pages")
+    with contextlib.closing(sqlite3.connect(project / "db/trac.db")) as database, database:
+        database.executemany(
+            "INSERT INTO ticket (type, time, changetime, component, priority, owner, reporter, milestone,"
+            " status, summary, description)"
+            " VALUES ('task', 1, 1, 'component1', 'major', 'keeper', 'keeper', 'milestone1', 'new', ?, ?)",
+            [(f"Count the {topic}", _prose(topic)) for topic in TOPICS],
+        )
+        database.execute("UPDATE wiki SET author = 'keeper' WHERE name LIKE 'About%'")
+        database.execute(
+            "UPDATE wiki SET author = 'keeper', text = ? WHERE name = 'WikiStart'", [" ".join(names)]
+        )
+    wanted = {name: f"/wiki/{name}" for name in names} | {"WikiStart": "/(wiki(/WikiStart)?)?"}
+    wanted |= {f"ticket {n}": f"/ticket/{n}" for n in range(1, 9)}
+    wanted |= {f"milestone {n}": f"/milestone/milestone{n}" for n in range(1, 5)}
+    with _server(site, lambda port: ["tracd", "-s", "-b", "127.0.0.1", "-p", str(port), project]):
+        yield Application(site, site.url(), wanted, most_requests=500)
+
+
+APPLICATIONS = {each.__name__: each for each in (dokuwiki, datasette, mediawiki, cgit, fossil, trac)}
 
 
 @contextlib.contextmanager

@@ -1,40 +1,25 @@
 """Live applications that the rules for choosing pages were not tuned on.
 
-They need Debian's `gitweb libcgi-pm-perl`, and PyPI's `Trac` and `roundup` on the PATH.
+`scripts/benchmark live` installs what they need.
 """
 
 import contextlib
-import sqlite3
+import getpass
+import json
+import shutil
+import subprocess
+import time
 
-from tests.benchmarks.applications import TOPICS, Application, _cgi, _git_repository, _prose, _run, _server
-
-
-@contextlib.contextmanager
-def trac(site, folder):
-    """Nine wiki pages, eight tickets and four milestones. It marks its own manual `noindex, nofollow`."""
-    project = folder / "shore"
-    _run("trac-admin", project, "initenv", "Shore", "sqlite:db/trac.db")
-    (folder / "pages").mkdir()
-    names = [f"About{topic.title()}" for topic in TOPICS]
-    for name, topic in zip(names, TOPICS, strict=True):
-        (folder / "pages" / name).write_text(_prose(topic))
-    _run("trac-admin", project, "wiki", "load", folder / "pages")
-    with contextlib.closing(sqlite3.connect(project / "db/trac.db")) as database, database:
-        database.executemany(
-            "INSERT INTO ticket (type, time, changetime, component, priority, owner, reporter, milestone,"
-            " status, summary, description)"
-            " VALUES ('task', 1, 1, 'component1', 'major', 'keeper', 'keeper', 'milestone1', 'new', ?, ?)",
-            [(f"Count the {topic}", _prose(topic)) for topic in TOPICS],
-        )
-        database.execute("UPDATE wiki SET author = 'keeper' WHERE name LIKE 'About%'")
-        database.execute(
-            "UPDATE wiki SET author = 'keeper', text = ? WHERE name = 'WikiStart'", [" ".join(names)]
-        )
-    wanted = {name: f"/wiki/{name}" for name in names} | {"WikiStart": "/(wiki(/WikiStart)?)?"}
-    wanted |= {f"ticket {n}": f"/ticket/{n}" for n in range(1, 9)}
-    wanted |= {f"milestone {n}": f"/milestone/milestone{n}" for n in range(1, 5)}
-    with _server(site, lambda port: ["tracd", "-s", "-b", "127.0.0.1", "-p", str(port), project]):
-        yield Application(site, site.url(), wanted)
+from tests.benchmarks.applications import (
+    TOPICS,
+    Application,
+    _cgi,
+    _git_repository,
+    _php,
+    _prose,
+    _run,
+    _server,
+)
 
 
 @contextlib.contextmanager
@@ -65,4 +50,67 @@ def roundup(site, folder):
         yield Application(site, site.url("/shore/"), wanted)
 
 
-APPLICATIONS = {each.__name__: each for each in (trac, gitweb, roundup)}
+_WORDPRESS_SETTINGS = """<?php
+define('DB_NAME', 'shore'); define('DB_USER', 'root'); define('DB_PASSWORD', '');
+define('DB_HOST', 'localhost:{socket}'); define('WP_HOME', '{home}'); define('WP_SITEURL', '{home}');
+define('WP_HTTP_BLOCK_EXTERNAL', true); define('DISABLE_WP_CRON', true);
+define('WP_DEFAULT_THEME', 'twentytwentyone');
+$table_prefix = 'wp_';
+function wp_mail() {{ return true; }}
+require_once __DIR__ . '/wp-settings.php';
+"""
+_WORDPRESS_CONTENT = """
+define('WP_INSTALLING', true);
+require 'wp-load.php';
+require 'wp-admin/includes/upgrade.php';
+add_filter('pre_http_request', fn() => new WP_Error('offline'));
+wp_install('Shore', 'keeper', 'k@example.com', true, '', 'a long enough password');
+foreach (json_decode($argv[1]) as $n => [$title, $text, $topic]) {
+    $post = wp_insert_post([
+        'post_title' => $title, 'post_content' => $text, 'post_status' => 'publish', 'post_author' => 1,
+        'post_date' => sprintf('2020-%02d-%02d 12:00:00', $n % 6 + 1, $n + 1), 'tags_input' => [$topic],
+    ]);
+    foreach (['Seen there too.', 'Not this year.'] as $remark) {
+        wp_insert_comment(['comment_post_ID' => $post, 'comment_content' => $remark]);
+    }
+    echo "$post\\n";
+}
+"""
+
+
+@contextlib.contextmanager
+def _database(folder):
+    """A MariaDB server with an empty database. Gives the path of its socket."""
+    socket = folder / "socket"
+    settings = ["--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}"]
+    _run("mariadb-install-db", *settings, "--skip-test-db")
+    (folder / "data/shore").mkdir()
+    command = ["mariadbd", *settings, f"--socket={socket}", "--skip-networking", "--skip-grant-tables"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        try:
+            while process.poll() is None and not socket.exists():
+                time.sleep(0.05)
+            yield socket
+        finally:
+            process.terminate()
+
+
+@contextlib.contextmanager
+def wordpress(site, folder):
+    """A new blog with 24 more posts, each with a tag and two comments. Its URLs are all queries."""
+    root = folder / "blog"
+    shutil.copytree("/usr/share/wordpress", root, ignore_dangling_symlinks=True)
+    posts = [
+        (f"{topic.title()} in {season}", f"{_prose(topic)} Notes from {season}.", topic)
+        for topic in TOPICS
+        for season in ("spring", "summer", "autumn")
+    ]
+    with _database(folder) as socket:
+        (root / "wp-config.php").write_text(_WORDPRESS_SETTINGS.format(socket=socket, home=site.url("")))
+        numbers = _run("php", "-r", _WORDPRESS_CONTENT, json.dumps(posts), cwd=root).split()
+        wanted = {f"post {n}": rf"/\?p={n}" for n in ["1", *numbers]} | {"home": "/"}
+        with _server(site, _php(root)):
+            yield Application(site, site.url(), wanted)
+
+
+APPLICATIONS = {each.__name__: each for each in (gitweb, roundup, wordpress)}

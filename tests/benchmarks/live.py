@@ -1,9 +1,8 @@
 """Pages wanted, pages stored and requests made on live applications, beside Scrapy and wget.
 
-    python -m tests.benchmarks.live [NAME ...] [--crawlers tiptoe scrapy wget] [--peers-python PATH]
+    scripts/benchmark live [NAME ...] [--crawlers tiptoe scrapy wget] [--peers-python PATH]
 
-It prints the rows of the table in docs/choosing.md. applications.py and kept_aside.py say what must be
-installed; Django's admin needs `django` too.
+It prints the rows of the table in docs/choosing.md.
 Each crawler gets a new copy of the application, no delay, and a bounded run.
 """
 
@@ -19,19 +18,18 @@ import time
 from pathlib import Path
 
 from tests.benchmarks import applications, kept_aside, private_applications
-from tests.support.processes import lines
+from tests.support.processes import REPO, lines
 from tests.support.site import Site
 
-SECONDS = 180
 PUBLIC = applications.APPLICATIONS | kept_aside.APPLICATIONS
 _SPIDER = Path(__file__).parent / "peers/with_crawl_spider.py"
 _WGET_PAGE = re.compile(r"^--[\d :-]+--  (\S+)\n(?:(?!--).*\n)*?Length: .*\[text/html\]", re.MULTILINE)
 
 
-def bounded(command, application, folder):
+def bounded(command, application, folder, seconds):
     """Run a crawler until it ends or passes a bound. Returns what it printed, and whether it ended."""
     site, most_requests = application.site, max(application.most_requests, 5 * len(application.wanted) + 20)
-    until = time.monotonic() + SECONDS
+    until = time.monotonic() + seconds
     with (
         (folder / "printed").open("w") as printed,
         subprocess.Popen(command, stdout=printed, stderr=printed) as process,
@@ -52,14 +50,16 @@ def tiptoe(application, private, folder, arguments):
     command = [sys.executable, "-m", "crawler", "crawl", application.seed, "-o", folder / "out"]
     command += ["--min-delay-seconds=0", *(login_flags(private) if private else [])]
     command += ["--ignore-page-robots"] if application.is_nofollow else []
-    _, has_ended = bounded(command, application, folder)
+    _, has_ended = bounded(command, application, folder, arguments.seconds)
     return [page["final_url"] for page in lines(folder / "out/link_graph.jsonl")], has_ended
 
 
 def scrapy(application, private, folder, arguments):
-    job = {"seed": application.seed, "most_requests": 10 * application.most_requests, "seconds": 2 * SECONDS}
+    job = {"seed": application.seed, "most_requests": 10 * application.most_requests}
+    job |= {"seconds": 2 * arguments.seconds}
     job |= {"login_url": private and private.login_url, "login_fields": private and private.login_fields}
-    printed, has_ended = bounded([arguments.peers_python, _SPIDER, json.dumps(job)], application, folder)
+    command = [arguments.peers_python, _SPIDER, json.dumps(job)]
+    printed, has_ended = bounded(command, application, folder, arguments.seconds)
     return re.findall(r"^http\S+$", printed, re.MULTILINE), has_ended
 
 
@@ -75,7 +75,7 @@ def wget(application, private, folder, arguments):
         command += ["--load-cookies", jar]
         site.hits.clear()
     command += ["-e", "robots=off"] if application.is_nofollow else []
-    printed, has_ended = bounded(command, application, folder)
+    printed, has_ended = bounded(command, application, folder, arguments.seconds)
     return _WGET_PAGE.findall(printed), has_ended
 
 
@@ -112,9 +112,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("names", nargs="*", default=[*PUBLIC, *private_applications.APPLICATIONS])
     parser.add_argument("--crawlers", nargs="+", choices=crawlers, default=list(crawlers))
-    parser.add_argument("--peers-python", default=".venv-peers/bin/python", help="one that has Scrapy")
+    parser.add_argument("--peers-python", default=REPO / ".venv-peers/bin/python", help="one that has Scrapy")
+    parser.add_argument("--seconds", type=float, default=180, help="after which a crawler is cut off")
     parser.add_argument("--verbose", action="store_true", help="list the requests and the pages")
     arguments = parser.parse_args()
+    if unknown := set(arguments.names).difference(PUBLIC, private_applications.APPLICATIONS):
+        parser.error(f"no such application: {min(unknown)}")
     print("| Application | Wanted |", " | ".join(arguments.crawlers), "|")
     for name in arguments.names:
         cells = [cell(crawlers[each], name, arguments) for each in arguments.crawlers]

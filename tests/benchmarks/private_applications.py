@@ -7,13 +7,11 @@ that a crawl can be shown to have changed nothing.
 import contextlib
 import hashlib
 import sqlite3
-import subprocess
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from tests.benchmarks import applications
-from tests.benchmarks.applications import TOPICS, Application
+from tests.benchmarks.applications import TOPICS, Application, _run, _server
 
 PASSWORD = "low tide at six & 7"
 _DJANGO_CONTENT = """
@@ -37,8 +35,8 @@ class PrivateApplication:
 def django_admin(site, folder):
     """A new project's admin, with eight groups and nine users. Its pages are all `noindex, nofollow`."""
 
-    def python(*arguments):
-        subprocess.run([sys.executable, *arguments], cwd=folder, check=True, capture_output=True)
+    def manage(*arguments):
+        return ["django-admin", *arguments, "--settings=shore.settings", f"--pythonpath={folder}"]
 
     def query(*statements):
         with contextlib.closing(sqlite3.connect(folder / "db.sqlite3")) as database, database:
@@ -48,18 +46,14 @@ def django_admin(site, folder):
         tables = ("auth_group", "auth_user_groups", "django_admin_log")
         return query("SELECT username, password FROM auth_user", *(f"SELECT * FROM {t}" for t in tables))
 
-    python("-m", "django", "startproject", "shore", ".")
-    python("manage.py", "migrate")
-    python("manage.py", "shell", "-c", _DJANGO_CONTENT.format(password=PASSWORD, topics=TOPICS))
+    _run("django-admin", "startproject", "shore", folder)
+    _run(*manage("migrate"))
+    _run(*manage("shell", "-c", _DJANGO_CONTENT.format(password=PASSWORD, topics=TOPICS)))
     paths = ["", "auth/", "auth/group/", "auth/user/"]
     paths += [f"auth/group/{n}/change/" for n in range(1, 9)] + [
         f"auth/user/{n}/change/" for n in range(1, 10)
     ]
-    with applications._server(
-        site,
-        lambda port: [sys.executable, "manage.py", "runserver", "--noreload", f"127.0.0.1:{port}"],
-        cwd=folder,
-    ):
+    with _server(site, lambda port: manage("runserver", "--noreload", f"127.0.0.1:{port}")):
         yield PrivateApplication(
             Application(
                 site, site.url("/admin/"), {path: f"/admin/{path}" for path in paths}, is_nofollow=True
