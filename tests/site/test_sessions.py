@@ -221,16 +221,18 @@ def test_separate_workers_on_a_named_redis_share_one_login_and_renew_it(site, cl
     members = Members(site, pages=40, lasts=25)
     fields = ["--login-field=user=ann", "--login-field=password=env:SITE_PASSWORD"]
     login = [f"--login-url={site.url('/login')}", *fields, "--min-delay-seconds=0.02"]
-    cluster.run("enqueue", site.url("/0"), *login, env={"SITE_PASSWORD": PASSWORD})
+    enqueued = cluster.run("enqueue", site.url("/0"), *login, env={"SITE_PASSWORD": PASSWORD})
     cluster.run("pause", "default")
     cluster.start("worker")
     cluster.start("worker")
     wait_until(lambda: len(cluster.status()["workers"]) == 2)
     cluster.run("resume", "default")
-    cluster.run("sink", "-o", "out", "--until-done")
+    drained = cluster.run("sink", "-o", "out", "--until-done")
 
     pages = lines(cluster.folder / "out/default/pages.jsonl")
     assert sorted(page["title"] for page in pages) == sorted(members.paths)
     assert members.submissions == 2
-    shown = everything_in(cluster.folder / "out") + json.dumps(cluster.status("default")).encode()
+    printed = [enqueued.stdout, enqueued.stderr, drained.stdout, drained.stderr]
+    printed.append(json.dumps(cluster.status("default")))
+    shown = everything_in(cluster.folder) + "".join(printed).encode()  # the folder has the workers' logs too
     assert [secret for secret in ["xyzzy", *members.issued] if secret.encode() in shown] == []
