@@ -138,11 +138,12 @@ class ViewSigns(NamedTuple):
     lines: Sequence[TextLine]
     text: bytes
     heading: bytes
+    title: bytes
     items: bytes
     arrangement: bytes
     base_hash: bytes
     is_named: bool
-    is_narrow: bool
+    parameters: int
 
 
 class Look(NamedTuple):

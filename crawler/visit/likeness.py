@@ -27,8 +27,6 @@ _VIEW_PARAMETER = re.compile(
 _LINES_COMPARED = 100
 _LINES_OF_A_LISTING = 12
 _ECHO_LENGTH = 200
-_ENOUGH_PARAMETERS = 3
-"""A URL with so many is taken for a view even of a listing that has been seen before."""
 
 
 def content_key(url: str, digest: str) -> bytes:
@@ -40,10 +38,10 @@ def digest_of_bytes(body_hash: str) -> str:
     return "c" + body_hash
 
 
-def _without_echoes(lines: list[str], query: str, *, is_named: bool) -> list[str]:
+def _without_echoes(lines: list[str], query: str) -> list[str]:
     """Less the lines that only restate the query: "30 rows where kind = crab", but not "Item 30"."""
     for name, value in parse_qsl(query)[:10]:
-        if is_named or value.count(" ") > 1:
+        if _VIEW_PARAMETER.match(f"{name}=") or value.count(" ") > 1:
             name = ""
         elif len(name) < 3:
             continue
@@ -125,18 +123,20 @@ class Likeness:
         path = path_of(address)
         items = [url for url in map(document.outlink, own.hrefs) if url and path_of(url) != path]
         items = [url for url in items if "?" not in url] or [url for url in items if query not in url]
-        is_named = bool(_VIEW_PARAMETER.search(query))
-        lines = _without_echoes([document.title or "", *own.body.stripped_strings], query, is_named=is_named)
+        title = document.title or ""
+        lines = _without_echoes([title, *own.body.stripped_strings], query)
+        has_own_title = bool(title) and lines[:1] == [title]
         texts = sorted(set(lines), key=lambda text: (-len(text), text))
         pictures = [image.attr("src") or "" for image in own.body.select("img")[:_LINES_COMPARED]]
         heading = own.body.select_one("h1")
         return ViewSigns(
             lines=[TextLine(sketch(text), len(text)) for text in texts[:_LINES_COMPARED] + pictures],
             text=sketch(f"text {document.title} {own.body.text} {own.media}"),
-            heading=sketch("heading " + (heading.text if heading else document.title or "")),
+            heading=sketch("heading " + (heading.text if heading else title)),
+            title=sketch(f"title {title}") if has_own_title else b"",
             items=sketch(f"items {path} " + " ".join(items)),
             arrangement=sketch("\n".join([path, *lines])) if len(texts) >= _LINES_OF_A_LISTING else b"",
             base_hash=key(address, self._options.query),
-            is_named=is_named,
-            is_narrow=query.count("&") + 1 >= _ENOUGH_PARAMETERS,
+            is_named=bool(_VIEW_PARAMETER.search(query)),
+            parameters=query.count("&") + 1,
         )

@@ -1,16 +1,19 @@
 -- Setting aside the URLs of a shape that has no credit, sampling them, and bringing them back.
 --
 -- A URL that is set aside counts as skipped and not as discovered. It stays in `seen`, and waits in the
--- `fruitless` sorted set under its shape's number.
+-- `fruitless` sorted set. The whole part of its score is the number of the row that had no credit, which may speak
+-- for many shapes. The fraction stands for the URL's own shape, and says whether it is direct.
 
 local base = require('lib.base')
 local crawls = require('lib.crawls')
+local names = require('lib.shape_names')
 local order = require('lib.order')
 local queue = require('lib.queue')
 local shapes = require('lib.shapes')
 
 local call = redis.call
 local LEAST_GAP, GAP_SHARE = 4, 1 / 3 -- samples grow rarer as more is set aside
+local MOST_DIRECT_GAP = 10 -- so every 11th is a sample, which is in step with few sites' patterns
 local REVIVED_A_FRUIT, EXAMPLES, MOST_RANK = 20, 50, 511
 local MISSES = {
   { 'noindex', 'noindex' }, { 'duplicate', 'duplicate' }, { 'view', 'rearranged' }, { 'empty', 'empty' },
@@ -34,6 +37,11 @@ local function count(domain, shape, by)
   if shape.number <= EXAMPLES then call('HSET', crawl.keys.examples, 'fruitless ' .. number, account) end
 end
 
+local function score_of(row, shape_name, is_direct)
+  local hash = tonumber(string.sub(redis.sha1hex(shape_name), 1, 5), 16)
+  return string.format('%.17g', row.number + (2 * hash + (is_direct and 1 or 0)) / 2 ^ 21)
+end
+
 local function set_aside(domain, shape, rank, entry, state)
   local crawl = domain.crawl
   if shape.number == 0 then
@@ -42,32 +50,43 @@ local function set_aside(domain, shape, rank, entry, state)
   end
   queue.remove(domain, rank, entry)
   queue.write_state(crawl, entry, state) -- for its depth
-  call('ZADD', crawl.keys.fruitless, base.integer(shape.number), entry)
+  call('ZADD', crawl.keys.fruitless, score_of(shape, names.of_url(entry), shapes.is_direct(state)), entry)
   shape.passed = shape.passed + 1
   count(domain, shape, 1)
 end
 
--- Queue again the URLs that were set aside last, which are nearest to the sample that proved fruitful.
-local function revive(domain, shape)
-  local crawl, number = domain.crawl, base.integer(shape.number)
-  local urls = call('ZREVRANGEBYSCORE', crawl.keys.fruitless, number, number, 'LIMIT', '0', REVIVED_A_FRUIT)
+-- Queue again the last URLs in a range of scores, which are nearest to the sample that proved fruitful.
+-- Returns how many.
+local function revive_between(domain, row, low, high)
+  local crawl = domain.crawl
+  local urls = call('ZREVRANGEBYSCORE', crawl.keys.fruitless, high, low, 'LIMIT', '0', REVIVED_A_FRUIT)
   for _, url in ipairs(urls) do
     call('ZREM', crawl.keys.fruitless, url)
     local rank = math.min(queue.read_state(crawl, url, 1).depth, MOST_RANK)
     queue.push(domain, rank, url, false, order.place_of(url))
   end
-  count(domain, shape, -#urls)
+  if urls[1] then count(domain, row, -#urls) end
+  return #urls
+end
+
+local function revive(domain, row)
+  return revive_between(domain, row, base.integer(row.number), '(' .. base.integer(row.number + 1))
+end
+
+-- The same for the URLs of one shape only.
+local function revive_shape(domain, row, shape_name, only_direct)
+  return revive_between(domain, row, score_of(row, shape_name, only_direct), score_of(row, shape_name, true))
 end
 
 -- A seed is requested whatever its shape. Returns whether it had been set aside.
 local function revive_as_seed(domain, url)
   local crawl = domain.crawl
-  local number = (crawl.stats['skipped:fruitless'] or 0) > 0 and call('ZSCORE', crawl.keys.fruitless, url)
-  if not number then return false end
+  local score = (crawl.stats['skipped:fruitless'] or 0) > 0 and call('ZSCORE', crawl.keys.fruitless, url)
+  if not score then return false end
   call('ZREM', crawl.keys.fruitless, url)
   call('HDEL', crawl.keys.entries, url)
   queue.push(domain, 0, url)
-  local name = string.match(call('HGET', crawl.keys.shapes, '#' .. number), '\t(.-)\t')
+  local name = string.match(call('HGET', crawl.keys.shapes, '#' .. base.integer(math.floor(score))), '\t(.-)\t')
   count(domain, shapes.load(domain, name), -1)
   return true
 end
@@ -83,7 +102,8 @@ local function row_at_risk(domain, entry, state, misses)
   return shape
 end
 
-local function is_due_a_sample(shape)
+local function is_due_a_sample(shape, state)
+  if shapes.is_direct(state) and shape.passed >= MOST_DIRECT_GAP then return true end
   return shape.passed >= math.max(LEAST_GAP, shape.set_aside * GAP_SHARE)
 end
 
@@ -93,7 +113,7 @@ local function screen(domain, rank, entry, state, ahead)
   local shape = row_at_risk(domain, entry, state, ahead)
   if not shape then return nil end
   if ahead > 0 then return 'wait' end
-  if is_due_a_sample(shape) then return nil end
+  if is_due_a_sample(shape, state) then return nil end
   set_aside(domain, shape, rank, entry, state)
   return 'set_aside'
 end
@@ -102,10 +122,13 @@ end
 local function screen_leased(lease, sent)
   local state = queue.read_state(lease.crawl, lease.entry, lease.rank)
   local shape = row_at_risk(lease.domain, lease.entry, state, 0)
-  if not shape or is_due_a_sample(shape) then return false end
+  if not shape or is_due_a_sample(shape, state) then return false end
   require('lib.leases').requeue(lease, sent, {})
   set_aside(lease.domain, shape, lease.rank, lease.entry, state)
   return true
 end
 
-return { screen = screen, screen_leased = screen_leased, revive = revive, revive_as_seed = revive_as_seed }
+return {
+  screen = screen, screen_leased = screen_leased, revive = revive, revive_shape = revive_shape,
+  revive_as_seed = revive_as_seed,
+}

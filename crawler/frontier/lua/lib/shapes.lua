@@ -1,45 +1,21 @@
--- What a crawl has learned about each shape of URL. docs/crawling.md has the rules.
+-- What a crawl has learned about each shape of URL. docs/choosing.md has the rules.
 --
 -- A shape has credit. A miss costs some, and a fruitful page earns enough for many misses. Queries combine
 -- without end, so a shape that has not been fruitful also answers to wider rows: one for each of its
 -- parameters, and one for all the queries that were found on misses.
+--
+-- An entry is *direct* if a page worth having linked to it, rather than a miss. There are only so many of
+-- those, so they are given up less readily, and never in a *mixed* shape, whose pages lie among its misses.
 
+local names = require('lib.shape_names')
 local shape_row = require('rows.shape')
 
-local call, find, gsub, match, sub = redis.call, string.find, string.gsub, string.match, string.sub
+local call, find = redis.call, string.find
 
 local FIRST_CREDIT, MOST_CREDIT, FRUIT, DATE_FRUIT = 60, 600, 200, 72
 local QUERY_COST, PLAIN_COST = 12, 2 -- sites make up queries far more readily than paths
-local MOST_SHAPES_A_DOMAIN, MOST_PARAMETERS, NAME_LENGTH = 5000, 8, 300
-local COMMANDS = { ['do'] = true, action = true, view = true, mode = true, op = true, cmd = true, a = true }
-
--- The first two folders, and the kind of file. With a query, a name within those two segments counts too.
-local function path_pattern(address, has_query)
-  local origin, folders, rest = match(address, '^(%a+://[^/]*)(/[^/]*/[^/]*/)(.*)')
-  if not origin then origin, folders, rest = match(address, '^(%a+://[^/]*)(.*/)(.*)') end
-  if not has_query or find(folders, '^/.*/.*/') then
-    rest = (find(rest, '/', 1, true) and '**' or '*') .. (match(rest, '%.%a%w?%w?%w?%w?$') or '')
-    return origin .. gsub(folders, '%d+', '*') .. rest
-  end
-  return origin .. gsub(folders .. rest, '%d+', '*')
-end
-
--- The name of a URL's shape, and a list of the names of its parameters' rows.
-local function names_of(url)
-  local mark = find(url, '?', 1, true)
-  if not mark then return sub(path_pattern(url, false), 1, NAME_LENGTH) end
-  local origin, parts, parameters, is_listed = match(url, '^%a+://[^/]*'), {}, {}, {}
-  for name, value in string.gmatch(sub(url, mark + 1), '([^&;=]+)(=?[^&;]*)') do
-    name = value == '' and '*' or gsub(sub(name, 1, 40), '%d+', '*')
-    if not is_listed[name] and #parts < MOST_PARAMETERS then
-      is_listed[name] = true
-      parts[#parts + 1] = COMMANDS[name] and find(value, '^=[%a_-]+$') and name .. sub(value, 1, 20) or name
-      parameters[#parameters + 1] = origin .. '/**?' .. name .. '&...'
-    end
-  end
-  table.sort(parts)
-  return sub(path_pattern(sub(url, 1, mark - 1), true) .. '?' .. table.concat(parts, '&'), 1, NAME_LENGTH), parameters
-end
+local MOST_SHAPES_A_DOMAIN = 5000
+local MISSES_THANKED = 3 -- on the way to a page: a category, a shelf, the shelf's second page
 
 -- A domain that has too many shapes gets one row for all the rest.
 local function load(domain, name)
@@ -60,8 +36,18 @@ local function save(domain, shape)
   call('HSET', domain.crawl.keys.shapes, shape.name, shape_row.format(shape))
 end
 
+local function set(domain, shape, field, value)
+  if shape[field] == value then return end
+  shape[field] = value
+  save(domain, shape)
+end
+
 local function cost_of(url)
   return find(url, '?', 1, true) and QUERY_COST or PLAIN_COST
+end
+
+local function is_direct(state)
+  return not state or state.via == ''
 end
 
 -- `kind` is the row's counter for such misses.
@@ -72,26 +58,32 @@ local function debit(domain, name, kind, cost)
   save(domain, shape)
 end
 
+local function add_credit(domain, row, amount)
+  if row.credit < MOST_CREDIT then
+    row.credit, row.fruitful = math.min(row.credit + amount, MOST_CREDIT), true
+    save(domain, row)
+  end
+end
+
+-- Credit a row, and queue again some of what it has set aside.
 local function credit(domain, name, amount)
-  local shape = load(domain, name)
-  if shape.credit < MOST_CREDIT then
-    shape.credit, shape.fruitful = math.min(shape.credit + amount, MOST_CREDIT), true
-    save(domain, shape)
-  end
-  if shape.set_aside > 0 then require('lib.fruitless').revive(domain, shape) end
+  local row = load(domain, name)
+  add_credit(domain, row, amount)
+  if row.set_aside > 0 then require('lib.fruitless').revive(domain, row) end
 end
 
-local function echo_name(original_url)
-  return 'links on copies of ' .. sub(original_url, 1, NAME_LENGTH)
-end
-
--- The name of an entry's shape and, if it has a query, a list of its wider rows' names.
-local function rows_of(url, state)
-  local name, wider = names_of(url)
-  if wider and state and state.via ~= '' then
-    wider[#wider + 1] = 'queries linked from fruitless pages of ' .. match(url, '^%a+://[^/]*')
+-- Queue again some of a shape's own URLs, whichever row has set them aside. Returns whether there were any.
+local function revive_own(domain, name, only_direct)
+  if not domain.has_misses then return false end
+  local rows, revived = names.wider_than(name, not only_direct) or {}, 0
+  rows[#rows + 1] = name
+  for i = 1, #rows do
+    local row = load(domain, rows[i])
+    if row.set_aside > 0 then
+      revived = revived + require('lib.fruitless').revive_shape(domain, row, name, only_direct)
+    end
   end
-  return name, wider
+  return revived > 0
 end
 
 -- The entry's state, if any entry of its domain can have come by way of a miss.
@@ -103,15 +95,45 @@ local function is_learning(lease)
   return lease.rank >= 0 and lease.crawl.settings.learns_shapes == 1
 end
 
--- The lease gave a page worth having. That also speaks for the miss whose link led to it.
+-- Credit the shape of the miss whose link led to a page, and those of the misses that led to that one.
+local function thank(domain, name)
+  for _ = 1, MISSES_THANKED do
+    if name == '' then return end
+    local shape = load(domain, name)
+    add_credit(domain, shape, FRUIT)
+    revive_own(domain, name)
+    name = shape.via
+  end
+end
+
+local function note_page(domain, shape)
+  set(domain, shape, 'gave_page', true)
+  if shape.noindex + shape.not_html > 0 then set(domain, shape, 'is_mixed', true) end
+end
+
+-- The lease gave a page that may or may not be worth having. That earns no credit.
+local function note_doubt(lease)
+  if not is_learning(lease) then return end
+  local domain, name = lease.domain, names.of_url(lease.entry)
+  local shape = load(domain, name)
+  note_page(domain, shape)
+  if shape.is_mixed then revive_own(domain, name, true) end
+end
+
+-- The lease gave a page worth having.
 local function note_fruit(lease, is_date)
   if not is_learning(lease) then return end
-  local domain, state = lease.domain, lineage(lease)
-  local name, wider = rows_of(lease.entry, state)
-  credit(domain, name, is_date and DATE_FRUIT or FRUIT)
+  local domain, state, name = lease.domain, lineage(lease), names.of_url(lease.entry)
+  local shape, wider = load(domain, name), names.wider_than(name, not is_direct(state))
+  add_credit(domain, shape, is_date and DATE_FRUIT or FRUIT)
+  note_page(domain, shape)
+  local was_given_up = revive_own(domain, name)
+  if was_given_up then set(domain, shape, 'is_mixed', true) end
   for i = 1, wider and #wider or 0 do credit(domain, wider[i], FIRST_CREDIT) end
-  if state and state.via ~= '' then credit(domain, state.via, FRUIT) end
-  if state and state.via_copy_of ~= '' then credit(domain, echo_name(state.via_copy_of), FRUIT) end
+  if not state then return end
+  if wider then add_credit(domain, load(domain, names.family_of(name)), FRUIT) end
+  thank(domain, state.via)
+  if state.via_copy_of ~= '' then credit(domain, names.of_echoes(state.via_copy_of), FRUIT) end
 end
 
 -- Have the entries that the lease's links added remember where they came from.
@@ -127,37 +149,74 @@ local function mark_found(lease, name, original_url)
   end
 end
 
+-- Until its first miss, a domain notes no page with a plain URL. The latest is the likeliest to have its shape.
+local function recall_last_page(lease)
+  local counts = require('lib.coverage').find(lease.crawl, require('lib.origins').name_of(lease.entry))
+  if counts and counts.last_page ~= '' then
+    set(lease.domain, load(lease.domain, names.of_url(counts.last_page)), 'gave_page', true)
+  end
+end
+
+-- Charge a miss to the shape, and to the wider rows that speak for it.
+local function charge(domain, name, state, kind, original_url)
+  local shape, wider = load(domain, name), names.wider_than(name, not is_direct(state))
+  local cost = kind == 'empty' and PLAIN_COST or cost_of(name)
+  local is_left_out = kind == 'noindex' or kind == 'not_html'
+  if wider and is_left_out then
+    local is_first = shape.noindex + shape.not_html == 0
+    debit(domain, names.family_of(name), kind, is_first and QUERY_COST or PLAIN_COST)
+  end
+  if (is_left_out and shape.gave_page) or (original_url and names.of_url(original_url) == name) then
+    shape.is_mixed = true
+  end
+  if not is_direct(state) and state.via ~= name then shape.via = state.via end
+  debit(domain, name, kind, cost)
+  for i = 1, wider and #wider or 0 do debit(domain, wider[i], kind, cost) end
+  if shape.is_mixed then revive_own(domain, name, true) end
+end
+
 -- The lease gave nothing worth having. For a duplicate, `original_url` is the page that it repeats.
 local function note_miss(lease, kind, original_url)
   if not is_learning(lease) then return end
-  local domain, state = lease.domain, lineage(lease)
-  local name, wider = rows_of(lease.entry, state)
-  local cost = kind == 'empty' and PLAIN_COST or cost_of(lease.entry)
-  if state and state.via_copy_of == original_url then debit(domain, echo_name(original_url), kind, PLAIN_COST) end
-  -- Two versions of a manual share most of their pages, and that says nothing of the rest.
-  if wider or kind ~= 'duplicate' then debit(domain, name, kind, cost) end
-  for i = 1, wider and #wider or 0 do debit(domain, wider[i], kind, cost) end
+  local domain, state, name = lease.domain, lineage(lease), names.of_url(lease.entry)
+  if not domain.has_misses then recall_last_page(lease) end
   domain.has_misses, domain.changed = true, true
+  if state and state.via_copy_of == original_url then
+    debit(domain, names.of_echoes(original_url), kind, PLAIN_COST)
+  end
+  -- Two versions of a manual share most of their pages, and that says nothing of the rest.
+  if kind ~= 'duplicate' or find(name, '?', 1, true) then charge(domain, name, state, kind, original_url) end
   mark_found(lease, name, original_url)
+end
+
+-- Whether an entry with a query is to be tried although the rows that speak for it are spent. A new shape is
+-- owed one try. A lone parameter, as in `?id=7` or `?page=7`, is a path in all but form, so it is allowed about
+-- as many noindex pages as a path.
+local function is_owed_a_try(domain, shape, name, state)
+  local is_like_a_path = shape.noindex > 0 and not find(name, '%?.*[&=]')
+  local is_owed = is_direct(state) and (shape.is_new or is_like_a_path) or (is_like_a_path and state.via == name)
+  return is_owed and load(domain, names.family_of(name)).credit > 0
 end
 
 -- The row with least credit among those that speak for an entry, and how many misses it can still afford.
 -- Of several that are spent it is the widest, so that they share their samples.
 local function weakest(domain, url, state)
-  local name, wider = rows_of(url, state)
+  local name = names.of_url(url)
   local shape = load(domain, name)
+  if shape.is_mixed and is_direct(state) then return shape, math.huge end
   local found, affords = shape, shape.credit / cost_of(url)
   local function consider(other, cost)
     if other.credit / cost <= affords then found, affords = other, other.credit / cost end
   end
-  if state.via_copy_of ~= '' then consider(load(domain, echo_name(state.via_copy_of)), PLAIN_COST) end
-  if shape.fruitful or not wider then return found, affords end
-  for i = 1, #wider do consider(load(domain, wider[i]), QUERY_COST) end
-  local is_owed_a_try = shape.is_new and state.via == '' -- a page worth having links to it
-  return found, is_owed_a_try and math.max(affords, 1) or affords
+  if state.via_copy_of ~= '' then consider(load(domain, names.of_echoes(state.via_copy_of)), PLAIN_COST) end
+  local wider = names.wider_than(name, not is_direct(state))
+  if not wider then return found, affords end
+  for i = 1, shape.fruitful and 0 or #wider do consider(load(domain, wider[i]), QUERY_COST) end
+  if affords < 1 and is_owed_a_try(domain, shape, name, state) then return found, 1 end
+  return found, affords
 end
 
 return {
   load = load, save = save, debit = debit, credit = credit, note_fruit = note_fruit, note_miss = note_miss,
-  weakest = weakest, FRUIT = FRUIT, QUERY_COST = QUERY_COST,
+  note_doubt = note_doubt, weakest = weakest, is_direct = is_direct, FRUIT = FRUIT, QUERY_COST = QUERY_COST,
 }
