@@ -30,7 +30,9 @@ local function learn_from(lease, look)
   local worth = look and require('lib.looks').judge(lease, look) or 'fruit'
   if worth == 'view' or worth == 'empty' then
     shapes.note_miss(lease, worth)
-  elseif worth ~= 'unknown' then
+  elseif worth == 'unknown' then
+    shapes.note_doubt(lease)
+  else
     shapes.note_fruit(lease, worth == 'date')
   end
 end
