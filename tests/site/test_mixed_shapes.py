@@ -18,6 +18,7 @@ async def paths_stored(site, crawl):
     ("form", "on_sale"),
     [
         ("/product/{}", (100, 101, 163, 218)),
+        ("/product?id={}", (120, 162, 163, 218)),
         ("/product?id={}", (171, *range(200, 212))),
     ],
 )
