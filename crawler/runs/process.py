@@ -53,10 +53,12 @@ def start_workers_early(count: int | None) -> None:
     """Where that is safe, import what a worker needs and fork them. Call it before `run_process`."""
     if count and forks.can_fork():
         with lasting_objects():
+            from crawler.model.options import Options
             from crawler.runs import child
             from crawler.urls.parts import has_public_suffix
 
             has_public_suffix("example.com")  # loads the list
+            Options.model_rebuild()  # its validator, which each process would otherwise build
         forks.fork_workers(count, child.main)
 
 
