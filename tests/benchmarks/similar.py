@@ -18,6 +18,7 @@ from tests.support.processes import lines
 from tests.support.site import Reply, Site, status
 
 FORMS = ("/item/{}", "/?id={}")
+_QUICK = ("--min-delay-seconds=0", "--max-concurrent-per-domain=32", "--workers=1")
 _MENU = "".join(f"<li>A long line of an unmarked menu, number {number}" for number in range(12))
 
 
@@ -44,10 +45,11 @@ def main():
         with Site() as site, tempfile.TemporaryDirectory() as folder:
             site.fallback = catalogue(form, pages)
             command = [sys.executable, "-m", "crawler", "crawl", site.url(), "-o", folder]
-            subprocess.run([*command, "--min-delay-seconds=0"], check=True, capture_output=True)
+            subprocess.run([*command, *_QUICK], check=True, capture_output=True)
             stored = {path_and_query(page["url"]) for page in lines(Path(folder) / "link_graph.jsonl")}
             missing = {"/", *map(form.format, range(1, pages))} - stored
-            print(f"{form}: {len(stored):,} stored, {len(missing):,} missing, {len(site.hits):,} requests")
+            figures = f"{len(stored):,} stored, {len(missing):,} missing, {len(site.hits):,} requests"
+            print(f"{form}: {figures}", flush=True)
 
 
 if __name__ == "__main__":

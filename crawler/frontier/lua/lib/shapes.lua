@@ -199,14 +199,16 @@ local function is_owed_a_try(domain, shape, name, state)
 end
 
 -- The row with least credit among those that speak for an entry, and how many misses it can still afford.
--- Of several that are spent it is the widest, so that they share their samples.
+-- Of several that are spent it is the widest, so that they share their samples, but not one that pages
+-- keep crediting, which would bring the entry back each time.
 local function weakest(domain, url, state)
   local name = names.of_url(url)
   local shape = load(domain, name)
   if shape.is_mixed and is_direct(state) then return shape, math.huge end
   local found, affords = shape, shape.credit / cost_of(url)
   local function consider(other, cost)
-    if other.credit / cost <= affords then found, affords = other, other.credit / cost end
+    local its = other.credit / cost
+    if its < affords or (its == affords and not other.fruitful) then found, affords = other, its end
   end
   if state.via_copy_of ~= '' then consider(load(domain, names.of_echoes(state.via_copy_of)), PLAIN_COST) end
   local wider = names.wider_than(name, not is_direct(state))
