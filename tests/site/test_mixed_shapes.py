@@ -63,6 +63,27 @@ async def test_products_behind_noindex_categories(site, crawl, has_shelves):
     assert await paths_stored(site, crawl) == {"/", *(f"/product/{n}" for n in range(60))}
 
 
+async def test_few_products_on_sale_behind_noindex_categories(site, crawl):
+    products, on_sale = [f"/product?id={n}" for n in range(100, 260)], (101, 102, 187, 253)
+    site.routes = {path: Reply(NOINDEX) for path in products}
+    site.routes |= {f"/product?id={n}": article(f"product {n}") for n in on_sale}
+    for n in (2, 3):
+        site[f"/list?category={n}"] = Reply(NOINDEX + anchors(*products[n - 2 :: 2]))
+    site["/"] = html("/list?category=2", "/list?category=3")
+    assert await paths_stored(site, crawl) == {"/", *(f"/product?id={n}" for n in on_sale)}
+
+
+async def test_a_forums_links_to_single_posts_are_given_up(site, crawl):
+    threads = [f"/topic?t={n}" for n in range(10, 20)]
+    for n, path in enumerate(threads, 10):
+        posts = [f"/topic?post={n}{post}" for post in range(10, 30)]
+        site[path] = article(f"thread {n}", *posts, "/")
+        site.routes |= dict.fromkeys(posts, article(f"thread {n}", *posts, path))
+    site["/"] = html(*threads)
+    assert await paths_stored(site, crawl) >= {"/", *threads}
+    assert len(site.paths()) <= 5 * len(threads) + 20
+
+
 async def test_a_noindex_listing_whose_first_pages_lead_to_nothing_new(site, crawl):
     for n in range(16):
         site[f"/list?page={n}"] = Reply(NOINDEX + anchors(f"/post/{n}", f"/list?page={n + 1}"))

@@ -157,6 +157,15 @@ local function recall_last_page(lease)
   end
 end
 
+-- Whether an entry is requested whatever its shape's credit. A listing that has led to pages counts as a page
+-- worth having, unless it is mixed too: then nothing would limit either.
+local function is_exempt(domain, shape, state)
+  if not shape.is_mixed then return false end
+  if is_direct(state) then return true end
+  local listing = load(domain, state.via)
+  return listing.fruitful and not listing.is_mixed
+end
+
 -- Charge a miss to the shape, and to the wider rows that speak for it.
 local function charge(domain, name, state, kind, original_url)
   local shape, wider = load(domain, name), names.wider_than(name, not is_direct(state))
@@ -166,13 +175,12 @@ local function charge(domain, name, state, kind, original_url)
     local is_first = shape.noindex + shape.not_html == 0
     debit(domain, names.family_of(name), kind, is_first and QUERY_COST or PLAIN_COST)
   end
-  if (is_left_out and shape.gave_page) or (original_url and names.of_url(original_url) == name) then
-    shape.is_mixed = true
-  end
+  local repeats_own_shape = original_url and names.of_url(original_url) == name
+  if shape.gave_page and (is_left_out or repeats_own_shape) then shape.is_mixed = true end
   if not is_direct(state) and state.via ~= name then shape.via = state.via end
   debit(domain, name, kind, cost)
   for i = 1, wider and #wider or 0 do debit(domain, wider[i], kind, cost) end
-  if shape.is_mixed then revive_own(domain, name, true) end
+  if is_exempt(domain, shape, state) then revive_own(domain, name, is_direct(state)) end
 end
 
 -- The lease gave nothing worth having. For a duplicate, `original_url` is the page that it repeats.
@@ -204,7 +212,7 @@ end
 local function weakest(domain, url, state)
   local name = names.of_url(url)
   local shape = load(domain, name)
-  if shape.is_mixed and is_direct(state) then return shape, math.huge end
+  if is_exempt(domain, shape, state) then return shape, math.huge end
   local found, affords = shape, shape.credit / cost_of(url)
   local function consider(other, cost)
     local its = other.credit / cost
