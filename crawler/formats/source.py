@@ -41,12 +41,13 @@ class PageSource:
 
     @cached_property
     def main_content(self) -> Element:
-        """The part of `linked_body` that the page is there for."""
+        """The part that the page is there for, readable and with absolute links."""
         from crawler.content.main_content import main_content
 
-        if self.options.include_tags:  # whoever names the elements has said where the content is
+        # Whoever names the elements has said where the content is, and a PDF or the like is all content.
+        if self.options.include_tags or self.document.converted_from:
             return self.linked_body
-        return main_content(self.linked_body, self.document)
+        return main_content(self.document, self.options.exclude_tags)
 
     def verbatim(self, kind: str) -> str | None:
         """The file's own text, if it is "text" or "markdown" as `kind` asks, and no selector narrows it."""

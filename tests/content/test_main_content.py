@@ -1,9 +1,12 @@
 import numpy as np
 import pytest
 
-from crawler.content.classifier.model import LEAVES, Forest
+from crawler.content.classifier.features import PageFeatures
+from crawler.content.classifier.neighbourhoods import KINDS, Neighbourhoods
+from crawler.content.classifier.outline import Outline
 from crawler.content.classifier.words import words_of, words_of_names
 from crawler.content.document import Document
+from crawler.content.readable import readable
 from crawler.formats.render import render
 from crawler.model.options import Options
 from tests.benchmarks.content import POSTGRES, PYTHON, SITE, code_blocks, fit, manual
@@ -189,14 +192,21 @@ def test_words_are_coded_by_their_first_eight_bytes():
     assert words_of_names(["sideBar-left2"]).codes.tolist() == words_of([b"side bar left"]).codes.tolist()
 
 
-def test_a_forest_finds_the_leaf_that_walking_its_tree_would():
-    """The tree is: if a <= 1, the first leaf; else if b <= 5, the second; else the third."""
-    unused = [0] * (LEAVES - 3)
-    forest = Forest(
-        features=[[0, 1, *unused]],
-        thresholds=[[1, 5, *unused]],
-        left_leaves=[[0b01, 0b10, *unused]],
-        values=[[-np.log(3), 0, np.log(3), *unused]],
-    )
-    features = np.tile(np.array([[1, 0, 2, 2], [9, 0, 5, 6]], np.float32), 200)
-    assert forest.chances(features) == pytest.approx([0.25, 0.25, 0.5, 0.75] * 200)
+def test_a_numbered_list_keeps_its_numbers():
+    first, second = prose("step", 2)
+    steps = f"<ol><li class=share><a href=/share>Share this</a><li>{first}<li>{second}</ol>"
+    text = fit(SITE, f"{NAV}<article>{paragraphs('ice', 3)}{steps}</article>{FOOT}")
+    assert text.endswith(f"2. {first}\n3. {second}")
+
+
+def test_a_block_hears_the_mean_of_each_of_its_neighbourhoods():
+    document = Document("<h2>a</h2><div><p>b<p>c</div><h2>d</h2><div><p>e<p>f</div>", SITE)
+    page = PageFeatures(Outline(readable(document)), document)
+    told = np.array([1.0, 2, 4, 8, 15, 30]).repeat(len(KINDS))[:, None]
+    heard = dict(zip(KINDS, Neighbourhoods(page).means(told).reshape(6, -1).T.tolist(), strict=True))
+    assert heard["previous"] == [0, 1, 2, 4, 8, 15]
+    assert heard["next"] == [2, 4, 8, 15, 30, 0]
+    assert heard["parent"] == [10, 3, 3, 10, 22.5, 22.5]
+    assert heard["section"] == pytest.approx([7 / 3] * 3 + [53 / 3] * 3)
+    assert heard["page"] == [10] * 6
+    assert heard["same markup"] == [4.5, 12.75, 12.75, 4.5, 12.75, 12.75]

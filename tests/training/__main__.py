@@ -15,14 +15,14 @@ def main():
     parser.add_argument("--output", type=Path, default=MODEL_FILE)
     parser.add_argument("--cross-validate", action="store_true", help="print scores, and write no model")
     arguments = parser.parse_args()
-    samples = [*data.manuals(arguments.docs), *data.suites_in(arguments.suites)]
+    samples = [*data.manuals(arguments.docs), *data.wiki(), *data.suites_in(arguments.suites)]
     examples = [(sample.fold, example) for sample in samples if (example := example_of(sample))]
     if not arguments.cross_validate:
         arguments.output.write_bytes(fit.train([example for _, example in examples]))
         return
     results = []
     for fold in range(data.FOLDS + 1):
-        model = Model.unpack(fit.train([example for its, example in examples if its not in (0, fold)]))
+        model = Model.unpack(fit.train([example for its, example in examples if its != fold]))
         results += [scores.result_of(sample, model) for sample in samples if sample.fold == fold]
     scores.report(results)
 

@@ -5,6 +5,7 @@ import io
 import random
 import zlib
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import orjson
@@ -24,7 +25,7 @@ MANUALS = {
     "mkdocs/html": ("[role=main]", "nav"),
 }
 """Folders of Debian's /usr/share/doc, each with selectors for its content and for clutter within that."""
-_PAGES_OF_A_MANUAL = 24
+_PAGES_OF_A_MANUAL = 32
 _split_host = tldextract.TLDExtract(suffix_list_urls=())
 
 
@@ -75,7 +76,8 @@ def articles(suites):
 def manuals(docs):
     """A few pages of each manual, its front page among them."""
     for folder, selectors in MANUALS.items():
-        paths = [path for path in sorted((docs / folder).glob("**/*.html")) if path.stat().st_size < 200_000]
+        paths = sorted((docs / folder).glob("**/*.html"))
+        paths = [path for path in paths if 2500 < path.stat().st_size < 200_000]  # the smallest only redirect
         if not paths:
             raise FileNotFoundError(f"{docs / folder} has no manual")
         random.Random(0).shuffle(paths)
@@ -84,6 +86,13 @@ def manuals(docs):
         for path in paths[:_PAGES_OF_A_MANUAL]:
             url = f"https://{site}.org/{path.relative_to(docs / folder)}"
             yield Sample("manuals", "documentation", url, path.read_text("utf-8"), selectors)
+
+
+def wiki():
+    """Short articles as MediaWiki 1.39 serves them, without scripts. Its own lines outweigh their text."""
+    for path in sorted(Path(__file__).with_name("mediawiki").glob("*.html")):
+        url, selectors = f"https://mediawiki.org/wiki/{path.stem}", ("h1, .mw-parser-output", "nav")
+        yield Sample("wiki", "article", url, path.read_text("utf-8"), selectors)
 
 
 def suites_in(suites):

@@ -78,8 +78,9 @@ def by_passages(texts, wanted, unwanted):
 
 
 def by_membership(texts, is_content):
+    """These labels are exact, and a reader minds even a short line, so no block weighs next to nothing."""
     labels = np.array(is_content, float)
-    return labels, _weights(texts, labels)
+    return labels, np.maximum(_weights(texts, labels), min(0.05, 2 / len(texts)))
 
 
 def _weights(texts, labels):

@@ -8,12 +8,14 @@ from scipy import optimize, sparse, special
 from crawler.content.classifier.evidence import (
     GENRES,
     WordWeights,
-    heading_of,
+    known_clues,
     near_names,
     outermost_names,
     text_strengths,
 )
+from crawler.content.classifier.model import WEIGHT_STEPS
 from crawler.content.classifier.words import Lexicon
+from tests.training.examples import SAMPLED_WEIGHT
 
 LEAST_SITES, LEAST_SITES_OF_A_CLUE = 4, 10
 """A word gets a weight only if this many sites use it."""
@@ -26,7 +28,7 @@ def fit_words(examples, subsets):
     """Word weights for each subset of the examples, which is given as a truth value for each."""
     clues = _vocabulary(examples, lambda page: page.clues.codes, LEAST_SITES_OF_A_CLUE)
     names = _vocabulary(examples, lambda page: page.box_words.codes, LEAST_SITES)
-    text = _vocabulary(examples, lambda page: page.text_words.codes, 2 * LEAST_SITES)
+    text = _vocabulary(examples, lambda page: page.text_words.codes, LEAST_SITES + 2)
     clue_counts = sparse.vstack([_clues_of(each.page, clues) for each in examples], "csr")
     parts = {
         "names": (names, _names_around),
@@ -40,18 +42,20 @@ def fit_words(examples, subsets):
     }
     genres = np.array([GENRES.index(each.genre) for each in examples])
     owners = np.repeat(np.arange(len(examples)), [len(each.rows) for each in examples])
-    labels = np.concatenate([each.labels for each in examples])
-    weights = np.concatenate([each.weights for each in examples])
+    labels = np.concatenate([each.labels[each.rows] for each in examples])
+    weights = np.concatenate([each.weights[each.rows] for each in examples]).clip(SAMPLED_WEIGHT)
     fitted = []
     for subset in map(np.array, subsets):
         rows = subset[owners]
         known = genres[owners][rows], labels[rows], weights[rows]
-        lexicons = {
-            name: _lexicon(vocabulary, _fit_content(counts[name][rows], *known, PENALTIES[name]))
-            for name, (vocabulary, _) in parts.items()
-        }
-        lexicons["clues"] = _lexicon(clues, _fit_genres(clue_counts[subset], genres[subset]))
-        fitted.append(WordWeights(**lexicons))
+        of = {name: _fit_content(counts[name][rows], *known, PENALTIES[name]) for name in parts}
+        fitted.append(
+            WordWeights(
+                clues=_lexicon(clues, _fit_genres(clue_counts[subset], genres[subset])),
+                names=_lexicon(names, np.stack([of["names"], of["near_names"]], axis=1)),
+                text=_lexicon(text, np.stack([of["text"], of["headings"]], axis=1)),
+            )
+        )
     return fitted
 
 
@@ -65,9 +69,9 @@ def _vocabulary(examples, codes_of, least_sites):
 
 
 def _lexicon(vocabulary, weights):
-    """Weights are rounded to 64ths, so that the model's file is small."""
-    weights = (weights * 64).round().astype(np.float32) / 64
-    matters = abs(weights).max(axis=1) > 2 / 64
+    """Weights are rounded as the model's file has them, and words that hardly matter are left out."""
+    weights = (weights * WEIGHT_STEPS).round().astype(np.float32) / WEIGHT_STEPS
+    matters = abs(weights).reshape(len(weights), -1).max(axis=1) > 2 / WEIGHT_STEPS
     return Lexicon(vocabulary.codes[matters], weights[matters])
 
 
@@ -78,12 +82,16 @@ def _counts(found, count, vocabulary):
 
 
 def _clues_of(page, vocabulary):
-    return sparse.csr_array(page.clue_strengths[None]) @ _counts(vocabulary.find(page.clues), 3, vocabulary)
+    rows, strengths = known_clues(page, vocabulary)
+    return sparse.csr_array((strengths, rows, [0, len(rows)]), (1, len(vocabulary.codes)))
 
 
 def _names_around(page, rows, vocabulary):
     holds = (page.boxes.starts <= rows[:, None]) & (rows[:, None] < page.boxes.ends)
-    return sparse.csr_array(holds) @ _counts(outermost_names(page, vocabulary), page.boxes.count, vocabulary)
+    words, owners = vocabulary.find(page.box_words)
+    outermost = outermost_names(page, words, owners)
+    counts = _counts((words[outermost], owners[outermost]), page.boxes.count, vocabulary)
+    return sparse.csr_array(holds) @ counts
 
 
 def _names_near(page, rows, vocabulary):
@@ -96,7 +104,7 @@ def _text_in(page, rows, vocabulary):
 
 
 def _heading_over(page, rows, vocabulary):
-    return _text_in(page, heading_of(page)[rows], vocabulary)
+    return _text_in(page, page.heading_over[rows], vocabulary)
 
 
 def _minimum(loss, count, steps):

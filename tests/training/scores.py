@@ -14,7 +14,7 @@ from crawler.content.main_content import main_content
 from crawler.content.markdown import write
 from tests.benchmarks.content import article_f1, without_targets
 from tests.training.data import Sample
-from tests.training.examples import source_of
+from tests.training.examples import document_of
 from tests.training.labels import words_of
 
 logging.getLogger("trafilatura").disabled = True
@@ -28,10 +28,10 @@ class Result(NamedTuple):
 
 
 def result_of(sample, model):
-    if sample.suite == "manuals":
+    if sample.suite not in METRICS:
         return Result(sample, {})
-    source = source_of(sample)
-    markdown = write(main_content(source.linked_body, source.document, model))
+    document = document_of(sample)
+    markdown = write(main_content(document, model=model))
     # WCXB asks for rendered text. The others only strip link targets, so `alt` text counts there.
     ours = (
         turbohtml.parse(_MARKDOWN.render(markdown)).text

@@ -14,6 +14,7 @@ from crawler.content.classifier.features import PageFeatures
 _CUT = 0.5
 _CUT_IN_A_MANUAL = 0.04
 _CUT_NEAR_CONTENT = 0.12
+_CUT_OF_AN_ITEM = 0.05
 _FURNITURE = ("nav", "footer", "control", "dialog", "form")
 
 
@@ -37,11 +38,13 @@ def decide(page: PageFeatures, chances: Numbers, *, is_manual: bool, is_article:
         is_kept = _without_furniture(page, likely, in_body & (chances > _CUT_IN_A_MANUAL))
     else:
         is_kept = likely & ~_second_copies(page, likely)
+    if not is_article:
+        is_kept |= _short_items(page, is_kept) & (chances > _CUT_OF_AN_ITEM)
     is_kept |= (columns["pre"] > 0) & (in_body | is_manual)
     is_between = (shifted(is_kept, -1) > 0) & (shifted(is_kept, 1) > 0)
     is_kept |= is_between & (columns["table"] + columns["code"] > 0)
     is_kept = _with_headings(page, is_kept, in_body | (chances > _CUT_NEAR_CONTENT))
-    is_declared = bool(columns["page article"][0] and not is_technical)
+    is_declared = bool(page.traits["article"] and not is_technical)
     is_kept[page.headline] = _keeps_headline(page, is_kept, in_body, is_declared)
     is_plain_article = is_declared or (is_article and not is_technical)
     return BlockChoice(is_kept if is_kept.any() else likely, is_plain_article)
@@ -65,7 +68,7 @@ def _whole_manual(page: PageFeatures, chances: Numbers, likely: Numbers, in_body
 def _without_furniture(page: PageFeatures, likely: Numbers, possible: Numbers) -> Numbers:
     """The likely blocks except buttons, and the possible ones that the markup does not mark as furniture."""
     columns = page.columns
-    is_furniture = sum(columns[kind] for kind in _FURNITURE) > 0
+    is_furniture = sum(columns[kind] for kind in _FURNITURE) + columns["header"] * columns["links"] > 0
     is_button = (columns["control"] > columns["heading"]) & (page.sizes < 25)
     return np.asarray((likely | (possible & ~is_furniture)) & ~is_button)
 
@@ -84,6 +87,14 @@ def _keeps_headline(page: PageFeatures, is_kept: Numbers, in_body: Numbers, is_d
     return bool(is_kept[headline])
 
 
+def _short_items(page: PageFeatures, is_kept: Numbers) -> Numbers:
+    """The short blocks among list items or posts that are nearly all kept, such as a reply of one word."""
+    groups, columns = page.groups, page.columns
+    kept_share = np.bincount(groups, is_kept)[groups] / np.bincount(groups)[groups]
+    is_item = (columns["heading"] == 0) & (columns["since first copy"] == 0)
+    return np.asarray(is_item & (kept_share > 0.8) & (page.sizes < 40))
+
+
 def _second_copies(page: PageFeatures, is_kept: Numbers) -> Numbers:
     """The repeats among the kept blocks, if the page has much of its text twice, as for two screens."""
     kept = np.flatnonzero(is_kept)
@@ -97,7 +108,7 @@ def _pool_quotations(page: PageFeatures, chances: Numbers) -> Numbers:
     """The blocks of a quotation or an admonition share one chance, so it stays or goes whole."""
     boxes = page.boxes
     unit = boxes.highest(page.is_whole)[boxes.leaves]
-    return np.divide(boxes.total(chances * page.sizes), boxes.total(page.sizes))[unit]
+    return np.divide(boxes.total(chances * page.sizes), page.box_sizes)[unit]
 
 
 def _tables_of_contents(page: PageFeatures) -> Numbers:

@@ -17,18 +17,24 @@ class WordWeights(NamedTuple):
     clues: Lexicon
     """How strongly a word speaks for the page being of a genre."""
     names: Lexicon
-    """How strongly a word in a box's name speaks for the box being content."""
+    """How strongly a word in a box's name speaks for content: anywhere in the box, and just inside it."""
     text: Lexicon
-    """The same for a word in a block's text."""
-    near_names: Lexicon
-    """The same for a word in the name of the block's own box, or of one just above."""
-    headings: Lexicon
-    """The same for a word in the heading above a block."""
+    """How strongly a word speaks for content: in the block that has it, and under a heading that has it."""
+
+
+def known_clues(page: PageFeatures, clues: Lexicon) -> tuple[Numbers, Numbers]:
+    """The rows of the page's clues, each once, and how much each counts: less, the more its source has."""
+    rows, sources = clues.find(page.clues)
+    source_of = np.zeros(len(clues.codes), np.uint8)
+    source_of[rows] = sources + 1
+    rows = np.flatnonzero(source_of > 0)
+    sources = source_of[rows]
+    return rows, 1 / np.sqrt(np.bincount(sources) + 10, dtype=np.float32)[sources]
 
 
 def genre_chances(page: PageFeatures, clues: Lexicon) -> Numbers:
-    rows, owners = clues.find(page.clues)
-    odds = np.einsum("ij,i->j", clues.weights.take(rows, axis=0), page.clue_strengths[owners])
+    rows, strengths = known_clues(page, clues)
+    odds = np.einsum("wg,w->g", clues.weights.take(rows, axis=0), strengths)
     chances = np.exp(odds - np.max(odds))
     return np.asarray(chances / chances.sum())
 
@@ -38,21 +44,19 @@ def text_strengths(page: PageFeatures) -> Numbers:
     return np.asarray(2 / np.sqrt(page.word_counts + 2))
 
 
-def outermost_names(page: PageFeatures, names: Lexicon) -> tuple[Numbers, Numbers]:
-    """The known words of the boxes' names, as rows and boxes. A word counts once, at its outermost box.
+def outermost_names(page: PageFeatures, rows: Numbers, owners: Numbers) -> Numbers:
+    """Which of these words of the boxes' names count, as indexes. A word counts once, at its outermost box.
 
     A wrapper of the whole page says nothing about any one block, so it is left out.
     """
-    boxes, size = page.boxes, page.boxes.total(page.sizes)
-    rows, owners = names.find(page.box_words)
-    is_part = size[owners] < 0.95 * size[-1]
-    rows, owners = rows[is_part].astype(np.int64), owners[is_part]
+    boxes = page.boxes
+    in_parts = np.flatnonzero((page.box_sizes < 0.95 * page.box_sizes[-1])[owners])
+    rows, owners = rows[in_parts].astype(np.int64), owners[in_parts]
     # Each word gets a stretch of its own on one line, on which a box is inside another if it ends no later.
     offsets = rows * (len(page.sizes) + 1)
     order = ((offsets + boxes.starts[owners]) * boxes.count - owners).argsort()
     ends = (offsets + boxes.ends[owners])[order]
-    outermost = order[ends > shifted(np.maximum.accumulate(ends), -1)]
-    return rows[outermost], owners[outermost]
+    return np.asarray(in_parts[order[ends > shifted(np.maximum.accumulate(ends), -1)]])
 
 
 def near_names(page: PageFeatures, of_boxes: Any) -> Any:
@@ -63,47 +67,46 @@ def near_names(page: PageFeatures, of_boxes: Any) -> Any:
     )
 
 
-def heading_of(page: PageFeatures) -> Numbers:
-    """For each block, the heading that it comes under."""
-    return last_marked(page.columns["heading"])
-
-
 def word_columns(page: PageFeatures, weights: WordWeights, genres: Numbers) -> Columns:
     """What the words in and around each block say of it."""
-    boxes = page.boxes
-
-    def totals(lexicon: Lexicon, found: tuple[Numbers, Numbers], count: int) -> Numbers:
-        return np.bincount(found[1], lexicon.weigh(found[0], genres), count)
-
-    of_box = totals(weights.names, outermost_names(page, weights.names), boxes.count)
-    near = totals(weights.near_names, weights.near_names.find(page.box_words), boxes.count)
-    text, heading = (
-        totals(lexicon, lexicon.find(page.text_words), len(page.sizes)) * text_strengths(page)
-        for lexicon in (weights.text, weights.headings)
+    columns = _name_columns(page, weights.names, genres) | _text_columns(page, weights.text, genres)
+    columns["evidence"] = (
+        columns["names"] + columns["words"] + columns["heading words"] / 2 + columns["near names"] / 3
     )
+    prose = page.columns["prose"] + 1
+    prose /= prose.sum()
+    for name in "names", "words", "evidence":
+        columns[f"{name} above mean"] = columns[name] - (columns[name] * prose).sum()
+    return columns
+
+
+def _name_columns(page: PageFeatures, lexicon: Lexicon, genres: Numbers) -> Columns:
+    boxes = page.boxes
+    rows, owners = lexicon.find(page.box_words)
+    anywhere, just_inside = lexicon.weigh(rows, genres)
+    outermost = outermost_names(page, rows, owners)
+    of_box = np.bincount(owners[outermost], anywhere[outermost], boxes.count)
     names = boxes.sum_around(of_box)
-    columns = {
+    return {
         "names": names,
         "names below best": names - (names * (page.columns["prose"] > 40)).max(),
-        "names above mean": names - np.average(names, weights=page.columns["prose"] + 1),
         "own name": of_box[boxes.leaves],
         "worst name": boxes.inherit(of_box, np.minimum)[boxes.leaves],
         "best name": boxes.inherit(of_box, np.maximum)[boxes.leaves],
-        "words": text,
-        "words -1": shifted(text, -1),
-        "words +1": shifted(text, 1),
-        "heading words": heading[heading_of(page)],
-        "near names": near_names(page, near),
-        "words above mean": text - np.average(text, weights=page.columns["prose"] + 1),
+        "near names": near_names(page, np.bincount(owners, just_inside, boxes.count)),
+        **{f"{place} name": of_box[box] for place, box in page.around.items()},
     }
-    for genre, chance in zip(GENRES, genres, strict=True):
-        columns[f"genre {genre}"] = np.full(len(text), chance)
-    evidence = names + text + columns["heading words"] / 2 + columns["near names"] / 3
-    columns["evidence"] = evidence
-    columns["evidence above mean"] = evidence - np.average(evidence, weights=page.columns["prose"] + 1)
-    mean_text = boxes.total(text * np.sqrt(page.sizes)) / boxes.total(np.sqrt(page.sizes))
-    for place, box in page.around.items():
-        columns[f"{place} name"] = of_box[box]
-        columns[f"{place} words"] = mean_text[box]
-        columns[f"{place} first words"] = text[boxes.starts[box]]
-    return columns
+
+
+def _text_columns(page: PageFeatures, lexicon: Lexicon, genres: Numbers) -> Columns:
+    rows, owners = lexicon.find(page.text_words)
+    count, strengths = len(page.sizes), text_strengths(page)
+    text, as_heading = (np.bincount(owners, each, count) * strengths for each in lexicon.weigh(rows, genres))
+    is_later_heading = page.columns["heading"] * (page.columns["from headline"] > 0)
+    return {
+        "words": text,
+        "heading words": as_heading[page.heading_over],
+        "major heading words": as_heading[last_marked(page.columns["major heading"])],
+        "worst heading so far": np.minimum.accumulate(as_heading * is_later_heading),
+        **{f"{place} first words": text[page.boxes.starts[box]] for place, box in page.around.items()},
+    }

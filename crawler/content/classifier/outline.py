@@ -1,11 +1,13 @@
 """A page cut into blocks of text, and the boxes that hold them."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from turbohtml import Element, Node, Text
 
 from crawler.content.boilerplate import lineage
+from crawler.content.classifier.menus import holds_no_content
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _BLOCK_TAGS = frozenset({
@@ -14,11 +16,17 @@ _BLOCK_TAGS = frozenset({
     "menu", "nav", "ol", "p", "pre", "search", "section", "summary", "table", "ul",
 })  # fmt: skip
 _NEVER_CUT = frozenset({"pre", "table", "math", *HEADINGS})
-_CODE_TAGS = ("pre", "code", "tt", "kbd", "tex-math")
-_NOTED_TAGS = ("a", *_CODE_TAGS)
+_NOTED_TAGS = ("a", "pre", "code", "tt", "kbd", "tex-math")
 _CONTROLS = frozenset({"button", "label"})
 """Between blocks, each of these is a block. In a paragraph it is part of the sentence."""
-_LONGEST_NAME = 200
+_BOUNDARIES = _BLOCK_TAGS | _CONTROLS
+_MENU_TAGS = frozenset({"nav", "footer"})
+_MAYBE_WHOLE = _NEVER_CUT | _MENU_TAGS | {"ul"}
+INNER = "inner"
+"""Stands for a tag in the name of what is inside a block."""
+_ADDRESS = re.compile(r"(?:https?:)?(?://[^/]*)?[./]*([a-z]{0,12}(?=[/:?])|)")
+_LEAST_ITEMS, _SHORT_ITEM = 5, 40
+"""A list of this many items, of no more than this many characters on average, is one block."""
 
 
 class Block(NamedTuple):
@@ -30,6 +38,8 @@ class Block(NamedTuple):
     link_count: int
     is_link_within_page: bool
     code_count: int
+    item_count: int
+    """More than one only for a list that is one block."""
 
 
 class Picture(NamedTuple):
@@ -40,19 +50,36 @@ class Picture(NamedTuple):
     holder: Element
 
 
-class Label(NamedTuple):
-    """What the markup calls a box. `name` is the class, id, role and itemprop of one of its elements."""
-
-    box: int
-    tag: str
-    name: str
+Name = tuple[str, str | None, str | None, str | None, str | None]
+"""What the markup calls an element: its tag, role, itemprop or test id, id and class."""
 
 
-def _is_menu(nav: Element) -> bool:
-    """A menu is one block, which saves much time. But a <nav> that was never closed may hold the page."""
-    if nav.select_one("h1, main, article, pre"):
+def _inner_name(inner: Element | None, link: Element | None, length: int) -> Name:
+    """What is inside a block: its first element, and where its first link leads, such as /tag/ or /shop/."""
+    markup = classes = target = ""
+    if inner:
+        extent = "all" if len(inner.text) >= length else "part"
+        markup, classes = extent + inner.tag, inner.attr("class") or ""
+    if link:
+        address = _ADDRESS.match(link.attr("href") or "")
+        target = f"{link.attr('rel') or ''} to{address[1]}" if address else ""
+    return INNER, None, target, markup, classes
+
+
+def _is_one_block(element: Element) -> bool:
+    """Menus, footers and lists of short items are not cut up, which saves much time."""
+    tag = element.tag
+    if tag in _MENU_TAGS:
+        return holds_no_content(element)
+    if tag != "ul":
+        return True
+    if len(element) < _LEAST_ITEMS or (element.parent and element.parent.closest("ul")):
         return False
-    return all(len(paragraph.text) < 200 for paragraph in nav.iter_elements("p"))
+    items = len(element.select("li"))
+    if items < _LEAST_ITEMS or sum(map(len, element.stripped_strings)) > items * _SHORT_ITEM:
+        return False
+    # A table of contents is told by each of its entries.
+    return not element.select_one("a[href^='#']:not([href='#']), h1, h2, h3, pre, table")
 
 
 class Outline:
@@ -63,10 +90,13 @@ class Outline:
     after all that it holds, and the last box is the whole page and its own parent.
     """
 
-    def __init__(self, root: Element, url: str) -> None:
+    def __init__(self, root: Element) -> None:
+        self.root = root
         self.blocks: list[Block] = []
         self.pictures: list[Picture] = []
-        self.labels: list[Label] = []
+        self.names: list[Name] = []
+        self.named_boxes: list[int] = []
+        """For each of `names`, the box that has it. A box has the names of all its elements."""
         self.starts: list[int] = []
         self.ends: list[int] = []
         self.parents: list[int] = []
@@ -74,13 +104,12 @@ class Outline:
         self.box_of: dict[Element, int] = {}
         """For each element that has text and was cut into blocks."""
         self._orphans: list[int] = []
-        self._own_anchor = url.partition("#")[0] + "#"
         self._walk(root)
 
     def _walk(self, root: Element) -> None:
         """Inline markup, which is most of a page, is read by the parser's own code and not node by node."""
         holders = lineage(filter(None, (element.parent for element in root.iter_elements(_BLOCK_TAGS))))
-        stack: list[tuple[Element, Iterator[Node], int, bool]] = [(root, iter(root.children), 0, False)]
+        stack: list[tuple[Element, Iterator[Node], int, bool]] = [(root, iter(root), 0, False)]
         run: list[Node] = []
         while stack:
             holder, children, start, in_link = stack[-1]
@@ -90,17 +119,21 @@ class Outline:
                         run.append(child)
                     continue
                 tag, is_holder = child.tag, child in holders
-                if not (is_holder or tag in _BLOCK_TAGS or tag in _CONTROLS):
+                if not (is_holder or tag in _BOUNDARIES):
                     run.append(child)
                     continue
                 if run:
                     self._add_run(run, holder, in_link)
                     run = []
-                if is_holder and tag not in _NEVER_CUT and not (tag == "nav" and _is_menu(child)):
-                    stack.append((child, iter(child.children), len(self.blocks), in_link or tag == "a"))
+                if is_holder and not (tag in _MAYBE_WHOLE and _is_one_block(child)):
+                    stack.append((child, iter(child), len(self.blocks), in_link or tag == "a"))
                     break
-                if self._add_block([child], child.text, holder, in_link):
-                    self._label(child)
+                if is_holder and tag not in _NEVER_CUT:
+                    text, items = " ".join(child.stripped_strings), len(child.select("li")) or 1
+                else:
+                    text, items = child.text, 1
+                if self._add_block([child], text, holder, in_link, items):
+                    self._name(child)
             else:
                 if run:
                     self._add_run(run, holder, in_link)
@@ -112,9 +145,11 @@ class Outline:
         if self._add_block(run, "".join([node.text for node in run]), holder, in_link):
             first = run[0]
             if isinstance(first, Element) and len(run) <= 2:
-                self._label(first)
+                self._name(first)
 
-    def _add_block(self, nodes: list[Node], raw_text: str, holder: Element, in_link: bool) -> bool:
+    def _add_block(
+        self, nodes: list[Node], raw_text: str, holder: Element, in_link: bool, items: int = 1
+    ) -> bool:
         """Returns whether the nodes had any text."""
         text = " ".join(raw_text.split())
         if not text:
@@ -122,8 +157,10 @@ class Outline:
                 self.pictures.append(Picture(nodes, len(self.blocks), holder))
             return False
         linked = count = code = 0
-        is_within_page = False
+        first_link = None
         for node in nodes:
+            if isinstance(node, Text):
+                continue
             for element in node.iter_elements(_NOTED_TAGS, include_self=True):
                 if element.tag != "a":
                     code += 1
@@ -131,11 +168,16 @@ class Outline:
                 linked += len(" ".join(element.text.split()))
                 count += 1
                 if count == 1:
-                    is_within_page = (element.attr("href") or "").startswith(self._own_anchor)
+                    first_link = element
+        is_within_page = first_link is not None and (first_link.attr("href") or "").startswith("#")
         share = 1.0 if in_link else min(linked / len(text), 1.0)
         self.leaves.append(len(self.starts))
-        self.blocks.append(Block(nodes, text, share, count, is_within_page, code))
+        self.blocks.append(Block(nodes, text, share, count, is_within_page, code, items))
         self._add_box(len(self.blocks) - 1)
+        inner = nodes[0].select_one("*")
+        if inner or first_link:
+            self.names.append(_inner_name(inner, first_link, len(text)))
+            self.named_boxes.append(self.leaves[-1])
         return True
 
     def _add_box(self, start: int) -> None:
@@ -153,12 +195,11 @@ class Outline:
         if self.starts[-1] != start:
             self._add_box(start)
         self.box_of[holder] = len(self.starts) - 1
-        self._label(holder)
+        self._name(holder)
 
-    def _label(self, element: Element) -> None:
-        """Give the newest box this element's tag and name."""
+    def _name(self, element: Element) -> None:
+        """Give the newest box this element's name."""
         attr = element.attr
-        name = ""
-        if element.attrs:
-            name = f"{attr('role', '')} {attr('itemprop', '')} {attr('id', '')} {attr('class', '')}"
-        self.labels.append(Label(len(self.starts) - 1, element.tag, name[:_LONGEST_NAME]))
+        purpose = attr("itemprop") or attr("data-testid")
+        self.names.append((element.tag, attr("role"), purpose, attr("id"), attr("class")))
+        self.named_boxes.append(len(self.starts) - 1)

@@ -22,6 +22,7 @@ _ONLY_LETTERS = bytes(
     byte if byte < 128 and chr(byte).isalpha() else byte * (byte == 10) for byte in range(256)
 )
 _HUMP = re.compile(rb"[A-Z](?<=[a-z].)")
+_LEXICON_BITS = 19
 LONG_WORD = 256**4
 """The code of a word of five bytes or more is at least this."""
 
@@ -33,13 +34,17 @@ class Words(NamedTuple):
     owners: Numbers
     """For each word, which of the texts it is from."""
 
-    def with_pairs(self, first: int) -> "Words":
-        """These, and each two that follow one another among the `first` words of a text."""
+    def pairs(self, first: int | None = None) -> "Words":
+        """Each two words that follow one another in a text, or among its `first` words."""
         codes, owners = self
         is_pair = owners[1:] == owners[:-1]
-        is_pair[first:] &= owners[first:-1] != owners[: max(len(owners) - first - 1, 0)]
-        pairs = (codes[:-1][is_pair] * _MIXER + codes[1:][is_pair]) * _MIXER
-        return Words(np.concatenate([codes, pairs]), np.concatenate([owners, owners[1:][is_pair]]))
+        if first:
+            is_pair[first:] &= owners[first:-1] != owners[: max(len(owners) - first - 1, 0)]
+        return Words((codes[:-1][is_pair] * _MIXER + codes[1:][is_pair]) * _MIXER, owners[1:][is_pair])
+
+    def with_pairs(self, first: int) -> "Words":
+        """These, and their pairs among the `first` words of a text."""
+        return Words(*map(np.concatenate, zip(self, self.pairs(first), strict=True)))
 
     def spread(self, texts: Numbers, owners: Numbers) -> "Words":
         """The words of each of these `texts`, given to the owner at the same place in `owners`."""
@@ -69,26 +74,27 @@ def words_of_names(names: list[str]) -> Words:
     return words_of(_HUMP.sub(lambda capital: b" " + capital[0], joined).split(b"\n"))
 
 
+def hashed(codes: Numbers, bits: int) -> Numbers:
+    """A place for each code in a table of `2**bits`. Counting in such a table is quicker than sorting."""
+    return np.asarray((codes * _MIXER) >> np.uint64(64 - bits)).view(np.int64)
+
+
 class Lexicon:
-    """A row of weights for each known word."""
+    """Weights for each known word. The first axis of `weights` is the word, and the last the genre."""
 
     def __init__(self, codes: Numbers, weights: Numbers) -> None:
         self.codes = codes
         self.weights = weights
-        # A hash table of 2**20 places. Of the few words that share a place, only one is ever found.
-        self._rows = np.zeros(2**20, np.uint16)
-        self._rows[self._places(codes)] = np.arange(len(codes))
-
-    @staticmethod
-    def _places(codes: Numbers) -> Numbers:
-        return np.asarray((codes * _MIXER) >> np.uint64(44)).view(np.int64)
+        # A hash table. Of the few words that share a place, only one is ever found.
+        self._rows = np.zeros(2**_LEXICON_BITS, np.uint16)
+        self._rows[hashed(codes, _LEXICON_BITS)] = np.arange(len(codes))
 
     def find(self, words: Words) -> tuple[Numbers, Numbers]:
         """The rows of the known words, and their owners."""
-        rows = self._rows[self._places(words.codes)]
+        rows = self._rows.take(hashed(words.codes, _LEXICON_BITS))
         known = np.flatnonzero(self.codes.take(rows) == words.codes)
         return rows[known], words.owners[known]
 
-    def weigh(self, rows: Numbers, mixture: Numbers) -> Numbers:
-        """One weight for each of these rows, blended from its columns."""
-        return np.asarray(np.einsum("ij,j->i", self.weights.take(rows, axis=0), mixture))
+    def weigh(self, rows: Numbers, genres: Numbers) -> Numbers:
+        """For each use of the lexicon, a weight for each of these rows, blended from the genres' weights."""
+        return np.asarray(np.einsum("wug,g->uw", self.weights.take(rows, axis=0), genres))
