@@ -16,6 +16,7 @@ from crawler.model.reports import Report
 
 _SAFE_SECONDS = LEASE_SECONDS * 0.9
 _FULL_WAIT_MS = 1000
+_ACCEPTED = Receipt()
 
 
 def process_id() -> str:
@@ -106,8 +107,11 @@ class RedisFrontier:
             nothing = demand._replace(wanted=0)
             reply = await self._channel.run("exchange", even_if_full=True, demand=nothing, **fields)
             reply.wait_ms = _FULL_WAIT_MS
+        receipts = [_ACCEPTED] * len(reports)
+        for each in reply.receipts:
+            receipts[each.report - 1] = Receipt(each.lease_lost, each.duplicate_of, each.must_wait, each.awaited)
         return Claim(
-            [Receipt(**vars(each)) for each in reply.receipts],
+            receipts,
             [_lease(grant, valid_until) for grant in reply.grants],
             reply.wait_ms / 1000,
             reply.finished,

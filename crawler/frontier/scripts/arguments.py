@@ -104,8 +104,11 @@ def _write_report(report: Any, out: list[Argument]) -> None:
 
 
 def lua_reader(shape: Shape) -> str:
-    """A Lua module that is the table of these arguments. An absent field is false."""
-    return f"local argv, at, arguments = ARGV, 0, nil\n{_read_shape(shape, 'arguments', 0)}\nreturn arguments"
+    """A Lua module that is the table of these arguments, which follow the call's first.
+
+    An absent field is false. A report also has `apply`, the function that its module returns.
+    """
+    return f"local argv, at, arguments = ARGV, 1, nil\n{_read_shape(shape, 'arguments', 0)}\nreturn arguments"
 
 
 def _read_scalar(field: Field, place: str) -> str:
@@ -128,13 +131,13 @@ def _read_field(field: Field, target: str, depth: int) -> str:
         return _read_field(Field(field.path, "bytes", is_list=True), target, depth)
     if field.is_list:
         item = _read_field(field._replace(is_list=False), f"item{depth}", depth + 1)
-        loop = f"for i = 1, argv[at] + 0 do\nlocal item{depth}\n{item}\n{target}[i] = item{depth}\nend"
-        return f"at = at + 1\n{target} = {{}}\n{loop}"
+        loop = f"for i = 1, argv[at] + 0 do\nlocal item{depth}\n{item}\nlist[i] = item{depth}\nend"
+        return f"at = at + 1\ndo\nlocal list = {{}}\n{loop}\n{target} = list\nend"
     if field.type == "Report":
-        cases = [
-            f"if module == '{module}' then\n{_read_shape(shape, target, depth, 'module = module')}\n"
-            for module, shape in headers.reports().items()
-        ]
+        cases = []
+        for module, shape in headers.reports().items():
+            report = _read_shape(shape, target, depth, f"apply = require('{module}')")
+            cases.append(f"if module == '{module}' then\n{report}\n")
         return f"at = at + 1\nlocal module = argv[at]\n{'else'.join(cases)}end"
     if field.type in headers.SCALARS:
         return f"at = at + 1\n{target} = {_read_scalar(field, 'at')}"

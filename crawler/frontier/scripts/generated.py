@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterable
+from functools import cache
 
 from crawler.frontier import keys, rows
 from crawler.model import leases
@@ -36,12 +37,6 @@ _WORDS = """local function words(text)
   return list
 end"""
 
-_TAKE_ADDED = """local added = {}
-while type(row) == 'string' and string.sub(row, at or 1, at or 1) == '@' do
-  local name, value, rest = match(row, '^@([%w_]+)=(%S*) ()', at)
-  added[name], at = value, rest
-end"""
-
 
 def table(fields: Iterable[tuple[str, object]]) -> str:
     return "{ " + ", ".join(f"{name} = {value}" for name, value in fields) + " }"
@@ -60,14 +55,27 @@ def _keys() -> str:
     return f"local keys = {table(fields)}{_CRAWL_KEYS}"
 
 
+def _take_added(row: rows.Row) -> str:
+    """Lua that gives each added field a local, and moves `at` past those that the row has."""
+    if not row.added:
+        return ""
+    blanks = [f"local _{field} = {kind.blank}" for field, kind in row.added.items()]
+    cases = [f"if name == '{field}' then _{field} = {kind.read.format('value')} " for field, kind in row.added.items()]
+    return f"""{" ".join(blanks)}
+while byte(row, at) == {ord("@")} do
+  local name, value, rest = match(row, '^@([%w_]+)=(%S*) ()', at)
+  {"else".join(cases)}end
+  at = rest or error('a stored row is malformed', 2)
+end"""
+
+
 def _parse(name: str, row: rows.Row) -> str:
     """`parse(row, at)` gives the fields, and the place where they end."""
     pattern = "^" + "".join(f" ?({kind.pattern})" for kind in row.fields.values()) + "()"
     values = [(field, kind.read.format(f"_{field}")) for field, kind in row.fields.items()]
-    for field, kind in row.added.items():
-        values.append((field, f"added.{field} and ({kind.read.format('added.' + field)}) or {kind.blank}"))
+    values += [(field, f"_{field}") for field in row.added]
     return f"""function(row, at)
-{_TAKE_ADDED if row.added else ""}
+{_take_added(row)}
 local {", ".join(f"_{field}" for field in row.fields)}, stop = match(row, '{pattern}', at)
 if not stop then error('a stored {name} row is malformed', 2) end
 return {table(values)}, stop
@@ -96,9 +104,11 @@ def row_module(name: str, row: rows.Row) -> str:
         "blank": f"function() return {blank} end",
     }
     helpers = _WORDS if rows.WORDS in row.fields.values() else ""
-    return f"local match, format = string.match, string.format\n{helpers}\nreturn {table(functions.items())}"
+    aliases = "local byte, match, format = string.byte, string.match, string.format"
+    return f"{aliases}\n{helpers}\nreturn {table(functions.items())}"
 
 
+@cache
 def modules() -> dict[str, str]:
     made = {
         "keys": _keys(),

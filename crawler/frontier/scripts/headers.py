@@ -80,7 +80,13 @@ def reports() -> dict[str, Shape]:
     return {module: common + sections(module).get("Arguments", ()) for module in modules}
 
 
-def flags(module: str) -> list[str]:
+def transitions() -> list[str]:
+    """The modules that Python can run."""
+    return [module for module in sources() if "." not in module]
+
+
+@cache
+def flags(module: str) -> tuple[str, ...]:
     """Redis's script flags. Without allow-oom, a full Redis refuses the script before it starts."""
     match = re.search(r"^-- Flags: (.*)$", sources()[module], re.MULTILINE)
-    return match[1].split() if match else []
+    return tuple(match[1].split()) if match else ()

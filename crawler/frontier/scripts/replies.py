@@ -1,6 +1,7 @@
 """A script's results on the wire: the Lua that writes them, beside the Python that reads them.
 
-They are one flat list, which costs Redis least. A list follows its length, and so does an optional shape.
+They are one flat list, which costs Redis least. A shape's single fields go first and then the others.
+A list follows its length, and so does an optional shape.
 """
 
 from collections.abc import Callable, Iterator
@@ -22,28 +23,53 @@ def _hash(flat: list[bytes]) -> dict[str, str]:
     return dict(zip(texts[::2], texts[1::2], strict=True))
 
 
-_SCALAR_READERS: dict[str, Reader] = {
-    "text": lambda values: None if (text := next(values)) is None else text.decode(errors="replace"),
-    "bytes": next,
-    "integer": next,
-    "flag": lambda values: bool(next(values)),
-    "json": lambda values: orjson.loads(text) if (text := next(values)) else None,
-    "hash": lambda values: _hash(next(values)),
+_DECODERS: dict[str, Callable[[Any], Any]] = {
+    "text": lambda text: text.decode("utf-8", "replace"),
+    "json": lambda text: orjson.loads(text) if text else None,
+    "hash": _hash,
 }
+
+
+def _is_single(field: Field) -> bool:
+    """Whether it is exactly one value in a reply, where an absent scalar is nil."""
+    return field.type in headers.SCALARS and not field.is_list
 
 
 @cache
 def reader(shape: Shape) -> Reader:
     """A function that takes these fields from a reply, and gives them as attributes."""
-    fields = [(field.name, _field_reader(field)) for field in shape]
-    return lambda values: SimpleNamespace(**{name: read(values) for name, read in fields})
+    single_names = [field.name for field in shape if _is_single(field)]
+    decoders = [(each.name, _DECODERS[each.type]) for each in shape if _is_single(each) and each.type in _DECODERS]
+    flag_names = [field.name for field in shape if _is_single(field) and field.type == "flag"]
+    others = [(field.name, _field_reader(field)) for field in shape if not _is_single(field)]
+
+    def read(values: Iterator[Any]) -> Any:
+        found = dict(zip(single_names, values, strict=False))
+        for name, decode in decoders:
+            if found[name] is not None:
+                found[name] = decode(found[name])
+        for name in flag_names:
+            found[name] = bool(found[name])
+        for name, read_field in others:
+            found[name] = read_field(values)
+        return SimpleNamespace(**found)
+
+    return read
+
+
+def _scalar_reader(kind: str) -> Reader:
+    if kind == "flag":
+        return lambda values: bool(next(values))
+    if kind in _DECODERS:
+        return lambda values: _DECODERS[kind](next(values))
+    return next
 
 
 def _field_reader(field: Field) -> Reader:
-    read = _SCALAR_READERS.get(field.type) or reader(headers.shape(field.type))
+    read = _scalar_reader(field.type) if field.type in headers.SCALARS else reader(headers.shape(field.type))
     if field.is_list:
         return lambda values: [read(values) for _ in range(next(values))]
-    if field.optional and field.type not in headers.SCALARS:
+    if field.optional:
         return lambda values: read(values) if next(values) else None
     return read
 
@@ -59,7 +85,8 @@ def _append(expression: str) -> str:
 
 
 def _write_shape(shape: Shape, source: str, depth: int) -> str:
-    return "\n".join(_write_field(field, f"{source}.{field.path}", depth) for field in shape)
+    fields = sorted(shape, key=lambda field: not _is_single(field))
+    return "\n".join(_write_field(field, f"{source}.{field.path}", depth) for field in fields)
 
 
 def _write_field(field: Field, source: str, depth: int) -> str:

@@ -23,7 +23,21 @@ local function hold(lease, sent)
   return { must_wait = true, awaited = turn.awaited(lease.domain) }
 end
 
--- Returns the receipts, and how many leases the reports have ended.
+-- The receipts that are worth sending, each with its report's place.
+local function exceptions(receipts)
+  local found = {}
+  for i, receipt in ipairs(receipts) do
+    if receipt ~= ACCEPTED then
+      found[#found + 1] = {
+        report = i, lease_lost = receipt.lease_lost, duplicate_of = receipt.duplicate_of,
+        must_wait = receipt.must_wait, awaited = receipt.awaited,
+      }
+    end
+  end
+  return found
+end
+
+-- Returns the receipts of the reports that were not simply accepted, and how many leases the reports have ended.
 return function(reports)
   local receipts, ended = {}, 0
   local waiting = {} -- by lease id, the indexes of its reports from the first that must wait
@@ -36,7 +50,7 @@ return function(reports)
     if waiting[id] then
       table.insert(waiting[id], i)
     elseif lease then
-      local ok, receipt = leases.attempt(lease, require(reports[i].module), reports[i])
+      local ok, receipt = leases.attempt(lease, reports[i].apply, reports[i])
       if ok and receipt == turn.WAIT then
         waiting[id], waiting_ids[lease.domain] = { i }, waiting_ids[lease.domain] or {}
         waiting_ids[lease.domain][lease.entry] = id
@@ -71,5 +85,5 @@ return function(reports)
     if lease then ok, receipt = leases.attempt(lease, hold, reports[indexes[1]].lease_sent) end
     for _, i in ipairs(indexes) do receipts[i] = ok and receipt or LOST end
   end
-  return receipts, ended
+  return exceptions(receipts), ended
 end
