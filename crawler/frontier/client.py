@@ -109,7 +109,9 @@ class RedisFrontier:
             reply.wait_ms = _FULL_WAIT_MS
         receipts = [_ACCEPTED] * len(reports)
         for each in reply.receipts:
-            receipts[each.report - 1] = Receipt(each.lease_lost, each.duplicate_of, each.must_wait, each.awaited)
+            receipts[each.report - 1] = Receipt(
+                each.lease_lost, each.duplicate_of, each.must_wait, each.awaited
+            )
         return Claim(
             receipts,
             [_lease(grant, valid_until) for grant in reply.grants],

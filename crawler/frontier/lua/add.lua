@@ -13,6 +13,7 @@
 --   previous: bytes           What a recrawl's previous folder knows of it.
 --   remember: flag
 
+local base = require('lib.base')
 local crawls = require('lib.crawls')
 local links = require('lib.links')
 local origins = require('lib.origins')
@@ -20,31 +21,52 @@ local transaction = require('lib.transaction')
 
 local call = redis.call
 
--- Returns whether it was new.
-local function add_seed(crawl, seed)
-  local link = seed.link
-  if seed.scope_key ~= '' then links.widen_scope(crawl, seed.scope_key) end
-  if seed.trusted_host ~= '' then call('SADD', crawl.keys.trusted, seed.trusted_host) end
-  if seed.credential_origin ~= '' then call('SADD', crawl.keys.credential_origins, seed.credential_origin) end
-  if seed.remember then call('SADD', crawl.keys.seeds, link.url_hash) end
-  local is_new = links.admit(crawl, link)
-  if seed.previous ~= '' and (is_new or call('ZSCORE', crawl.keys.frontier, link.url)) then
-    call('HSET', crawl.keys.previous, link.url, seed.previous)
+-- The seeds' different values of one field, less the empty one.
+local function values_of(seeds, field)
+  local values, is_listed = {}, { [''] = true }
+  for _, seed in ipairs(seeds) do
+    local value = seed[field]
+    if not is_listed[value] then values[#values + 1], is_listed[value] = value, true end
   end
-  return is_new
+  return values
+end
+
+-- Returns the URLs that were new.
+local function admit_seeds(crawl, seeds)
+  for _, scope_key in ipairs(values_of(seeds, 'scope_key')) do links.widen_scope(crawl, scope_key) end
+  base.call_with_all('SADD', crawl.keys.trusted, values_of(seeds, 'trusted_host'))
+  base.call_with_all('SADD', crawl.keys.credential_origins, values_of(seeds, 'credential_origin'))
+  local seed_links, remembered = {}, {}
+  for i, seed in ipairs(seeds) do
+    seed_links[i] = seed.link
+    if seed.remember then remembered[#remembered + 1] = seed.link.url_hash end
+  end
+  base.call_with_all('SADD', crawl.keys.seeds, remembered)
+  return links.admit(crawl, seed_links, {})
+end
+
+-- Keep what the previous folder knows of each seed that is waiting.
+local function keep_previous(crawl, seeds, new_urls)
+  local is_new, fields = {}, {}
+  for _, url in ipairs(new_urls) do is_new[url] = true end
+  for _, seed in ipairs(seeds) do
+    local url = seed.link.url
+    if seed.previous ~= '' and (is_new[url] or call('ZSCORE', crawl.keys.frontier, url)) then
+      fields[#fields + 1], fields[#fields + 2] = url, seed.previous
+    end
+  end
+  base.call_with_all('HSET', crawl.keys.previous, fields)
 end
 
 return function(args)
   return transaction.on_crawl(args.crawl, function(crawl)
-    local added, has_verdicts = 0, call('EXISTS', crawl.keys.origins) == 1
-    for _, seed in ipairs(args.seeds) do
-      if add_seed(crawl, seed) then
-        added = added + 1
-        if has_verdicts then origins.forget_verdict(crawl, origins.name_of(seed.link.url)) end -- a new try
-      end
+    local new_urls = admit_seeds(crawl, args.seeds)
+    keep_previous(crawl, args.seeds, new_urls)
+    if call('EXISTS', crawl.keys.origins) == 1 then
+      for _, url in ipairs(new_urls) do origins.forget_verdict(crawl, origins.name_of(url)) end -- a new try
     end
     crawls.expect_more_seeds(crawl)
-    if added > 0 then crawls.reopen_if_completed(crawl) end
-    return { added = added }
+    if new_urls[1] then crawls.reopen_if_completed(crawl) end
+    return { added = #new_urls }
   end)
 end

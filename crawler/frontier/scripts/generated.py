@@ -60,7 +60,10 @@ def _take_added(row: rows.Row) -> str:
     if not row.added:
         return ""
     blanks = [f"local _{field} = {kind.blank}" for field, kind in row.added.items()]
-    cases = [f"if name == '{field}' then _{field} = {kind.read.format('value')} " for field, kind in row.added.items()]
+    cases = [
+        f"if name == '{field}' then _{field} = {kind.read.format('value')} "
+        for field, kind in row.added.items()
+    ]
     return f"""{" ".join(blanks)}
 while byte(row, at) == {ord("@")} do
   local name, value, rest = match(row, '^@([%w_]+)=(%S*) ()', at)

@@ -39,7 +39,9 @@ def _is_single(field: Field) -> bool:
 def reader(shape: Shape) -> Reader:
     """A function that takes these fields from a reply, and gives them as attributes."""
     single_names = [field.name for field in shape if _is_single(field)]
-    decoders = [(each.name, _DECODERS[each.type]) for each in shape if _is_single(each) and each.type in _DECODERS]
+    decoders = [
+        (each.name, _DECODERS[each.type]) for each in shape if _is_single(each) and each.type in _DECODERS
+    ]
     flag_names = [field.name for field in shape if _is_single(field) and field.type == "flag"]
     others = [(field.name, _field_reader(field)) for field in shape if not _is_single(field)]
 

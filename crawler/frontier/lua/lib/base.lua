@@ -43,15 +43,29 @@ local function first_score(key)
 end
 
 -- Send a list of values or of pairs in as few commands as may be. `option` goes before them.
+-- Returns the sum of the replies.
 local function call_with_all(command, key, values, option)
+  local total = 0
   for first = 1, #values, BATCH_VALUES do
     local last = math.min(first + BATCH_VALUES - 1, #values)
     if option then
-      call(command, key, option, unpack(values, first, last))
+      total = total + call(command, key, option, unpack(values, first, last))
     else
-      call(command, key, unpack(values, first, last))
+      total = total + call(command, key, unpack(values, first, last))
     end
   end
+  return total
+end
+
+-- The same for a command that gives a reply for each value. Returns those, as one list.
+local function look_up_all(command, key, values)
+  if not values[1] then return {} end
+  local replies = call(command, key, unpack(values, 1, math.min(BATCH_VALUES, #values)))
+  for first = BATCH_VALUES + 1, #values, BATCH_VALUES do
+    local more = call(command, key, unpack(values, first, math.min(first + BATCH_VALUES - 1, #values)))
+    for i = 1, #more do replies[first + i - 1] = more[i] end
+  end
+  return replies
 end
 
 -- Tell idle workers to look for work. They also poll, so it does no harm if an ACL refuses this.
@@ -70,5 +84,6 @@ return {
   read_hash = read_hash,
   first_score = first_score,
   call_with_all = call_with_all,
+  look_up_all = look_up_all,
   wake_workers = wake_workers,
 }

@@ -28,7 +28,6 @@ local function load(name)
     domains = {}, -- see domains.lua
     origins = {}, -- see origins.lua
     coverage = {}, -- see coverage.lua
-    unqueued = {}, -- hashes that are marked as seen and not yet queued, which a failure must unmark
     wakes = {}, -- see schedule.lua
   }
   return loaded[name]

@@ -46,9 +46,6 @@ end
 local function store(name, cause)
   local crawl_keys = keys.of(name)
   if call('EXISTS', crawl_keys.settings, crawl_keys.stats) == 0 then return end
-  for url_hash in pairs(crawls.loaded[name] and crawls.loaded[name].unqueued or {}) do
-    call('SREM', crawl_keys.seen, url_hash)
-  end
   clear_unless_hash(crawl_keys.stats)
   local stats = base.read_hash(crawl_keys.stats)
   local crawl = { keys = crawl_keys, stats = stats, changed = {} }

@@ -124,10 +124,9 @@ local function finish(lease, sent, stat)
   close(lease, sent)
   order.leave(lease.domain, lease.entry)
   if stat then crawls.count(crawl, stat, 1) end
-  local row = call('HGET', crawl.keys.entries, lease.entry)
-  if row then
-    local target = require('rows.entry').parse(row).target
-    if target ~= '' then url = target end
+  local state = queue.stored_state(crawl, lease.entry)
+  if state then
+    if state.target ~= '' then url = state.target end
     call('HDEL', crawl.keys.entries, lease.entry)
   end
   if stat == 'pages' then coverage.note_page(crawl, origins.name_of(url), url) end

@@ -10,52 +10,62 @@
 --   rule: text       The rule that keeps it out, or empty.
 --   suspicion: integer  1 if it is to go after the others of its rank.
 
+local base = require('lib.base')
 local constants = require('constants')
 local crawls = require('lib.crawls')
 local domains = require('lib.domains')
 local order = require('lib.order')
 local queue = require('lib.queue')
 
-local call = redis.call
+local call, sub = redis.call, string.sub
 
 -- With a limit of N pages a domain, 3N + 20 URLs are kept for it: some will turn out to be broken.
 local SPARE_FACTOR, SPARE_URLS = 3, 20
 
--- Skipped links are known by the first half of their hash.
+local SKIP_FIELD_BYTES = 8 -- skipped links are known by the first half of their hash
+
 local function skip_field(url_hash)
-  return string.sub(url_hash, 1, 8)
+  return sub(url_hash, 1, SKIP_FIELD_BYTES)
 end
 
--- Count up to 1,000 links as skipped, each once. Returns how many are new.
+-- Count links as skipped, each once. Returns how many are new.
 local function skip(crawl, url_hashes, rule)
-  local fields, pairs_to_set = {}, {}
-  for i, is_seen in ipairs(call('SMISMEMBER', crawl.keys.seen, unpack(url_hashes))) do
-    if is_seen == 0 then fields[#fields + 1] = skip_field(url_hashes[i]) end
+  local are_seen, fields, unseen = base.look_up_all('SMISMEMBER', crawl.keys.seen, url_hashes), {}, 0
+  for i = 1, #url_hashes do
+    if are_seen[i] == 0 then
+      unseen = unseen + 1
+      fields[unseen] = sub(url_hashes[i], 1, SKIP_FIELD_BYTES)
+    end
   end
-  if not fields[1] then return 0 end
-  local rules, size = call('HMGET', crawl.keys.skipped, unpack(fields)), 0
-  for i = 1, #fields do
+  local rules, pairs_to_set, size = base.look_up_all('HMGET', crawl.keys.skipped, fields), {}, 0
+  for i = 1, unseen do
     if not rules[i] then pairs_to_set[size + 1], pairs_to_set[size + 2], size = fields[i], rule, size + 2 end
   end
   if size == 0 then return 0 end
-  local count = call('HSET', crawl.keys.skipped, unpack(pairs_to_set))
+  local count = base.call_with_all('HSET', crawl.keys.skipped, pairs_to_set)
   crawls.count(crawl, 'skipped:' .. rule, count)
   crawls.count(crawl, 'skipped', count)
   return count
 end
 
-local function unskip(crawl, url_hash)
-  local rule = crawl.stats.skipped > 0 and call('HGET', crawl.keys.skipped, skip_field(url_hash))
-  if not rule then return end
-  call('HDEL', crawl.keys.skipped, skip_field(url_hash))
-  crawls.count(crawl, 'skipped:' .. rule, -1)
-  crawls.count(crawl, 'skipped', -1)
+-- Stop counting these links as skipped, where they were.
+local function unskip(crawl, url_hashes)
+  if crawl.stats.skipped <= 0 then return end
+  local fields = {}
+  for i = 1, #url_hashes do fields[i] = skip_field(url_hashes[i]) end
+  local rules = base.look_up_all('HMGET', crawl.keys.skipped, fields)
+  for i = 1, #fields do
+    if rules[i] and call('HDEL', crawl.keys.skipped, fields[i]) == 1 then
+      crawls.count(crawl, 'skipped:' .. rules[i], -1)
+      crawls.count(crawl, 'skipped', -1)
+    end
+  end
 end
 
 -- Returns whether the hash is new.
 local function mark_seen(crawl, url_hash)
   if call('SADD', crawl.keys.seen, url_hash) == 0 then return false end
-  unskip(crawl, url_hash)
+  unskip(crawl, { url_hash })
   return true
 end
 
@@ -77,16 +87,18 @@ local function is_in_scope(crawl, scope_key)
   return enclosing ~= nil and is_in_scope(crawl, enclosing)
 end
 
-local function has_room(domain)
-  if not domain then return false end
+-- How many more URLs the domain may keep. `domain` is nil if the crawl has run out of domain numbers.
+local function room_of(domain)
+  if not domain then return 0 end
   local limit = domain.crawl.settings.max_domain_pages
-  return limit >= constants.UNLIMITED or domain.pages + domains.unfinished(domain) < limit * SPARE_FACTOR + SPARE_URLS
+  if limit >= constants.UNLIMITED then return math.huge end
+  return limit * SPARE_FACTOR + SPARE_URLS - domain.pages - domains.unfinished(domain)
 end
 
 -- Keep a link whose domain is full, compactly, in case the limit is raised.
 local function set_aside(crawl, link)
   if call('HGET', crawl.keys.skipped, skip_field(link.url_hash)) == 'domain_limit' then return end
-  unskip(crawl, link.url_hash)
+  unskip(crawl, { link.url_hash })
   if skip(crawl, { link.url_hash }, 'domain_limit') == 1 then
     call('RPUSH', crawl.keys.overflow, link.url_hash .. require('rows.overflow').format(link))
   end
@@ -102,42 +114,83 @@ local function shorten(crawl, link)
   end
 end
 
--- Queue a link that no rule excludes. Returns whether it is new and was queued.
-local function offer(crawl, link)
-  local domain = domains.load(crawl, link.domain)
-  if not has_room(domain) then
-    set_aside(crawl, link)
-  elseif call('SADD', crawl.keys.seen, link.url_hash) == 1 then
-    crawl.unqueued[link.url_hash] = true
-    queue.add(domain, link.rank, link.depth, link.url, link.suspicion == 1)
-    crawl.unqueued[link.url_hash] = nil
-    crawls.count(crawl, 'discovered', 1)
-    unskip(crawl, link.url_hash)
-    return true
-  elseif link.depth == 0 and require('lib.fruitless').revive_as_seed(domain, link.url) then
-    return true
-  elseif crawl.settings.breadth_first == 0 then
-    shorten(crawl, link)
+-- A link has been seen before. Returns whether that has put it back in the queue.
+local function meet_again(crawl, link)
+  if link.depth == 0 then
+    local domain = domains.load(crawl, link.domain)
+    if domain and require('lib.fruitless').revive_as_seed(domain, link.url) then return true end
   end
+  if crawl.settings.breadth_first == 0 then shorten(crawl, link) end
   return false
 end
 
--- Queue a link, or count it as skipped. Returns whether it is a new page that was queued.
-local function admit(crawl, link)
-  local rule = link.rule
-  if link.scope_key ~= '' and not is_in_scope(crawl, link.scope_key) then rule = 'scope' end
-  if link.rank == constants.SITEMAP_RANK then
-    local domain = rule == '' and domains.load(crawl, link.domain)
-    if domain and call('SISMEMBER', crawl.keys.sitemaps, link.url_hash) == 0 then
-      queue.add(domain, link.rank, link.depth, 'sitemap ' .. link.url)
-      call('SADD', crawl.keys.sitemaps, link.url_hash)
-    end
-  elseif rule ~= '' then
-    skip(crawl, { link.url_hash }, rule)
-  else
-    return offer(crawl, link)
+-- Queue new links that have one domain and one rank, and add their URLs to `queued`.
+local function queue_alike(crawl, alike, queued)
+  local domain = domains.load(crawl, alike[1].domain)
+  local room, kept, url_hashes = room_of(domain), {}, {}
+  for i = 1, #alike do
+    if i <= room then kept[i], url_hashes[i] = alike[i], alike[i].url_hash else set_aside(crawl, alike[i]) end
   end
-  return false
+  if not kept[1] then return end
+  crawls.count(crawl, 'discovered', queue.add_links(domain, kept[1].rank, kept))
+  base.call_with_all('SADD', crawl.keys.seen, url_hashes)
+  unskip(crawl, url_hashes)
+  for i = 1, #kept do queued[#queued + 1] = kept[i].url end
+end
+
+-- Queue the new ones of some links that no rule excludes, and add their URLs to `queued`, which it returns.
+local function offer(crawl, links, queued)
+  local url_hashes = {}
+  for i = 1, #links do url_hashes[i] = links[i].url_hash end
+  local are_seen = base.look_up_all('SMISMEMBER', crawl.keys.seen, url_hashes)
+  local groups, last_group_of, is_grouped, repeats = {}, {}, {}, {}
+  for i = 1, #links do
+    local link = links[i]
+    if are_seen[i] == 1 or is_grouped[link.url_hash] then
+      repeats[#repeats + 1] = link
+    else
+      local group = last_group_of[link.domain]
+      if not group or group[1].rank ~= link.rank then
+        group = {}
+        groups[#groups + 1], last_group_of[link.domain] = group, group
+      end
+      group[#group + 1], is_grouped[link.url_hash] = link, true
+    end
+  end
+  for i = 1, #groups do queue_alike(crawl, groups[i], queued) end
+  for i = 1, #repeats do
+    if meet_again(crawl, repeats[i]) then queued[#queued + 1] = repeats[i].url end
+  end
+  return queued
+end
+
+local function offer_sitemap(crawl, link)
+  local domain = domains.load(crawl, link.domain)
+  if domain and call('SISMEMBER', crawl.keys.sitemaps, link.url_hash) == 0 then
+    queue.add(domain, link.rank, link.depth, 'sitemap ' .. link.url)
+    call('SADD', crawl.keys.sitemaps, link.url_hash)
+  end
+end
+
+-- Queue each link, or count it as skipped. Adds the new pages' URLs to `queued`, which it returns.
+local function admit(crawl, links, queued)
+  local followed, skipped = {}, {}
+  for i = 1, #links do
+    local link = links[i]
+    local rule = link.rule
+    if link.scope_key ~= '' and not is_in_scope(crawl, link.scope_key) then rule = 'scope' end
+    if link.rank == constants.SITEMAP_RANK then
+      if rule == '' then offer_sitemap(crawl, link) end
+    elseif rule == '' then
+      followed[#followed + 1] = link
+    else
+      skipped[rule] = skipped[rule] or {}
+      table.insert(skipped[rule], link.url_hash)
+    end
+  end
+  offer(crawl, followed, queued)
+  for rule, url_hashes in pairs(skipped) do skip(crawl, url_hashes, rule) end
+  return queued
 end
 
 -- Admit a link at the lease's own rank, or move it up there if it waits further back. With `is_urgent`
@@ -145,7 +198,7 @@ end
 local function advance(lease, link, is_urgent)
   local crawl, url = lease.crawl, link.url
   link.rank = lease.rank
-  admit(crawl, link)
+  admit(crawl, { link }, {})
   local domain, rank = domains.load(crawl, link.domain), nil
   if domain and link.rule == '' then rank = order.locate(domain, url) end
   if not rank or rank < lease.rank then return false end

@@ -114,7 +114,7 @@ local function serve_entry(claim, domain)
   local state = queue.read_state(crawl, entry, rank)
   local url = state.target ~= '' and state.target or entry
   local origin_name = origins.name_of(url)
-  local origin = origins.load(crawl, origin_name)
+  local origin = origins.standing(crawl, origin_name)
   if rank == ORIGIN_RANK and origin.verdict and origin_name == origins.name_of(entry) and not sessions.is_login(entry) then
     queue.remove(domain, rank, entry) -- there is nothing left to ask
     call('HDEL', crawl.keys.entries, entry)
@@ -128,6 +128,9 @@ local function serve_entry(claim, domain)
     if decision == 'wait' then return serve_prefetch(claim, domain) end
     if decision == 'set_aside' then return true end
   end
+  local awaits_token = not (verdict or may_be_recorded or origin.asking) and paces.obstacle(domain, pace)
+  if awaits_token and must_wait(claim, domain, pace) then return false end -- spares loading the origin
+  origin = origins.load(crawl, origin_name)
   if not verdict and rank ~= ORIGIN_RANK then
     if origin.asking then return step_aside(domain) end
     if not origin.has_robots then

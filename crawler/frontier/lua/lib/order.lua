@@ -8,7 +8,7 @@
 local base = require('lib.base')
 local constants = require('constants')
 
-local call, find, format, gsub, sub, min = redis.call, string.find, string.format, string.gsub, string.sub, math.min
+local call, find, format, min = redis.call, string.find, string.format, math.min
 local READ_AHEAD = '16'
 local PLACES = 2 ^ 19 -- entries that are sent to the back of their rank go after these
 
@@ -16,45 +16,48 @@ local function applies(crawl, rank)
   return rank >= 0 and crawl.settings.plainest_first == 1 and crawl.settings.breadth_first == 1
 end
 
+-- How often a character comes between two places in a text.
+local function occurrences(text, character, first, last)
+  local count, at = 0, find(text, character, first, true)
+  while at and at <= last do count, at = count + 1, find(text, character, at + 1, true) end
+  return count
+end
+
 -- A URL's place in its rank, from 1 to under PLACES. Redis puts equal places in alphabetical order.
 local function place_of(url, is_suspicious)
-  local mark, parameters, address = find(url, '?', 1, true), 0, url
-  if mark then
-    address = sub(url, 1, mark)
-    parameters = 1 + select(2, gsub(sub(url, mark), '&', ''))
-  end
-  local _, slashes = gsub(address, '/', '')
+  local mark = find(url, '?', 1, true)
+  local parameters = mark and 1 + occurrences(url, '&', mark, #url) or 0
+  local slashes = occurrences(url, '/', 1, mark or #url)
   return (is_suspicious and 2 ^ 18 or 0) + min(parameters, 7) * 2 ^ 15 + min(slashes, 31) * 2 ^ 10 + min(#url, 1000)
 end
 
 -- Most scripts only take entries off the front and add others, so they read once and write once.
-local unsaved = {} -- by crawl: the entries that have `left`, and the scores and entries that have `joined`
+local unsaved = {} -- by crawl: the entries' new `scores`, false for those that have left, and their `domains`
 local fronts = {} -- by domain: the first `members` of one `rank`, and the index `at` of the next
 
 local function save(crawl)
-  local changes = unsaved[crawl]
+  local changes, left, joined = unsaved[crawl], {}, {}
   if not changes then return end
   unsaved[crawl] = nil
-  base.call_with_all('ZREM', crawl.keys.order, changes.left)
-  base.call_with_all('ZADD', crawl.keys.order, changes.joined)
+  for entry, score in pairs(changes.scores) do
+    if score then joined[#joined + 1], joined[#joined + 2] = score, entry else left[#left + 1] = entry end
+  end
+  base.call_with_all('ZREM', crawl.keys.order, left)
+  base.call_with_all('ZADD', crawl.keys.order, joined)
 end
 
-local function changes_of(crawl)
-  unsaved[crawl] = unsaved[crawl] or { left = {}, joined = {} }
-  return unsaved[crawl]
+local function change(domain, entry, score)
+  local changes = unsaved[domain.crawl] or { scores = {}, domains = {} }
+  unsaved[domain.crawl], changes.scores[entry], changes.domains[domain] = changes, score, true
 end
 
 local function join(domain, entry, score)
-  local joined = changes_of(domain.crawl).joined
-  joined[#joined + 1], joined[#joined + 2] = score, entry
+  change(domain, entry, score)
   fronts[domain] = nil
 end
 
 local function leave(domain, entry)
-  local crawl = domain.crawl
-  if unsaved[crawl] and unsaved[crawl].joined[1] then save(crawl) end
-  local left = changes_of(crawl).left
-  left[#left + 1] = entry
+  change(domain, entry, false)
   local front = fronts[domain]
   if front and front.members[front.at] == entry then front.at = front.at + 1 else fronts[domain] = nil end
 end
@@ -63,7 +66,8 @@ end
 local function first(domain, rank)
   local front = fronts[domain]
   if not front or front.rank ~= rank or not front.members[front.at] then
-    save(domain.crawl)
+    local changes = unsaved[domain.crawl]
+    if changes and changes.domains[domain] then save(domain.crawl) end
     local low = rank + domain.number / constants.MOST_DOMAINS
     local from, to = format('%.17g', low), format('(%.17g', low + 1 / constants.MOST_DOMAINS)
     local members = call('ZRANGEBYSCORE', domain.crawl.keys.order, from, to, 'LIMIT', '0', READ_AHEAD)
@@ -75,7 +79,8 @@ end
 
 -- A member's score, as text, or false.
 local function score_of(crawl, entry)
-  save(crawl)
+  local unsaved_score = unsaved[crawl] and unsaved[crawl].scores[entry]
+  if unsaved_score ~= nil then return unsaved_score end
   return call('ZSCORE', crawl.keys.order, entry)
 end
 

@@ -31,30 +31,42 @@ local function read_robots(crawl, name, origin)
   origin.robots_digest = robots.digest ~= NO_RULES and robots.digest
 end
 
-local function load(crawl, name)
+-- Whether the origin is being asked something, and its verdict. `load` adds the rest.
+local function standing(crawl, name)
   if crawl.origins[name] then return crawl.origins[name] end
-  local settings, row = crawl.settings, call('HGET', crawl.keys.origins, name)
+  local row = call('HGET', crawl.keys.origins, name)
   local origin = {
     asking = row == ASKING,
     verdict = false,
-    has_robots = settings.robots == 0, -- or needs none
+    is_loaded = false,
+    has_robots = crawl.settings.robots == 0, -- or needs none
     robots_digest = false,
     crawl_delay = 0,
     address = false,
     needs_address = false,
-    trusted = call('SISMEMBER', crawl.keys.trusted, host_of(name)) == 1,
-    sends_credentials = settings.secrets == 1 and call('SISMEMBER', crawl.keys.credential_origins, name) == 1,
+    trusted = false,
+    sends_credentials = false,
   }
   if row and not origin.asking then
     local verdict = require('rows.verdict').parse(row)
     origin.verdict = verdict.given_at > math.max(now - VERDICT_MS, crawl.stats.retried_at or 0) and verdict
   end
+  crawl.origins[name] = origin
+  return origin
+end
+
+local function load(crawl, name)
+  local origin = standing(crawl, name)
+  if origin.is_loaded then return origin end
+  local settings, host = crawl.settings, host_of(name)
+  origin.trusted = call('SISMEMBER', crawl.keys.trusted, host) == 1
+  origin.sends_credentials = settings.secrets == 1 and call('SISMEMBER', crawl.keys.credential_origins, name) == 1
   if (settings.address_limit or 0) > 0 then
-    origin.address = require('lib.addresses').of_host(host_of(name))
+    origin.address = require('lib.addresses').of_host(host)
     origin.needs_address = not origin.address
   end
   if settings.robots == 1 then read_robots(crawl, name, origin) end
-  crawl.origins[name] = origin
+  origin.is_loaded = true
   return origin
 end
 
@@ -112,6 +124,7 @@ end
 
 return {
   ASKING = ASKING,
-  name_of = name_of, host_of = host_of, load = load, ask = ask, probe = probe, stop_asking = stop_asking,
+  name_of = name_of, host_of = host_of, standing = standing, load = load,
+  ask = ask, probe = probe, stop_asking = stop_asking,
   give_up = give_up, forget_verdict = forget_verdict, share_robots = share_robots, keep_robots = keep_robots,
 }

@@ -30,26 +30,40 @@ local function count(crawl, rank, by)
   crawls.count(crawl, rank < 0 and 'chores' or 'queued', by)
 end
 
--- Queue an entry, last in its rank unless `first`. One that is already waiting stays as it is:
--- a probe may be asked for again while an earlier one is still about.
--- Where order.lua applies, a link's `place` stands for the arrival counter, and `first` is the place it has had.
+-- The score for an entry that is to be last in its level. Where order.lua applies, a link's `place`
+-- stands for the arrival counter.
+local function new_score(low, level, is_ordered, place)
+  if not (is_ordered and place) then
+    level.arrivals = math.min(level.arrivals + 1, ARRIVALS - 1)
+    place = is_ordered and level.rank > 0 and math.min(order.PLACES + level.arrivals, ARRIVALS - 1) or level.arrivals
+  end
+  return format('%.17g', low + place / ARRIVALS / DOMAINS)
+end
+
+-- Queue entries, given as scores and entries in turn. Returns how many were not waiting already.
+-- One that was stays as it is: a probe may be asked for again while an earlier one is still about.
+local function insert(domain, level, scored)
+  local crawl, key = domain.crawl, range_of(domain, level.rank)
+  local added = base.call_with_all('ZADD', key, scored, 'NX')
+  level.waiting = level.waiting + added
+  count(crawl, level.rank, added)
+  if level.open > 0 and order.applies(crawl, level.rank) then
+    for i = 1, #scored, 2 do
+      local score = 2 * added == #scored and scored[i] or call('ZSCORE', key, scored[i + 1])
+      order.join(domain, scored[i + 1], score)
+    end
+  end
+  schedule.wake(crawl, domain.name, now)
+  return added
+end
+
+-- Queue an entry, last in its rank unless `first`. Where order.lua applies, `first` is the place it has had.
 local function push(domain, rank, entry, first, place)
   local level, is_ordered = domains.level_of(domain, rank), order.applies(domain.crawl, rank)
-  if first then
-    place = 0
-  elseif not (is_ordered and place) then
-    level.arrivals = math.min(level.arrivals + 1, ARRIVALS - 1)
-    place = is_ordered and rank > 0 and math.min(order.PLACES + level.arrivals, ARRIVALS - 1) or level.arrivals
-  end
-  local key, low = range_of(domain, rank)
+  local _, low = range_of(domain, rank)
   local score = first and is_ordered and order.score_of(domain.crawl, entry)
-  score = score or format('%.17g', low + place / ARRIVALS / DOMAINS)
-  if call('ZADD', key, 'NX', score, entry) == 1 then
-    level.waiting = level.waiting + 1
-    count(domain.crawl, rank, 1)
-    if is_ordered and level.open > 0 then order.join(domain, entry, score) end
-  end
-  schedule.wake(domain.crawl, domain.name, now)
+  score = score or (first and format('%.17g', low)) or new_score(low, level, is_ordered, place)
+  insert(domain, level, { score, entry })
 end
 
 local function push_later(domain, rank, entry, at)
@@ -128,24 +142,48 @@ local function new_state(depth)
   return state
 end
 
--- What is known of an entry beyond its place in the queue. Most entries have no row and need none.
+-- What is known of an entry beyond its place in the queue, or nil. Most entries have no row and need none.
+local function stored_state(crawl, entry)
+  if crawl.has_states == nil then crawl.has_states = call('EXISTS', crawl.keys.entries) == 1 end
+  local row = crawl.has_states and call('HGET', crawl.keys.entries, entry)
+  return row and entry_row.parse(row) or nil
+end
+
 local function read_state(crawl, entry, rank)
-  local row = call('HGET', crawl.keys.entries, entry)
-  return row and entry_row.parse(row) or new_state(rank > 0 and rank or 0)
+  return stored_state(crawl, entry) or new_state(rank > 0 and rank or 0)
 end
 
 local function write_state(crawl, entry, state)
   call('HSET', crawl.keys.entries, entry, entry_row.format(state))
+  crawl.has_states = true
 end
 
--- Queue an entry that has no state yet.
-local function add(domain, rank, depth, entry, is_suspicious)
-  if depth ~= (rank > 0 and rank or 0) then write_state(domain.crawl, entry, new_state(depth)) end
-  push(domain, rank, entry, false, rank > 0 and order.place_of(entry, is_suspicious)) -- seeds go as they were given
+-- Give a new entry a row if its rank does not tell its depth.
+local function note_depth(crawl, entry, rank, depth)
+  if depth ~= (rank > 0 and rank or 0) then write_state(crawl, entry, new_state(depth)) end
+end
+
+-- Queue an entry that has no state yet, last in its rank.
+local function add(domain, rank, depth, entry)
+  note_depth(domain.crawl, entry, rank, depth)
+  push(domain, rank, entry, false, rank > 0 and order.place_of(entry))
+end
+
+-- The same for the URLs of several Links. Returns how many were not waiting already.
+local function add_links(domain, rank, links)
+  local level, is_ordered = domains.level_of(domain, rank), order.applies(domain.crawl, rank)
+  local scored, _, low = {}, range_of(domain, rank)
+  for i = 1, #links do
+    local link = links[i]
+    note_depth(domain.crawl, link.url, rank, link.depth)
+    local place = is_ordered and rank > 0 and order.place_of(link.url, link.suspicion == 1) -- seeds go as they were given
+    scored[2 * i - 1], scored[2 * i] = new_score(low, level, is_ordered, place), link.url
+  end
+  return insert(domain, level, scored)
 end
 
 return {
-  add = add, push = push, push_later = push_later, promote = promote, peek = peek,
-  take = take, remove = remove, move_to_front = move_to_front,
-  front = front, length = length, read_state = read_state, write_state = write_state,
+  add = add, add_links = add_links, push = push, push_later = push_later, promote = promote, peek = peek,
+  take = take, remove = remove, move_to_front = move_to_front, front = front, length = length,
+  stored_state = stored_state, read_state = read_state, write_state = write_state,
 }

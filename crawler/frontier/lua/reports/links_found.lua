@@ -11,9 +11,6 @@ return function(lease, report)
   local receipt = turn.check(lease, report)
   if receipt == turn.WAIT then require('lib.prefetch').note_waiting_links(lease, report.links) end
   if receipt then return receipt end
-  local found = lease.found or {} -- for shapes.lua, should the page turn out to be a miss
-  for i = 1, #report.links do
-    if links.admit(lease.crawl, report.links[i]) then found[#found + 1] = report.links[i].url end
-  end
-  lease.found = found
+  -- shapes.lua needs the new links, should the page turn out to be a miss.
+  lease.found = links.admit(lease.crawl, report.links, lease.found or {})
 end
