@@ -1,6 +1,10 @@
 """How values are written to Redis."""
 
+import re
+
 from crawler.frontier import keys, rows
+from crawler.frontier.requirements import SMALLEST_ACL
+from crawler.frontier.scripts import headers
 from crawler.frontier.scripts.generated import row_module
 from tests.support.driver import page
 
@@ -22,3 +26,10 @@ async def test_a_round_number_is_stored_in_full(frontier):
     await frontier.start("http://a.test/", account="k1")
     await frontier.commit(page(*await frontier.claim()))
     assert await frontier.redis.hget(keys.account("k1"), "credits") == b"100000000"
+
+
+def test_the_smallest_acl_allows_every_command_that_a_script_needs():
+    source = "\n".join(headers.sources().values())
+    commands = set(re.findall(r"(?:call|_all)\(\s*'([A-Z]+)'", source)) - {"PUBLISH"}  # which is optional
+    assert "ZADD" in commands
+    assert {f"+{command.lower()}" for command in commands} <= set(SMALLEST_ACL)

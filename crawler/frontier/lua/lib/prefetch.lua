@@ -73,7 +73,7 @@ local function room(domain)
   local pages = settings.max_pages - stats.pages - stats.in_flight
   if account then pages = min(pages, account.credits - account.reserved) end
   local domain_pages = min(settings.max_domain_pages - domain.pages - domain.in_flight, MOST_A_DOMAIN)
-  return min(pages - call('HLEN', crawl.keys.recordings), domain_pages - count(domain, TAKEN))
+  return min(pages - (stats.recordings or 0), domain_pages - count(domain, TAKEN))
 end
 
 -- Offer the pages at the front of the domain's queue, unless that has been done since it last changed.
@@ -127,13 +127,16 @@ end
 -- Returns the entry for the prefetch's lease.
 local function begin(domain, url, depth)
   mark_taken(domain, url, depth)
-  call('HSET', domain.crawl.keys.recordings, url, UNDER_WAY)
+  crawls.count(domain.crawl, 'recordings', call('HSET', domain.crawl.keys.recordings, url, UNDER_WAY))
   return KIND .. url
 end
 
 local function drop_recording(crawl, url)
-  local size = call('HSTRLEN', crawl.keys.recordings, url)
-  if call('HDEL', crawl.keys.recordings, url) == 1 then crawls.count(crawl, 'recorded_bytes', -size) end
+  local recording = call('HGET', crawl.keys.recordings, url)
+  if not recording then return end
+  call('HDEL', crawl.keys.recordings, url)
+  crawls.count(crawl, 'recordings', -1)
+  crawls.count(crawl, 'recorded_bytes', -#recording)
 end
 
 -- Keep a prefetch's recording, if it has one and that is still wanted.

@@ -94,7 +94,10 @@ local function end_crawl(crawl, reason)
   crawls.set(crawl, 'stop_reason', shortfall and 'incomplete' or reason)
   crawls.set(crawl, 'incomplete_reason', shortfall or '')
   call('UNLINK', crawl.keys.prefetches, crawl.keys.recordings)
-  if crawl.stats.recorded_bytes then crawls.set(crawl, 'recorded_bytes', 0) end
+  if crawl.stats.recordings or crawl.stats.recorded_bytes then
+    crawls.set(crawl, 'recordings', 0)
+    crawls.set(crawl, 'recorded_bytes', 0)
+  end
   if crawl.stats.active_at > crawl.stats.ended_at then crawls.set(crawl, 'ended_at', now) end
 end
 
