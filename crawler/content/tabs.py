@@ -23,7 +23,7 @@ def tidy(root: Element) -> None:
         pairs += _by_position(row)
     for parent in dict.fromkeys(label.parent for label in found if label.tag == "label"):
         if isinstance(parent, Element) and "tab" in class_of(parent):
-            pairs += _of_radio_buttons(parent)
+            pairs += _of_radio_buttons(parent) or _taking_turns(parent)
     for tab, panel in dict(pairs).items():
         _move(tab, panel)
 
@@ -63,6 +63,12 @@ def _of_radio_buttons(row: Element) -> Pairs:
     if len(labels) != len(panels) or any(label.tag != "label" for label in labels):
         return []
     return list(zip(labels, panels, strict=True))
+
+
+def _taking_turns(box: Element) -> Pairs:
+    """Tabs that work without scripts, in which each radio button and its label stand before their panel."""
+    panels = box.select(":scope > input[type=radio] + label + div")
+    return [(label, panel) for panel in panels if (label := first_element(panel.previous_siblings))]
 
 
 def _move(tab: Element, panel: Element) -> None:

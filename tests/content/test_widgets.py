@@ -71,6 +71,11 @@ def test_a_page_that_is_hidden_until_it_has_loaded_is_kept():
             id="VitePress",
         ),
         pytest.param(
+            "<div class=tab-set><input type=radio id=a><label for=a>npm</label><div>one</div>"
+            "<input type=radio id=b><label for=b>yarn</label><div>two</div></div>",
+            id="Sphinx",
+        ),
+        pytest.param(
             "<ul><li><a role=tab href=#b>yarn</a><li><button role=tab aria-controls=a>npm</button></ul>"
             "<div id=a>one</div><div id=b hidden>two</div>",
             id="by reference",
