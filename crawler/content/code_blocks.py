@@ -4,8 +4,10 @@ import re
 
 from turbohtml import Element, Text
 
+from crawler.content.document import Document
 from crawler.content.nodes import ClassNames, child_elements, class_of, first_element, tagged
 
+_MAY_BE_CODE = ("pre", "code", "table", "xmp", "listing", "plaintext")
 _LINES = ("line", "code-line", "token-line", "cm-line", "CodeMirror-line", "crayon-line")
 _LINE = ", ".join(f".{name}" for name in _LINES)
 _CODE_BOX = re.compile(r"code|fragment|highlight|syntax|source|cm-content|crayon")
@@ -23,8 +25,12 @@ _LANGUAGE = re.compile(
 _NO_LANGUAGE = frozenset({"default", "none", "plain", "plaintext", "wrapper", "container"})
 
 
-def tidy(root: Element, classes: ClassNames) -> None:
-    for box in dict.fromkeys(line.parent for line in classes.select(*_LINES) if line.tag in ("div", "pre")):
+def tidy(root: Element, document: Document, classes: ClassNames) -> bool:
+    """Rewrite the code blocks, and say whether there are any."""
+    lines = classes.select(*_LINES)
+    if not lines and not any(map(document.tree.select_one, _MAY_BE_CODE)):
+        return False
+    for box in dict.fromkeys(line.parent for line in lines if line.tag in ("div", "pre")):
         if isinstance(box, Element) and _holds_code(box):
             _make_block(box)
     for element in tagged(root, "xmp", "listing", "plaintext", "table"):
@@ -41,8 +47,10 @@ def tidy(root: Element, classes: ClassNames) -> None:
     for number in classes.select(*_GUTTER_NAMES):
         if _DIGITS.fullmatch(number.text) and number.closest("pre"):
             number.extract()
-    for pre in root.select("pre:not(pre pre)"):
+    blocks = root.select("pre:not(pre pre)")
+    for pre in blocks:
         _tidy_block(pre)
+    return bool(blocks)
 
 
 def _holds_code(box: Element) -> bool:

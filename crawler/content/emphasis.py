@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from turbohtml import Element, Node
 
-FALLBACK = re.compile(r"</(?:strong|em|del|s)>|`<code>")
+FALLBACK = re.compile(r"<(?:/strong|/em|/del|/s|(?<=`<)code)>")
 _CODE = "code, kbd, samp, tt"
 _KINDS = {"**": ("b", "strong"), "*": ("i", "em"), "~~": ("s", "del", "strike")}
 _ALL = ", ".join(tag for tags in _KINDS.values() for tag in tags)

@@ -8,6 +8,7 @@ from turbohtml import Element, Node, Text
 from crawler.content import katex_drawing, mathjax_drawing, mathml, tex
 from crawler.content.nodes import ClassNames, class_of, first_element
 
+ELEMENTS = ("script[type^='math/tex']", "math", "mjx-container", tex.TAG)
 _DRAWINGS = ".katex, mjx-container, .mwe-math-element, .MathJax, .MathJax_CHTML, .MathJax_SVG"
 """Each holds one formula, often twice: once for the eye and once for screen readers."""
 _DISPLAYS = (
@@ -26,9 +27,9 @@ _STYLED = re.compile(r"\{\\(?:display|text)style (.*)\}", re.DOTALL)
 _CDATA = re.compile(r"%\s*<!\[CDATA\[|%\s*\]\]>")
 
 
-def tidy(root: Element, classes: ClassNames) -> None:
-    """Replace each formula with its TeX. This comes first, while scripts and hidden MathML are there."""
-    found = root.select(f"script[type^='math/tex'], math, mjx-container, {tex.TAG}")
+def from_elements(root: Element) -> None:
+    """Replace the ELEMENTS with their TeX. This comes first, while scripts and hidden MathML are there."""
+    found = root.select(", ".join(ELEMENTS))
     for element in found:
         if element.tag == tex.TAG:  # the page's own, which is not to be written unescaped as it stands
             element.tag = "span"
@@ -40,6 +41,10 @@ def tidy(root: Element, classes: ClassNames) -> None:
     for element in found:
         if element.tag == "mjx-container" and root in element.ancestors:
             _replace(element, mathml.tex_of(mathjax_drawing.mathml_of(element)))
+
+
+def from_classes(root: Element, classes: ClassNames) -> None:
+    """Replace the drawings and pictures that are left, which only their classes mark as formulas."""
     for element in classes.select("katex-html"):
         if root in element.ancestors:
             _replace(element, mathml.tex_of(katex_drawing.mathml_of(element)))

@@ -9,17 +9,23 @@ _TABLE = "[role=table], [role=grid]"
 _CELL_TAGS = {"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"}
 
 
-def tidy(root: Element, classes: ClassNames) -> None:
-    for grid in root.select("div[role=table], div[role=grid]"):
+def tidy(root: Element, classes: ClassNames) -> bool:
+    """Give such markup the tags that it stands for, and say whether any of it may now be a table."""
+    found = root.select("div[role=table], div[role=grid], ul > li > section")
+    by_roles = [element for element in found if element.tag == "div"]
+    by_cells = classes.select("summary-table", "details-table")
+    listings = dict.fromkeys(element.closest("ul") for element in found if element.tag == "section")
+    for grid in by_roles:
         _from_roles(grid)
-    for grid in classes.select("summary-table", "details-table"):
+    for grid in by_cells:
         _from_cells(grid)
     for signature in classes.select("memname", "mlabels"):  # Doxygen gives each word of a declaration a cell
         if signature.tag == "table":
             _as_one_line(signature)
-    for listing in dict.fromkeys(section.closest("ul") for section in root.select("ul > li > section")):
+    for listing in listings:
         if listing and listing.select_one(HEADINGS):
             _as_sections(listing)
+    return bool(by_roles or by_cells)
 
 
 def _as_one_line(table: Element) -> None:

@@ -37,12 +37,13 @@ def tidy(root: Element, classes: ClassNames) -> None:
     # These are measured before anything is dropped, and only for elements that they could save.
     controlled = _controlled_ids(root) if any(each.attr("id") for each in hidden) else set()
     page_length, headlines = 0, 0
-    if any(each.select_one(_PARTS_OF_A_PAGE) for each in hidden):
+    closed = [each for each in hidden if each.tag in ("td", "th") or not _can_be_opened(each, controlled)]
+    if any(map(_is_long, closed)):
         page_length, headlines = _length(root), len(root.select("h1"))
-    for element in hidden:
+    for element in closed:
         if element.tag in ("td", "th"):  # the other cells keep their columns
             element.clear()
-        elif not (_can_be_opened(element, controlled) or _is_the_page(element, page_length, headlines)):
+        elif not _is_the_page(element, page_length, headlines):
             element.extract()
 
 
@@ -88,9 +89,13 @@ def _can_be_opened(element: Element, controlled: set[str]) -> bool:
 
 def _is_the_page(element: Element, page_length: int, headlines: int) -> bool:
     """Some sites hide their content until scripts have loaded: the headline, or much of the text."""
-    if not element.select_one(_PARTS_OF_A_PAGE) or (length := _length(element)) < _LEAST_PAGE:
+    if not _is_long(element):
         return False
-    return length * 3 > page_length or 0 < headlines == len(element.select("h1"))
+    return _length(element) * 3 > page_length or 0 < headlines == len(element.select("h1"))
+
+
+def _is_long(element: Element) -> bool:
+    return bool(element.select_one(_PARTS_OF_A_PAGE)) and _length(element) >= _LEAST_PAGE
 
 
 def _length(element: Element) -> int:

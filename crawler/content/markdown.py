@@ -23,8 +23,9 @@ _STRUCTURE = ("h1", "h2", "h3", "h4", "h5", "h6", "pre", "table", "ul", "ol")
 
 def make_absolute(root: Element, document: Document) -> None:
     """Resolve links and images in place. Those that lead nowhere on the web leave only their text."""
+    elements = tagged(root, "img", "a")
     previous = None
-    for image in root.select("img"):
+    for image in (element for element in elements if element.tag == "img"):
         url = image_url(image, document)
         if url and url == previous and image.closest("noscript"):  # a lazy loader's second copy
             image.extract()
@@ -32,8 +33,9 @@ def make_absolute(root: Element, document: Document) -> None:
             image.attrs["src"] = previous = url
         else:
             image.replace_with(Text(f" {alt} " if (alt := image.attr("alt")) else ""))
-    for link in root.select("a[href]"):
-        href = link.attr("href") or ""
+    for link in elements:
+        if link.tag != "a" or (href := link.attr("href")) is None:
+            continue
         url = target(href, document) or (_CONTACT.fullmatch(href) and href)
         if not url or not (link.text.strip() or link.select_one("img") or _name_icon(link)):
             del link.attrs["href"]

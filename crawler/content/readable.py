@@ -46,9 +46,12 @@ def tidy(body: Element, document: Document) -> Element:
     labels before hidden things go. Code becomes <pre> before the rules that spare code, and a table is
     judged once its cells are final.
     """
+    has = document.tree.select_one  # the parsed page has an index of its tags, which a copy lacks
     stop_echoes(tagged(body, *_REPEATED), len(document.html))
     classes = ClassNames(body)
-    formulas.tidy(body, classes)
+    if any(map(has, formulas.ELEMENTS)):
+        formulas.from_elements(body)
+    formulas.from_classes(body, classes)
     for element in tagged(body, *_NOT_PROSE):
         element.extract()
     tabs.tidy(body)
@@ -56,16 +59,16 @@ def tidy(body: Element, document: Document) -> Element:
     headings.tidy(body, document, classes)
     text = body.text
     raw_tex.read_boxes(classes)
-    code_blocks.tidy(body, classes)
+    has_code = code_blocks.tidy(body, document, classes) or bool(has("code"))
     raw_tex.tidy(body, document, classes, text)
     exponents.tidy(body, document)
     spacing.tidy(body, text)
-    word_gaps.tidy(body)
-    if document.tree.select_one("ol"):  # the parsed page has an index of its tags, which a copy lacks
+    word_gaps.tidy(body, has_code=has_code)
+    if has("ol"):
         lists.tidy(body)
-    grids.tidy(body, classes)
-    for table in body.select("table"):
-        tables.tidy(table)
+    if grids.tidy(body, classes) or has("table"):
+        for table in tagged(body, "table"):
+            tables.tidy(table)
     admonitions.tidy(body, classes)
     return body
 

@@ -1,7 +1,5 @@
 """White space: spacers that mean less than they say, and breaks that the writers of text would miss."""
 
-from typing import cast
-
 from turbohtml import Element, Text
 
 from crawler.content.nodes import is_visible, tagged
@@ -33,8 +31,6 @@ def _starts_paragraph(line_break: Element) -> bool:
 
 
 def _plain_spaces(root: Element) -> None:
-    for parent in cast(list[Element], root.xpath("descendant::text()[contains(., '\xa0')]/..")):
-        if not parent.closest("pre"):
-            for text in parent.children:
-                if isinstance(text, Text):
-                    text.data = text.data.replace("\xa0", " ")
+    for node in root.descendants:
+        if type(node) is Text and "\xa0" in node.data and not (node.parent and node.parent.closest("pre")):
+            node.data = node.data.replace("\xa0", " ")

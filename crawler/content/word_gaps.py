@@ -12,7 +12,7 @@ from turbohtml import Element, Node, Text
 from crawler.content.nodes import class_of
 
 _ALWAYS_APART = frozenset({"button", "label", "del", "s"})
-_CANDIDATES = ":is(span, time, small, button, label, del, s, a + a, kbd + kbd):not(pre *, code *)"
+_CANDIDATES = "span, time, small, button, label, del, s, a + a, kbd + kbd"
 _BOX_TAGS = frozenset({"span", "time", "small", "a"})
 """Inline elements that pages use as boxes for separate things. Others only format their text."""
 _OWN_LINE = re.compile(
@@ -27,9 +27,10 @@ _CURRENCIES = "$€£¥₹"
 _LONGEST = 200
 
 
-def tidy(root: Element) -> None:
-    for element in root.select(_CANDIDATES):
-        if element.previous_sibling is None and element.next_sibling is None:
+def tidy(root: Element, *, has_code: bool = True) -> None:
+    """`has_code` says that the root may hold <pre> or <code>, whose highlighted tokens are left alone."""
+    for element in root.select(f":is({_CANDIDATES}):not(pre *, code *)" if has_code else _CANDIDATES):
+        if not _may_touch(element):
             continue
         if element.tag in _ALWAYS_APART or element.tag in ("a", "kbd"):
             _set_apart(element)
@@ -38,6 +39,14 @@ def tidy(root: Element) -> None:
                 _part(before, element)
             if _can_end(text[-1]) and (after := _beside(element, "next_sibling")):
                 _part(element, after)
+
+
+def _may_touch(element: Element) -> bool:
+    """False for most elements, which have nothing or white space on each side."""
+    before, after = element.previous_sibling, element.next_sibling
+    if before is not None and not (type(before) is Text and before.data[-1:].isspace()):
+        return True
+    return after is not None and not (type(after) is Text and after.data[:1].isspace())
 
 
 def _set_apart(element: Element) -> None:

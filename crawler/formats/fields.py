@@ -63,7 +63,8 @@ def _text(element: Element, document: Document) -> str:
     """What a reader sees in an element, on one line. Blocks do not run together, nor does 10² become 102."""
     if element.select_one("*"):
         element = copy.copy(element)
-        formulas.tidy(element, ClassNames(element))
+        formulas.from_elements(element)
+        formulas.from_classes(element, ClassNames(element))
         element.remove(UNSEEN)
         exponents.tidy(element, document)
         word_gaps.tidy(element)
