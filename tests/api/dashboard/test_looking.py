@@ -89,7 +89,10 @@ def test_a_page_reads_as_it_was_written_and_runs_nothing(user, site, page, api):
         <img src=/pixel.png alt=Bay> <a href='/b#far-down'>on</a></p><p>SQL היא שפת שאילתות.</p>
         <ul><li>مرحبا بالعالم</ul><ol start=5><li>Fifth</ol>{paragraphs}"""
     )
-    site["/b"] = Reply(f"{paragraphs[:20_000]}<h2>Far down</h2><p>Zebras graze here.</p>")
+    site["/b"] = Reply(
+        f"{paragraphs[:20_000]}<h2>Far down</h2><h3>Diet</h3><p>Moss.</p>"
+        "<h2>Plains</h2><h3>Diet</h3><p>Zebras graze here.</p>"
+    )
     page.on("request", lambda request: asked.append(request.url))
     user.crawl(site.url(), "pages")
     user.follow(MARKUP)
@@ -112,7 +115,8 @@ def test_a_page_reads_as_it_was_written_and_runs_nothing(user, site, page, api):
     expect(page.locator("mark")).to_have_text(["Zebras", "graze"])
     page.reload()
     page.locator(".results a").click()
-    expect(page.get_by_role("heading", name="Far down")).to_be_in_viewport()
+    expect(second_diet := page.get_by_role("heading", name="Diet").last).to_be_in_viewport()
+    expect(second_diet).to_be_focused()
 
     page.get_by_role("link", name="API reference").click()
     expect(page.get_by_text("/v1/scrape", exact=True)).to_be_visible()

@@ -19,7 +19,7 @@ export function reader(crawl, { url, contentUrl }, asMarkdown) {
     partsLeft = PARTS_AT_A_TIME;
     redraw();
   });
-  const headings = new Map(); // by their letters
+  let headings = []; // each as its `element` and the letters of its text, its `name`
   const innerLinks = []; // to places on this page
   let next = 0;
   let partsLeft = PARTS_AT_A_TIME;
@@ -37,11 +37,10 @@ export function reader(crawl, { url, contentUrl }, asMarkdown) {
 
   function add(nodes) {
     for (const node of nodes) root.append(build(node, link));
-    for (const each of root.querySelectorAll("h1, h2, h3, h4, h5, h6")) {
-      if (!headings.has(letters(each.textContent))) headings.set(letters(each.textContent), each);
-    }
+    headings = [...root.querySelectorAll("h1, h2, h3, h4, h5, h6")].map((element) => ({ element, name: letters(element.textContent) }));
+    const names = new Set(headings.map(({ name }) => name));
     for (const { made, address, heading } of innerLinks) {
-      if (heading && headings.has(heading)) made.href = address;
+      if (heading && names.has(heading)) made.href = address;
     }
   }
 
@@ -64,13 +63,17 @@ export function reader(crawl, { url, contentUrl }, asMarkdown) {
     }
   }
 
-  // Marks the first heading with this text and scrolls to it. Returns whether there is one.
-  function showHeading(text) {
-    const found = headings.get(letters(text));
+  // Marks the first heading with this text after the heading `parent`, and goes to it. Returns whether there is one.
+  function showHeading(text, parent) {
+    const placeOf = (wanted, from) => headings.findIndex(({ name }, place) => place >= from && name === letters(wanted));
+    const found = headings[placeOf(text, parent ? placeOf(parent, 0) + 1 : 0)]?.element;
     root.querySelector(".sought")?.classList.remove("sought");
-    found?.classList.add("sought");
-    found?.scrollIntoView();
-    return Boolean(found);
+    if (!found) return false;
+    found.classList.add("sought");
+    found.tabIndex = -1;
+    found.focus({ preventScroll: true }); // so that Tab goes on from there
+    if (found !== root.firstElementChild) found.scrollIntoView(); // at the top, the page's title stays in view
+    return true;
   }
 
   return { root, load, showHeading };

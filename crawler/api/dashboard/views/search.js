@@ -19,7 +19,7 @@ function result(crawl, { url, title, headings, text }, query) {
   const under = headings.filter((each) => !letters(title ?? "").includes(letters(each)));
   return el(
     "li",
-    el("a", { href: toUrl(crawl, url, { heading: under.at(-1) }) }, el("bdi", title || shortUrl(url))),
+    el("a", { href: toUrl(crawl, url, { heading: under.at(-1), under: under.at(-2) }) }, el("bdi", title || shortUrl(url))),
     el("p.url", shortUrl(url)),
     under.length > 0 && el("p.under", { dir: "auto" }, under.join(" › ")),
     el("p", { dir: "auto" }, marked(text, query)),

@@ -17,11 +17,11 @@ const FIRST_LINKERS = 8;
 const original = (url) => outsideLink("a.button", url, "Open on the site ↗");
 
 function pageHeader(entry, asMarkdown) {
-  const form = (label, as) => choice(label, toHere({ as, heading: null }), asMarkdown === Boolean(as));
+  const form = (label, as) => choice(label, toHere({ as, heading: null, under: null }), asMarkdown === Boolean(as));
   return [
     el(
       "div.title.page-title",
-      el("div", heading("h1", el("bdi", entry.title || shortUrl(entry.url))), el("p.url", shortUrl(entry.url), " ", el("span.when", `· fetched ${moment(entry.endedAt * 1000)}`))),
+      el("div", heading("h1", el("bdi", entry.title || shortUrl(entry.url))), el("p.url", shortUrl(entry.url)), el("p.hint", `Fetched ${moment(entry.endedAt * 1000)}`)),
       el("div.buttons", entry.contentUrl && el("nav.chips", { "aria-label": "Show as" }, form("Read"), form("Markdown", "markdown")), original(entry.url)),
     ),
     !entry.contentUrl && notice("calm", "This page was fetched, but the crawl keeps no content."),
@@ -91,7 +91,7 @@ export function urlView() {
       const sought = params.get("heading");
       const isNewVisit = arrive();
       if (!sought || (sought === reading.shownHeading && !isNewVisit)) return;
-      if (reading.page.showHeading(sought)) reading.shownHeading = sought;
+      if (reading.page.showHeading(sought, params.get("under"))) reading.shownHeading = sought;
     }
     await reading.page.load(goToPlace).catch(asRefusal); // after a refresh, the next look finds the new page
     goToPlace();
