@@ -21,13 +21,14 @@ from tests.benchmarks.nginx import MANUALS, files, serve
 from tests.support.processes import REPO, Commands, lines
 
 QUESTIONS = tomllib.loads((REPO / "tests/index/questions.toml").read_text())
-UNHURRIED = ("--min-delay-seconds", "0", "--render", "http", "--max-pages", "5000")
+UNHURRIED = ("--min-delay-seconds", "0", "--render", "http", "--max-pages", "5000", "--scope", "origin")
+SITES = MANUALS | {"django": Path("/usr/share/doc/python-django-doc/html")}
 
 
 def chunked(manual, work):
     """The folder of a crawl of that manual."""
     if not (work / manual).exists():
-        with serve(files(MANUALS[manual]), 1) as sites, Commands(work) as cli:
+        with serve(files(SITES[manual]), 1) as sites, Commands(work) as cli:
             cli.run("crawl", *sites.urls("/index.html"), "-o", manual, "--format", "chunks", *UNHURRIED)
     return work / manual
 
@@ -36,6 +37,9 @@ def questions(work, arguments):
     """The share of questions with a right page among the first three passages."""
     for model in arguments.embed or (NO_MODEL, DEFAULT_MODEL):
         for group in arguments.group or QUESTIONS:
+            if not all(SITES[manual].is_dir() for manual in QUESTIONS[group]):
+                print(f"{group}: skipped, since its manual is not installed")
+                continue
             answered = []
             for manual, labelled in QUESTIONS[group].items():
                 for question, right in labelled.items():

@@ -152,9 +152,8 @@ def opensearch():
     with tempfile.TemporaryDirectory(prefix="opensearch-") as name:
         folder = Path(name)
         home = Path(program).resolve().parent.parent
-        (home / "plugins").mkdir(
-            exist_ok=True
-        )  # conda-forge leaves it out, and the server may not write here
+        # conda-forge leaves this folder out, and the server may not write here.
+        (home / "plugins").mkdir(exist_ok=True)
         shutil.copytree(home / "config", folder / "config")
         settings = {
             "network.host": "127.0.0.1",
