@@ -72,7 +72,7 @@ async def _dashboard() -> Response:
 
 
 def create_app(service: Service, *, on_loopback: bool, stop: asyncio.Event | None = None) -> FastAPI:
-    """Only a server that is `on_loopback` answers without a key, and only until one is created."""
+    """Build the application. It answers without a key only `on_loopback`, and until a key is created."""
     app: FastAPI = FastAPIOffline(
         title="Tiptoe",
         summary="A polite, exactly-once web crawler.",

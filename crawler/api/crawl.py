@@ -35,6 +35,7 @@ class CrawlView:
     folder: Path | None
     """None until the sink has made it this crawl's own."""
     drained: bool
+    """Whether it has ended and the sink has taken every record from Redis."""
     settled: bool
     """Whether it has ended and every record can be read."""
     refreshing: bool
@@ -44,17 +45,19 @@ class CrawlView:
     async def look(
         cls, server: RedisClient, stored: StoredCrawl, directory: Path, cluster: Cluster | None = None
     ) -> Self:
-        """With `cluster`, the state also says what the crawl and its domains wait for."""
+        """Read a crawl's state. With `cluster`, that also says what the crawl and its domains wait for."""
         state = await crawl_status(server, stored.name, cluster=cluster, domains=20 if cluster else 0)
         drained = state.ended and await listing.is_drained(server, stored.name)
         folder = directory / stored.name
         info = describe(folder)
+        records = state.pages + state.discarded
         is_refresh = bool(stored.since and Path(stored.since).name == stored.name)
         if not info or not (info.id == stored.id or is_refresh):
-            return cls(stored, state, None, drained, drained and not state.pages + state.discarded, False)
+            settled = drained and records == 0
+            return cls(stored, state, folder=None, drained=drained, settled=settled, refreshing=False)
         refreshing = info.id != stored.id or is_switching(folder)
-        settled = drained and not refreshing and info.records >= state.pages + state.discarded
-        return cls(stored, state, folder, drained, settled, refreshing)
+        settled = drained and not refreshing and info.records >= records
+        return cls(stored, state, folder=folder, drained=drained, settled=settled, refreshing=refreshing)
 
     def written_folder(self) -> Path:
         if self.folder is None:
@@ -67,7 +70,7 @@ class CrawlView:
 
     @property
     def status(self) -> str:
-        """A caller who sees the end must be able to read every result, so the end waits for the sink."""
+        """The status that callers see. It stays `running` until every result can be read."""
         waits = self.state.status in ("completed", "out_of_credits") and not self.settled
         return "running" if waits else self.state.status
 

@@ -48,8 +48,8 @@ _ALIASES: dict[str, Callable[[Any], dict[str, Any]]] = {
     "allow_subdomains": lambda on: {"scope": "domain"} if on else {},
 }
 # Fields of Firecrawl's clients that change nothing here: whatever their value, or with these values.
-_HINTS = {"origin", "integration", "maxAge", "storeInCache", "fastMode", "blockAds"}
-_AS_WE_DO: dict[str, tuple[Any, ...]] = {
+_HARMLESS_FIELDS = {"origin", "integration", "maxAge", "storeInCache", "fastMode", "blockAds"}
+_HARMLESS_VALUES: dict[str, tuple[Any, ...]] = {
     **dict.fromkeys(("mobile", "skipTlsVerification", "zeroDataRetention"), (False,)),
     **dict.fromkeys(("removeBase64Images", "deduplicateSimilarURLs"), (True,)),
     "parsers": ([],),
@@ -62,9 +62,10 @@ _OPERATORS_ONLY = {*Config.model_fields, "user_agent", "plugin"} - {*CALLER_OPTI
 def _given(body: Body, warnings: list[str]) -> dict[str, Any]:
     """The known fields that the caller set, with those of scrapeOptions among them."""
     for name, value in (body.model_extra or {}).items():
-        if name in _HINTS or value in _AS_WE_DO.get(name, ()):
+        if name in _HARMLESS_FIELDS or value in _HARMLESS_VALUES.get(name, ()):
             continue
-        if to_snake(name[:100]) in _OPERATORS_ONLY and value not in ("stealth", "enhanced"):
+        is_firecrawls_proxy = value in ("stealth", "enhanced")  # a kind of proxy, where ours is an address
+        if to_snake(name[:100]) in _OPERATORS_ONLY and not is_firecrawls_proxy:
             raise ApiError(400, "invalid_request", f"{name} can be set only by the server's operator")
         warnings.append(f"{name[:100]} is not supported here and was ignored")
     del warnings[_MOST_WARNINGS:]
@@ -75,6 +76,7 @@ def _given(body: Body, warnings: list[str]) -> dict[str, Any]:
 
 
 def _shown(asked: list[Any], warnings: list[str]) -> list[str]:
+    """The formats that were asked for, under their names in replies."""
     shown = []
     for each in asked:
         name = each.get("type") if isinstance(each, dict) else each
@@ -116,7 +118,8 @@ def _choose_paths(order: Order, given: dict[str, Any], dialect: Dialect, *, whol
 def _options_in(given: dict[str, Any]) -> dict[str, Any]:
     options: dict[str, Any] = {}
     for alias, translate in _ALIASES.items():
-        options |= translate(given[alias]) if alias in given else {}
+        if alias in given:
+            options |= translate(given[alias])
     return options | {name: given[name] for name in CALLER_OPTIONS if name in given}
 
 
@@ -141,8 +144,8 @@ def order_of(body: Body, dialect: Dialect) -> Order:
     options |= _options_in(given)
     if given.get("sitemap") == "only":
         warnings.append("sitemap: only is not supported, so links are followed as well")
-    order = Order(given.get("urls") or [given["url"]], options, [], wait_seconds, warnings)
-    order.webhook = given.get("webhook")
+    urls = given.get("urls") or [given["url"]]
+    order = Order(urls, options, wait_seconds=wait_seconds, warnings=warnings, webhook=given.get("webhook"))
     if isinstance(body, MapBody):
         _choose_paths(order, given, dialect, whole_site=not body.filter_by_path)
         return order

@@ -43,7 +43,7 @@ def invalid(problems: Sequence[Mapping[str, Any]]) -> ApiError:
 
 
 def explain(error: Exception) -> ApiError:
-    """One of EXPECTED. The server's own troubles are logged, since their text names its paths."""
+    """Word one of EXPECTED for a caller. The server's own troubles name its paths, so they are logged."""
     match error:
         case ApiError():
             return error

@@ -19,7 +19,7 @@ _ROUND_SECONDS = 60
 log = logging.getLogger("crawler")
 
 
-async def keep_house(service: Service, keep_seconds: float | None) -> None:
+async def tidy_ended_crawls(service: Service, keep_seconds: float | None) -> None:
     """Free ended crawls' frontiers, and remove the crawls after `keep_seconds`. Runs until cancelled."""
     trimmed: set[Listed] = set()
     while True:
@@ -37,16 +37,16 @@ async def keep_house(service: Service, keep_seconds: float | None) -> None:
 
 
 async def _tidy(service: Service, crawl: Listed, *, remove: bool) -> None:
-    """A crawl that a command started is its operator's to look after."""
+    """Trim or remove a crawl that the API started. Any other is its operator's to look after."""
     server, name = service.server, crawl.name
     try:
         if not await server.redis.hexists(keys.of(name, "remarks"), NOTE):
             return
         if not remove:
             await server.run("trim", crawl=name)
-        elif await listing.is_drained(server, name) and await server.redis.hget(
-            keys.of(name, "stats"), "stop_reason"
-        ):
+            return
+        is_still_ended = await server.redis.hget(keys.of(name, "stats"), "stop_reason")
+        if is_still_ended and await listing.is_drained(server, name):
             await remove_crawl(server, await Admin(server).get(name), service.directory)
     except NoSuchCrawl:
         pass

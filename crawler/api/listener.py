@@ -40,7 +40,7 @@ def on_loopback(listener: socket.socket) -> bool:
 
 
 async def serve(service: Service, listener: socket.socket, stop: asyncio.Event) -> None:
-    """Until `stop`, and then for a few seconds while requests finish."""
+    """Answer requests until `stop` is set, and then give those under way a few seconds."""
     config = uvicorn.Config(
         create_app(service, on_loopback=on_loopback(listener), stop=stop),
         lifespan="off",

@@ -31,7 +31,7 @@ class SearchReply(TypedDict):
 
 
 async def search_crawl(crawl: CrawlView, query: str, limit: int) -> SearchReply:
-    """Among the pages that are written so far."""
+    """Search the pages that are written so far."""
     reply: SearchReply = {"results": []}
     warnings = [None if crawl.settled else "the crawl has not ended, so more pages may come"]
     if crawl.folder:

@@ -12,14 +12,15 @@ from crawler.urls.seeds import parse_seed
 
 
 async def keep_sent_urls(server: RedisClient, crawl: StoredCrawl, urls: list[str]) -> None:
-    """Only those are kept that their record will not spell, or that share a record."""
+    """Note the URLs that their records will spell otherwise, or that share a record."""
     query_mode = crawl.options.query
     requested: dict[bytes, str] = {}
     sent: defaultdict[bytes, list[str]] = defaultdict(list)
     for written in urls:
         url = request_url(parse_seed(written), query_mode)
-        requested.setdefault(key(url, query_mode), url)
-        sent[key(url, query_mode)].append(written)
+        url_hash = key(url, query_mode)
+        requested.setdefault(url_hash, url)
+        sent[url_hash].append(written)
     if kept := {each: orjson.dumps(sent[each]) for each, url in requested.items() if sent[each] != [url]}:
         await server.redis.hset(keys.of(crawl.name, "sent_urls"), mapping=kept)
 

@@ -53,7 +53,7 @@ class Service:
     account: Account | None = None
 
     @property
-    def _payer(self) -> str | None:
+    def _account_id(self) -> str | None:
         return self.account.id if self.account else None
 
     def _check_credits(self) -> None:
@@ -69,12 +69,15 @@ class Service:
         return config
 
     async def _has_browser(self) -> bool:
+        """Whether a worker can render. With no worker running, one that starts later may."""
         workers = [each for each in await processes(self.server) if each.role == "worker"]
         return not workers or any("render" in worker.queues for worker in workers)
 
     async def _choose_browser(self, order: Order) -> None:
+        """Render with the browser if the order names it, or implies it by a wait."""
         named = order.options.get("render")
-        if named != "browser" and (named or not order.options.get("render_wait_seconds")):
+        is_implied = not named and order.options.get("render_wait_seconds")
+        if not (named == "browser" or is_implied):
             return
         if await self._has_browser():
             order.options["render"] = "browser"
@@ -99,7 +102,7 @@ class Service:
 
     async def scrape(self, order: Order) -> Page:
         config, seconds = await self._config(order), self._wait(order, self.policy.max_wait_seconds)
-        caller = Caller(self.server, trusted=False, account=self._payer)
+        caller = Caller(self.server, trusted=False, account=self._account_id)
         try:
             page = await scrape_page(caller, config, order.urls[0], time.monotonic() + seconds)
         except TooSlow as slow:
@@ -112,9 +115,10 @@ class Service:
         return page
 
     async def map(self, order: Order, search: str | None, limit: int) -> list[MappedUrl]:
-        """A map stores no page, so it costs nothing. A key must have credits left all the same."""
+        """List a site's URLs. It stores no page and so costs nothing, but the key must have credits left."""
         config, seconds = await self._config(order), self._wait(order, _MAP_SECONDS)
-        unbilled = self._payer and f"{self._payer}.maps"  # has no credits to spend, and the key's own turns
+        # An account of its own name has no credits to spend, and takes its own turns at a domain.
+        unbilled = f"{self._account_id}.maps" if self._account_id else None
         urls = map_urls(
             Caller(self.server, trusted=False, account=unbilled),
             config,
@@ -130,11 +134,11 @@ class Service:
         return found
 
     async def start(self, order: Order) -> str:
-        """Returns the new crawl's id."""
+        """Start a crawl or a batch, and return its id."""
         config, name = await self._config(order), str(uuid.uuid4())
         self._check_webhook(order.webhook)
         seeding = Seeding(config, trust=False)
-        crawl, _ = await seeding.configure(self.server, name, account=self._payer)
+        crawl, _ = await seeding.configure(self.server, name, account=self._account_id)
         note: dict[str, Any] = {"url": config.seeds[0], "shown": order.shown, "warning": order.warning}
         if order.is_batch:
             note["batch"] = True
@@ -154,19 +158,19 @@ class Service:
             raise ApiError(403, "private_address", "webhook: give a URL that has a public address") from None
 
     async def webhook_secret(self) -> str:
-        return await Schedule(self.server).secret(self._payer)
+        return await Schedule(self.server).secret(self._account_id)
 
     async def _keep_note(self, name: str, note: dict[str, Any]) -> None:
         await self.server.redis.hset(keys.of(name, "remarks"), NOTE, orjson.dumps(note))
 
     async def _own(self, name: str) -> StoredCrawl:
-        """Another key's crawl looks exactly like none."""
+        """The caller's crawl of this name. Another key's looks exactly like none."""
         try:
             keys.check_name(name)
         except ValueError:
             raise NoSuchCrawl from None
         stored = await Admin(self.server).find(name)
-        if not stored or stored.account != self._payer or stored.drainer != "sink":
+        if not stored or stored.account != self._account_id or stored.drainer != "sink":
             raise NoSuchCrawl
         return stored
 
@@ -179,12 +183,12 @@ class Service:
 
     async def crawls(self, start: int, limit: int) -> tuple[list[CrawlView], bool]:
         """The caller's crawls, newest first, and whether more follow."""
-        names = await listing.newest_crawls(self.server, self._payer, start, limit + 1)
+        names = await listing.newest_crawls(self.server, self._account_id, start, limit + 1)
         return await self._views(names[:limit]), len(names) > limit
 
     async def active_crawls(self) -> list[CrawlView]:
         """The newest of the caller's crawls that have not ended."""
-        names = [each.name async for each in roster(self.server, self._payer) if not each.has_ended]
+        names = [each.name async for each in roster(self.server, self._account_id) if not each.has_ended]
         return await self._views(names[::-1][:_MOST_ACTIVE])
 
     async def _views(self, names: list[str]) -> list[CrawlView]:

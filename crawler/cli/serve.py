@@ -62,7 +62,7 @@ async def serve_command(
     for module in ("fastapi", "fastapi_offline", "uvicorn", "prometheus_client"):
         require_extra("api", module)
     from crawler.api import listener
-    from crawler.api.housekeeping import keep_house
+    from crawler.api.housekeeping import tidy_ended_crawls
     from crawler.api.webhooks.telling import tell_webhooks
 
     keep_seconds = None if keep is None else parse_duration(keep, "--keep")
@@ -74,7 +74,7 @@ async def serve_command(
         if not (listener.on_loopback(socket) or await Accounts(service.server).exist()):
             where = "" if config.redis else f" -o {shlex.quote(str(directory))}"
             display.say(f"Callers need a key on this address: `crawler keys create{where}` makes one.")
-        async with background(tell_webhooks(service), keep_house(service, keep_seconds)):
+        async with background(tell_webhooks(service), tidy_ended_crawls(service, keep_seconds)):
             await listener.serve(service, socket, stop)
 
     with listener.listen(host, port) as socket:

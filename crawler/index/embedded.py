@@ -35,7 +35,7 @@ class EmbeddedIndex:
 
 
 def _directory_for(folder: Path) -> Path:
-    """In the folder. For one that cannot be written, or for a single file, in the user's cache."""
+    """Where the index goes: in the folder, or in the user's cache if that cannot be written."""
     inside = folder / INDEX_FOLDER / _LAYOUT
     with suppress(OSError):
         inside.mkdir(parents=True, exist_ok=True)
@@ -68,7 +68,7 @@ def open_index(folder: Path, progress: Progress) -> Iterator[EmbeddedIndex]:
 
 
 def _create(path: Path) -> None:
-    """In one step, so that no search meets half of the tables."""
+    """Make the tables in one step, so that no search meets half of them."""
     if path.exists():
         return
     draft = path.with_name("draft.sqlite")

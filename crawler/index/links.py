@@ -56,7 +56,8 @@ def _links(markdown: str, reach: int) -> Iterator[tuple[str, str]]:
         for link in _LINK.finditer(line):
             before, label = plain_text(line[end : link.start()]), plain_text(link["label"])
             parts += [before, label]
-            start, length, end = length + len(before), length + len(before) + len(label), link.end()
+            start = length + len(before)
+            length, end = start + len(label), link.end()
             spans.append((link["url"], max(start - reach, 0), length + reach))
         plain = "".join(parts) + plain_text(line[end:])
         for target, start, stop in spans:

@@ -25,7 +25,7 @@ class Match(NamedTuple):
 
 
 def matches(question: Question, passages: Sequence[str]) -> list[Match]:
-    """For passages given as their terms, with spaces between."""
+    """How well each passage matches. A passage is given as its terms, with spaces between."""
     term_of = {form: (term, worth) for term, forms in question.forms.items() for form, worth in forms.items()}
     term_of |= {term: (term, 1) for term in question.forms}
     usual_length = fmean(map(len, passages))
@@ -67,7 +67,7 @@ def _nearness(question: Question, places: list[tuple[int, str, float]]) -> float
 
 
 def _wording(question: Question, passage: str) -> float:
-    """Squared, since any passage shares a pair of words or two with a question."""
+    """The share of the question's word pairs that the passage has. It is squared, since most have a few."""
     padded = f" {passage} "
     shared = sum(pair in padded for pair in question.neighbours)
     return (shared / len(question.neighbours)) ** 2 if shared else 0

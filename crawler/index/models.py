@@ -28,7 +28,7 @@ class Embedder(Protocol):
 
 
 def load(model: str, *, quick: bool = False) -> Embedder:
-    """`quick` allows 8-bit weights, for vectors that are compared only with others of ours."""
+    """The model of this name. `quick` allows 8-bit weights, for vectors that stay in our own index."""
     is_local = Path(model).is_dir() or "/" in model
     if is_local and not model.startswith(_ENDPOINT_PREFIX):
         require_extra("embed", "onnxruntime")
@@ -93,7 +93,7 @@ _local_model = functools.lru_cache(maxsize=2)(LocalModel)
 
 
 def _model_file(model: str, name: str) -> Path:
-    """A file that was downloaded once is used without asking the network again."""
+    """The path of a model's file. One that was downloaded before is used without asking the network."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     if Path(model).is_dir():

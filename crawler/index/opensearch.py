@@ -112,16 +112,16 @@ class OpenSearchTarget:
     def stored(self) -> Iterator[tuple[str, str, str]]:
         fields = ["id", "digest", "embedding_digest"]
         query = {"query": {"term": {"crawl": self._crawl}}, "sort": "id", "_source": fields}
-        strictly = {"allow_partial_search_results": "false", "size": _ROWS_A_READ}
         with _explained():
-            self._client.indices.refresh(
-                index=self._index
-            )  # or the last rows of a killed sync would not show
-            while hits := self._client.search(index=self._index, body=query, params=strictly.copy())["hits"][
-                "hits"
-            ]:
+            # Without a refresh, the last rows of a killed sync would not show.
+            self._client.indices.refresh(index=self._index)
+            while hits := self._search(query):
                 yield from (tuple(hit["_source"][field] for field in fields) for hit in hits)
                 query["search_after"] = hits[-1]["sort"]
+
+    def _search(self, query: dict[str, Any]) -> list[dict[str, Any]]:
+        params = {"allow_partial_search_results": "false", "size": _ROWS_A_READ}
+        return list(self._client.search(index=self._index, body=query, params=params)["hits"]["hits"])
 
     @_explained()
     def embeddings(self, ids: Sequence[str]) -> dict[str, list[float]]:

@@ -42,7 +42,7 @@ CREATE INDEX unembedded ON vectors (passage) WHERE vector IS NULL;
 COMMIT;
 """
 MOST_MENTIONS = 100
-"""Of one page, no more are read."""
+"""No more mentions of one page are read."""
 _LEAD_TERMS = 80
 
 
@@ -69,7 +69,7 @@ class Place(NamedTuple):
 
 
 class PassageTables:
-    """The caller commits."""
+    """Reads and writes the tables. The caller commits."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self.database = database
@@ -133,7 +133,7 @@ class PassageTables:
         return " ".join([*plain_terms(f"{title or ''} {path}"), *first[:_LEAD_TERMS]])
 
     def remove_page(self, page: int) -> None:
-        """A passage that other pages have too stays, under the context of the next of them."""
+        """Forget a page. A passage that other pages have too stays, under the context of the next of them."""
         execute = self.database.execute
         passages = execute("SELECT passage FROM places WHERE page = ?", [page]).fetchall()
         self._mark_page_changed(page)
@@ -156,7 +156,7 @@ class PassageTables:
         self.database.execute("INSERT OR REPLACE INTO vectors VALUES (?, NULL)", [passage])
 
     def _mark_page_changed(self, page: int) -> None:
-        """And the pages that it mentions."""
+        """Queue the page for the word index, with the pages that it mentions."""
         self.database.execute(
             "INSERT OR IGNORE INTO pending_pages SELECT :page UNION ALL "
             "SELECT id FROM mentions JOIN pages USING (url_key) WHERE page = :page",

@@ -54,16 +54,15 @@ def read_question(query: str, index: EmbeddedIndex) -> Question:
 
 
 def is_english(query: str, tables: PassageTables) -> bool:
-    """Whether both the query and the crawl are."""
+    """Whether both the query and the crawl are in English."""
     if _NOT_LATIN.search(query):
         return False
     # One word more proves nothing: "man" and "die" are German stop words.
     if len(_stop_words_of_other_language(query)) > len(_stop_words(query, "english")) + 1:
         return False
     sample = tables.sample(100)
-    return sum(bool(_ENGLISH_TERM.search(f" {terms} ")) for terms in sample) >= _LEAST_ENGLISH_SHARE * len(
-        sample
-    )
+    english = [terms for terms in sample if _ENGLISH_TERM.search(f" {terms} ")]
+    return len(english) >= _LEAST_ENGLISH_SHARE * len(sample)
 
 
 @functools.cache
@@ -78,12 +77,12 @@ def _stop_words(query: str, language: str) -> set[str]:
 
 
 def _stop_words_of_other_language(query: str) -> set[str]:
-    """Of the language that has the most in this query."""
+    """The query's stop words in the language that has the most of them."""
     return max((_stop_words(query, language) for language in _OTHER_LANGUAGES.split()), key=len)
 
 
 def _without_stop_words(query: str) -> str:
-    """A manual seldom says "I" or "how", so these would count as a question's most telling words."""
+    """Drop the stop words. A manual seldom says "I" or "how", so these would count as telling words."""
     stop_words = _stop_words_of_other_language(query)
     return _WORD.sub(lambda word: "" if word[0].lower() in stop_words else word[0], query)
 

@@ -22,7 +22,7 @@ class SearchHit:
 
 
 def favour_exact(scores: Mapping[int, float], exact: Collection[int]) -> dict[int, float]:
-    """A name or an error code means little to a model, and is found by its letters."""
+    """Put the `exact` passages first. A name or an error code means little to a model."""
     bonus = max(scores.values(), default=0)
     return {passage: score + bonus if passage in exact else score for passage, score in scores.items()}
 
@@ -39,7 +39,7 @@ def hits(tables: PassageTables, scores: Mapping[int, float], wanted: list[str]) 
 
 
 def _best_first(tables: PassageTables, scores: Mapping[int, float]) -> Iterator[tuple[float, int, Place]]:
-    """Equal scores go by URL, so that the order does not depend on that of the crawl."""
+    """Sort by score and then by URL, so that the order does not depend on that of the crawl."""
     for score, passages in groupby(sorted(scores, key=lambda each: -scores[each]), key=scores.__getitem__):
         places = {passage: place for passage in passages if (place := tables.first_place(passage))}
         for passage in sorted(places, key=lambda each: places[each].url):

@@ -70,7 +70,7 @@ def scores(
     candidates: Sequence[Candidate],
     cosines: Mapping[int, float] | None,
 ) -> dict[int, float]:
-    """By passage. `cosines` are those of the passages with the question, if there is a model."""
+    """Each candidate's score, by its passage. `cosines` are with the question, if there is a model."""
     if not candidates:
         return {}
     weights = _BY_WORDS if cosines is None else _WITH_MEANING
@@ -109,7 +109,7 @@ def _own_scores(
 def _page_scores(
     index: EmbeddedIndex, question: Question, pages: Collection[int], weights: _Weights
 ) -> dict[int, float]:
-    """None is below 0."""
+    """What each page adds to the scores of its passages. It is never below 0."""
     found, wants_history = {}, _ASKS_FOR_HISTORY.search(question.text)
     for page, (title, mentions) in index.tables.titles_and_mention_counts(pages).items():
         found[page] = weights.popularity * math.log1p(mentions) / math.log1p(MOST_MENTIONS)

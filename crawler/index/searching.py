@@ -49,7 +49,10 @@ def search_folder(
     progress: Progress = unreported,
     seconds: float | None = None,
 ) -> Found:
-    """With `seconds`, updating the index stops after about that long, and the next search goes on with it."""
+    """Update the folder's index, and find the passages that best answer `query`.
+
+    With `seconds`, the update stops after about that long, and the next search goes on with it.
+    """
     if not query.strip() or len(query) > LONGEST_QUERY:
         raise UsageError(f"write a query of 1 to {LONGEST_QUERY:,} characters")
     if not 1 <= limit <= MOST_HITS:
@@ -72,7 +75,7 @@ def search_folder(
 
 
 def _stopping_after(seconds: float, progress: Progress) -> Progress:
-    """The time counts from the first report."""
+    """A Progress that raises Stopped once `seconds` have passed since its first report."""
     deadline = None
 
     def report(activity: str, done: int, total: int) -> None:

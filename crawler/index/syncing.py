@@ -137,7 +137,7 @@ def _load(model: str) -> "Embedder":
 
 
 def _read_folder(view: View, plan: Connection, progress: Progress) -> None:
-    """All of it, before the index is touched: a folder that cannot be read changes nothing."""
+    """Fill the table `wanted`. This comes before any write, so an unreadable folder changes nothing."""
     options, report = options_of(view), reading_progress(view, progress)
     for line in view.lines("pages"):
         report(line)
@@ -177,7 +177,7 @@ def _changed_rows(plan: Connection) -> Iterator[list[ChunkRow]]:
 def _with_embeddings(
     rows: list[ChunkRow], embedder: "Embedder", target: SyncTarget, plan: Connection, report: SyncReport
 ) -> list[ChunkRow]:
-    """The model is asked only about texts for which no row of this crawl has an embedding."""
+    """Add the embeddings. The model is asked only about texts for which no row of this crawl has one."""
     twins: dict[str, str] = {}
     for row in rows:
         twin = plan.execute(

@@ -24,7 +24,7 @@ _ENTRIES_A_WRITE = 20_000
 
 
 def update(index: EmbeddedIndex, view: View, progress: Progress) -> None:
-    """`progress` may raise Stopped to stop it. What was read by then can be searched."""
+    """Bring the index up to date. If `progress` raises Stopped, what was read by then can be searched."""
     if _is_current(index, view):
         return
     with write_lock(index.directory / "write.lock", progress):
@@ -107,7 +107,7 @@ def _remove_absent(index: EmbeddedIndex) -> None:
 
 
 def _commit(index: EmbeddedIndex) -> None:
-    """Pages wait for the end, since each new link to a page would have it written again."""
+    """Commit, and write passages to their word index. Pages wait for the end: a new link changes them."""
     database = index.tables.database
     database.commit()
     if database.execute("SELECT count(*) FROM pending_passages").fetchone()[0] >= _ENTRIES_A_WRITE:
@@ -123,7 +123,7 @@ def _write_words(index: EmbeddedIndex) -> None:
 def _write_pending(
     database: Connection, pending: str, words: WordIndex, terms_of: Callable[[int], Sequence[str] | None]
 ) -> None:
-    """The tables are committed first, so the table `pending` always names all that `words` may lack."""
+    """Write to `words` what the table `pending` names. It is committed first, so it never names less."""
     database.commit()
     batch = f"SELECT id FROM {pending} ORDER BY id LIMIT {_ENTRIES_A_WRITE}"
     while True:

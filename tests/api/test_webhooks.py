@@ -165,7 +165,9 @@ async def test_ended_crawls_are_trimmed_and_then_removed(site, cluster, redis_se
 
     monkeypatch.setattr(housekeeping, "TRIM_AFTER_SECONDS", 0)
     async with RedisClient(redis_server.url) as server:
-        task = asyncio.create_task(housekeeping.keep_house(Service(server, api.directory, Policy()), None))
+        task = asyncio.create_task(
+            housekeeping.tidy_ended_crawls(Service(server, api.directory, Policy()), None)
+        )
         await asyncio.to_thread(wait_until, lambda: not redis.exists(keys.of(whole, "seen")))
         task.cancel()
     assert [api.status(each) for each in (whole, cut)] == before and redis.exists(keys.of(cut, "seen"))

@@ -46,9 +46,9 @@ def _started(request: Request, crawl_id: str, order: Order) -> shapes.JobStarted
 
 
 def _next(request: Request, cursor: str | None) -> str | None:
-    return (
-        str(request.url.remove_query_params("skip").include_query_params(cursor=cursor)) if cursor else None
-    )
+    if not cursor:
+        return None
+    return str(request.url.remove_query_params("skip").include_query_params(cursor=cursor))
 
 
 def _job(
@@ -84,7 +84,7 @@ def _is_seed(url: str) -> bool:
         return False
 
 
-def _add_starts(router: APIRouter, dialect: Dialect) -> None:
+def _add_starting_routes(router: APIRouter, dialect: Dialect) -> None:
     @router.post("/scrape")
     async def scrape(body: ScrapeBody, service: Caller, request: Request) -> shapes.Scraped:
         """One page. It costs one credit."""
@@ -125,7 +125,7 @@ def _add_starts(router: APIRouter, dialect: Dialect) -> None:
         return reply
 
 
-def _add_job(router: APIRouter, dialect: Dialect, path: str) -> None:
+def _add_job_routes(router: APIRouter, dialect: Dialect, path: str) -> None:
     @router.get(path)
     async def get_status(
         id: str,
@@ -137,8 +137,10 @@ def _add_job(router: APIRouter, dialect: Dialect, path: str) -> None:
     ) -> shapes.Job:
         """`next` is left out when the job has ended and all its pages have been given."""
         crawl = await service.crawl(id)
-        if skip and not (cursor := cursor or await crawl.cursor_after(skip)):
-            return _job(crawl, dialect, [], None if crawl.settled else str(request.url))
+        if skip and not cursor:
+            cursor = await crawl.cursor_after(skip)
+            if not cursor:  # that many pages are not written yet
+                return _job(crawl, dialect, [], None if crawl.settled else str(request.url))
         rows, after = await crawl.follow("pages", cursor, limit)
         data = await documents(service.server, crawl, [record for _, record in rows])
         return _job(crawl, dialect, data, _next(request, after))
@@ -180,8 +182,8 @@ def _add_job(router: APIRouter, dialect: Dialect, path: str) -> None:
 
 def router_for(dialect: Dialect) -> APIRouter:
     router = data_router(dialect, f"/{dialect}")
-    _add_starts(router, dialect)
+    _add_starting_routes(router, dialect)
     add_account_routes(router, dialect)
     for path in ("/crawl/{id}", "/batch/scrape/{id}"):
-        _add_job(router, dialect, path)
+        _add_job_routes(router, dialect, path)
     return router

@@ -19,7 +19,7 @@ _SEARCH_SECONDS = 2
 
 
 async def waiting_urls(server: RedisClient, name: str, start: int, limit: int) -> list[str]:
-    """Those that are being fetched come first, and those that wait for a retry last."""
+    """List the URLs that have not ended: first those in flight, and last those that wait for a retry."""
     in_flight, _ = await listing.unfinished_urls(server, name, "leases", 0, start + limit)
     urls = in_flight[start:]
     start = max(start - len(in_flight), 0)

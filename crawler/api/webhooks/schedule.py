@@ -27,9 +27,9 @@ class Schedule:
 
     async def load(self, name: str) -> tuple[Webhook | None, Progress]:
         webhook, progress = await self._redis.hmget(keys.of(name, "webhook"), "webhook", "progress")
-        return webhook and Webhook.model_validate_json(webhook), Progress.model_validate_json(
-            progress or "{}"
-        )
+        if not webhook:
+            return None, Progress()
+        return Webhook.model_validate_json(webhook), Progress.model_validate_json(progress or "{}")
 
     async def save(self, name: str, progress: Progress, problem: str | None = None) -> None:
         if not await self._redis.exists(keys.of(name, "webhook")):
@@ -46,7 +46,10 @@ class Schedule:
         return [(name.decode(), int(due_at)) for name, due_at in found]
 
     async def claim(self, name: str, due_at: int) -> int | None:
-        """When the claim lapses, or None if another server was first, since the sum then differs."""
+        """Take a crawl's webhook for a while. Returns the claim's end, or None if another server has it.
+
+        The score is raised from `due_at` by an increment, so it comes out as expected only for the first.
+        """
         until = _now_ms() + CLAIM_SECONDS * 1000
         total = await self._redis.zadd(keys.WEBHOOKS, {name: until - due_at}, xx=True, incr=True)
         return until if total == until else None

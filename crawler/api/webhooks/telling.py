@@ -31,7 +31,7 @@ log = logging.getLogger("crawler")
 
 
 @dataclass(frozen=True, slots=True)
-class _News:
+class _Notice:
     event: Event
     progress: dict[str, Any]
     """What changes in Progress once it is told."""
@@ -40,28 +40,28 @@ class _News:
 
 
 async def tell_webhooks(service: Service) -> None:
-    """Until it is cancelled."""
+    """Send the events of every webhook that is due. Runs until cancelled."""
     schedule = Schedule(service.server)
     busy: dict[str, asyncio.Task[None]] = {}
     async with NetworkTransport() as transport, task_group() as group:
-        teller = _Teller(service, schedule, transport)
+        sender = _Sender(service, schedule, transport)
         while True:
             busy = {name: task for name, task in busy.items() if not task.done()}
             with contextlib.suppress(*OUTAGE):
                 for name, due_at in await schedule.due(_CRAWLS_AT_ONCE - len(busy)):
                     if name not in busy and (until := await schedule.claim(name, due_at)):
-                        busy[name] = group.create_task(teller.take_turn(name, until))
+                        busy[name] = group.create_task(sender.take_turn(name, until))
             await asyncio.sleep(_POLL_SECONDS if busy else _IDLE_SECONDS)
 
 
 @dataclass(frozen=True, slots=True)
-class _Teller:
+class _Sender:
     service: Service
     schedule: Schedule
     transport: NetworkTransport
 
     async def take_turn(self, name: str, claimed_until: int) -> None:
-        """After an error the claim lapses, and the turn comes again."""
+        """Send what one crawl has to tell. After an error the claim lapses, and the turn comes again."""
         try:
             wait_seconds = None
             with contextlib.suppress(NoSuchCrawl):
@@ -76,25 +76,25 @@ class _Teller:
             log.warning("the webhook of crawl %s must wait: %r", name, error)
 
     async def _tell(self, name: str) -> float | None:
-        """Returns how long to wait before the next look, or None if there is no need for one."""
+        """Send the new events. Returns how long to wait before the next look, or None for no next look."""
         server, end_of_turn = self.service.server, time.monotonic() + CLAIM_SECONDS / 2
         webhook, progress = await self.schedule.load(name)
         if not webhook:
             return None
         crawl = await CrawlView.look(server, await Admin(server).get(name), self.service.directory)
         secret = await self.schedule.secret(crawl.stored.account)
-        async with contextlib.aclosing(self._news(crawl, webhook, progress)) as all_news:
-            async for news in all_news:
+        async with contextlib.aclosing(self._notices(crawl, webhook, progress)) as notices:
+            async for notice in notices:
                 problem = None
                 try:
-                    if webhook.wants(news.event):
-                        event = _event(crawl, webhook, news)
+                    if webhook.wants(notice.event):
+                        event = _event(crawl, webhook, notice)
                         await send(self.transport, self.service.policy.options, webhook, secret, event)
                 except NotDelivered as failure:
                     if failure.retryable:
                         return await self._retry_later(name, progress, failure)
                     problem = f"the webhook missed events, since {failure}: read the results instead"
-                progress = progress.model_copy(update=news.progress | {"failures": 0})
+                progress = progress.model_copy(update=notice.progress | {"failures": 0})
                 await self.schedule.save(name, progress, problem)
                 if time.monotonic() > end_of_turn:
                     return 0
@@ -108,34 +108,34 @@ class _Teller:
         await self.schedule.save(name, progress.model_copy(update={"failures": 0}), problem)
         return None
 
-    async def _news(self, crawl: CrawlView, webhook: Webhook, told: Progress) -> AsyncGenerator[_News]:
+    async def _notices(self, crawl: CrawlView, webhook: Webhook, told: Progress) -> AsyncGenerator[_Notice]:
         cursor = told.cursor
         if told.run_id != crawl.stored.id:
             cursor = None
-            yield _News("started", {"run_id": crawl.stored.id, "cursor": None})
+            yield _Notice("started", {"run_id": crawl.stored.id, "cursor": None})
         has_more = webhook.wants("page")
         while has_more:
             rows, cursor, has_more = await crawl.read("pages", cursor, _PAGES_A_READ)
             for page_id, record in rows:
-                yield _News(
+                yield _Notice(
                     "page", {"cursor": page_id}, await documents(self.service.server, crawl, [record])
                 )
         ending = f"{crawl.stored.id} {crawl.status} {crawl.state.pages} {crawl.state.discarded}"
         if crawl.settled and ending != told.ending:
             error = "the crawl was cancelled" if crawl.status == "cancelled" else crawl.error
-            yield _News("failed" if error else "completed", {"ending": ending}, error=error)
+            yield _Notice("failed" if error else "completed", {"ending": ending}, error=error)
 
 
-def _event(crawl: CrawlView, webhook: Webhook, news: _News) -> dict[str, Any]:
+def _event(crawl: CrawlView, webhook: Webhook, notice: _Notice) -> dict[str, Any]:
     event = {
-        "success": not news.error,
-        "type": f"{'batch_scrape' if crawl.is_batch else 'crawl'}.{news.event}",
+        "success": not notice.error,
+        "type": f"{'batch_scrape' if crawl.is_batch else 'crawl'}.{notice.event}",
         "id": crawl.id,
-        "webhookId": str(uuid.uuid5(uuid.NAMESPACE_URL, f"{crawl.stored.id} {news.progress}")),
-        "data": news.data,
+        "webhookId": str(uuid.uuid5(uuid.NAMESPACE_URL, f"{crawl.stored.id} {notice.progress}")),
+        "data": notice.data,
         "metadata": webhook.metadata,
     }
-    return event | {"error": news.error} if news.error else event
+    return event | {"error": notice.error} if notice.error else event
 
 
 def _wait_for_more(crawl: CrawlView) -> float | None:
