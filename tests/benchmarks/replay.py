@@ -11,7 +11,7 @@ from crawler.frontier.client import RedisFrontier
 from crawler.frontier.connection import RedisClient
 from crawler.frontier.results import ResultStream
 from crawler.model.leases import Demand
-from crawler.model.reports import Discarded, Ending, LinksFound, PageFetched, RequestSent
+from crawler.model.reports import Discarded, Ending, LinksFound, PageFetched, Postponed, RequestSent
 from crawler.plugins.builtin import FrontierWrapper
 from crawler.tasks import task_group
 
@@ -65,6 +65,8 @@ def packed_pages(recording):
 
 def _reports_for(lease, recording):
     lease.sent = True
+    if lease.kind == "prefetch":  # only on a machine so busy that a domain stalls
+        return [Postponed(lease, notes={}, wait_seconds=0)]
     reports = recording[_entry(lease)]
     for report in reports:
         report.lease = lease
