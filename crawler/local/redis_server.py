@@ -132,6 +132,10 @@ class PrivateRedis:
             "appendonly": "yes" if self._output_dir else "no",
             "aof-use-rdb-preamble": "no",  # an older Redis can replay commands, but not a newer snapshot
             "auto-aof-rewrite-min-size": "256mb",
+            # A compact set or hash is searched from end to end, and each fractional score parsed on the way.
+            "zset-max-listpack-entries": "0",
+            "hash-max-listpack-entries": "64",
+            "latency-tracking": "no",
             "loglevel": "warning",
             "logfile": "redis.log",
         }
