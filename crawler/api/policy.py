@@ -46,6 +46,7 @@ class Policy:
         own = self.options.model_dump(include=tagged(SERVE))
         if has_key:  # a key may slow itself down, but not the others
             own["common_delay_seconds"] = self.options.min_delay_seconds
+            own["common_concurrency"] = self.options.max_concurrent_per_domain
             own["common_backoff_seconds"] = self.options.backoff_base_seconds
         return _without_user_agent(Config.parse(own | self._allowed(order) | {"seeds": order.urls}), order)
 

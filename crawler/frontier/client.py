@@ -44,7 +44,7 @@ def _lease(grant: Any, valid_until: float) -> Lease:
         session=grant.session,
         trusted=grant.origin_trusted,
         sends_credentials=grant.origin_sends_credentials,
-        holds_token=grant.lease_delay > 0,
+        holds_token=grant.lease_delay > 0 or grant.lease_own_delay > 0,
         failing=grant.failing,
         pace=Pace(grant.pace_limiter_delay / 1000, grant.pace_limiter_concurrency),
         drainer=grant.drainer,

@@ -69,6 +69,8 @@ LEASE = Row(
     added={
         "address": WORD,  # the IP address whose limit its request counts against
         "is_held": FLAG,  # its page waits for its turn: see turn.lua
+        "own_pace": WORD,  # the name of its key's own pace, if it has a slot there too: see paces.lua
+        "own_delay": INTEGER,  # the gap that must follow its request at that pace
     },
 )
 PACE = Row(

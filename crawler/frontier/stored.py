@@ -84,6 +84,7 @@ def settings_of(options: Options) -> dict[str, Argument]:
         "concurrency": options.max_concurrent_per_domain,
         "delay": _milliseconds(options.min_delay_seconds),
         "common_delay": _milliseconds(options.domain_delay_seconds) if has_own_pace else -1,
+        "common_concurrency": options.common_concurrency or options.max_concurrent_per_domain,
         "address_limit": (options.min_delay_seconds > 0 and options.max_requests_per_address) or 0,
         "max_crawl_delay": round(options.max_crawl_delay_seconds * 1000),
         "jitter": options.jitter,

@@ -158,10 +158,14 @@ async def two_keys(cluster, redis_server):
     stop(server)
 
 
-def test_a_keys_own_backoff_does_not_hold_up_another_key(site, two_keys):
+def test_a_keys_own_delay_and_backoff_do_not_hold_up_another_key(site, two_keys):
     patient, other = two_keys
     site.fallback, site["/busy"] = html(), Reply("", 429)
     crawl_id = patient.start(site.url("/busy"), backoffBaseSeconds=60)
     wait_until(lambda: "backoff" in (patient.status(crawl_id)["limitedBy"] or ""))
     other.ok("POST", "/v1/scrape", url=site.url("/other"), timeout=30_000)
-    assert site.paths() == ["/busy", "/other"]
+    patient.ok("POST", "/v1/scrape", url=site.url("/slow"), minDelaySeconds=60)
+    other.ok("POST", "/v1/scrape", url=site.url("/again"), timeout=30_000)
+    assert site.paths() == ["/busy", "/other", "/slow", "/again"]
+    hurried = patient.post("/v1/scrape", json={"url": site.url("/"), "minDelaySeconds": 60, "timeout": 300})
+    assert refusal(hurried) == (408, "timeout") and len(site.paths()) == 4

@@ -10,6 +10,7 @@ async def check_counters(redis, *names):
     leases = {key.decode(): rows.LEASE.parse(row) for key, row in (await redis.hgetall(keys.LEASES)).items()}
     assert {each.decode() for each in await redis.zrange(keys.EXPIRIES, 0, -1)} == leases.keys()
     slots = Counter(lease.domain_name for lease in leases.values() if lease.has_slot)
+    slots.update(lease.own_pace for lease in leases.values() if lease.has_slot and lease.own_pace)
     for key in await redis.keys(keys.pace("*")):
         pace = rows.PACE.parse(await redis.get(key))
         assert pace.slots == slots.pop(key.decode().removeprefix(keys.pace("")), 0)

@@ -53,6 +53,8 @@ def outcome(chance, lease):
 async def test_counters_equal_their_sets_and_both_crawls_end(frontier, seed):
     chance, held = random.Random(seed), []
     pace = {"min_delay_seconds": 0.001, "max_requests_per_address": 100} if seed % 2 else {}
+    if seed % 4 < 2:  # the key has a pace of its own
+        pace |= {"common_delay_seconds": 0, "common_concurrency": 3}
     await frontier.redis.hset(keys.account("k1"), "credits", 1000)
     for name in "cd":
         await frontier.start(*URLS[::3], name=name, account="k1", ignore_robots=False, **pace)

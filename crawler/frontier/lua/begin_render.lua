@@ -16,9 +16,8 @@ return function(args)
   return transaction.run(function()
     local lease = leases.find(args.lease_id)
     if lease and lease.has_slot then
-      local pace = paces.load(lease.domain_name)
-      paces.release_token(pace, lease, args.sent)
-      loans.begin_render(pace, lease.id)
+      paces.release_tokens(lease, args.sent)
+      loans.begin_render(paces.load(lease.domain_name), lease.id)
     end
     return { live = lease ~= false }
   end)

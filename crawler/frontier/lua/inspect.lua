@@ -47,16 +47,19 @@ local function waits_for(domain, pace)
   if left > delay * (1 + settings.jitter) + 2 then
     return pace.paused_until >= at and 'retry_after' or 'other_delay', left
   end
-  if delay == settings.delay then return 'delay', left end
+  if delay == settings.delay or delay == settings.common_delay then return 'delay', left end
   return delay == domain.crawl_delay and 'crawl_delay' or 'slowdown', left
 end
 
 local function look_at_domain(crawl, name)
   local domain, pace = domains.load(crawl, name), paces.load(name)
+  local own, applies = paces.own_pace(domain)
+  local delay_ms = math.max(crawl.settings.delay, paces.delay_of(domain, pace))
+  if applies and paces.obstacle(domain, own) then pace = own end
   local what, left = waits_for(domain, pace)
   return {
     domain = name, queued = domains.unfinished(domain) - domain.in_flight, in_flight = domain.in_flight,
-    pages = domain.pages, waits_for = what, wait_ms = left or 0, delay_ms = paces.delay_of(domain, pace),
+    pages = domain.pages, waits_for = what, wait_ms = left or 0, delay_ms = delay_ms,
   }
 end
 

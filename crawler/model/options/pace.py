@@ -55,6 +55,8 @@ class PaceOptions(OptionGroup):
     """The longest pause between retries."""
     common_delay_seconds: Annotated[Seconds | None, Added(before=None)] = None
     """The part of the delay that other keys' crawls of a domain must keep too. By default it is all of it."""
+    common_concurrency: Annotated[Count | None, Added(before=None)] = None
+    """With `common_delay_seconds`, the most requests at once to one domain from all keys together."""
     common_backoff_seconds: Annotated[Seconds | None, Added(before=None)] = None
     """The first pause for all crawls of an overloaded domain. By default it is the first retry's."""
     max_body_bytes: Annotated[

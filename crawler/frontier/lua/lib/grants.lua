@@ -18,6 +18,7 @@
 --   pace.limiter_delay: integer
 --   pace.limiter_concurrency: integer
 --   lease.delay: integer         Above 0 if it holds the domain's token.
+--   lease.own_delay: integer     Above 0 if it holds its key's own token.
 --   failing: flag                The domain's last request failed.
 --   drainer: text
 --   party: text?                 Whose share of the worker it uses.
@@ -55,7 +56,7 @@ local function add(claim, lease, url, state, origin)
   }
   if lease.has_slot then
     if origin.address then require('lib.addresses').reserve(lease, origin.address) end
-    paces.leave_line(pace, crawl)
+    paces.leave_lines(domain)
   end
   if crawl.stats.status == 'pending' then crawls.set(crawl, 'status', 'running') end
   if lease.rank ~= ORIGIN_RANK then claim.large = claim.large - 1 end

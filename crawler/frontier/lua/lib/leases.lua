@@ -43,7 +43,7 @@ end
 
 local function release_slot(lease, sent)
   if not lease.has_slot then return end
-  paces.release_slot(paces.load(lease.domain_name), lease, sent)
+  paces.release_slots(lease, sent)
   lease.has_slot = false
 end
 
@@ -92,15 +92,15 @@ local function tally(lease, by)
   if crawl.account then accounts.reserve(crawl.account, by) end
 end
 
--- Take an entry out of its queue. With `pace`, the lease takes one of the domain's slots.
-local function open(id, domain, rank, entry, pace)
+-- Take an entry out of its queue. With `needs_slot`, the lease takes one of the domain's slots.
+local function open(id, domain, rank, entry, needs_slot)
   local crawl = domain.crawl
   if rank ~= domains.PREFETCH_RANK then queue.take(domain, rank, entry) end
   local lease = {
     id = id, crawl = crawl, crawl_name = crawl.name, domain = domain, domain_name = domain.name,
-    rank = rank, entry = entry, claimed_at = now, has_slot = pace ~= nil,
-    delay = pace and paces.take_slot(domain, pace, id) or 0,
+    rank = rank, entry = entry, claimed_at = now, has_slot = false, delay = 0, own_delay = 0,
   }
+  if needs_slot then paces.take_slots(domain, lease) end
   opened[#opened + 1] = lease
   tally(lease, 1)
   return lease

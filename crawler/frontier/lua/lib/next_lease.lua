@@ -26,8 +26,8 @@ local function is_unattended(claim, crawl)
   return due_at and tonumber(due_at) <= now - UNATTENDED_MS
 end
 
--- Whether the crawl must wait for the domain. If so, it is now in line and will be woken.
-local function must_wait(claim, domain, pace)
+-- Whether the crawl must wait at this pace. If so, it is now in its line and will be woken.
+local function must_wait_at(claim, domain, pace)
   local at = paces.obstacle(domain, pace)
   if not at then
     local first = paces.call_next(pace)
@@ -43,9 +43,19 @@ local function must_wait(claim, domain, pace)
   return true
 end
 
+-- Whether the crawl must wait for the domain, whose pace is given, or first for its key's own pace.
+local function must_wait(claim, domain, pace)
+  local own, applies = paces.own_pace(domain)
+  if applies and must_wait_at(claim, domain, own) then
+    paces.leave_line(pace, domain.crawl)
+    return true
+  end
+  return must_wait_at(claim, domain, pace)
+end
+
 -- Leave the domain until `at`, or until something wakes it.
 local function step_aside(domain, at)
-  paces.leave_line(paces.load(domain.name), domain.crawl)
+  paces.leave_lines(domain)
   if at then schedule.postpone(domain, at) else schedule.park(domain) end
   return false
 end
@@ -89,7 +99,7 @@ local function serve_prefetch(claim, domain)
   adopt_crawl_delay(domain, origin)
   if not may_request(claim, domain, origin) then return false end
   local entry = prefetch.begin(domain, url, depth)
-  local lease = leases.open(grants.next_lease_id(claim), domain, PREFETCH_RANK, entry, paces.load(domain.name))
+  local lease = leases.open(grants.next_lease_id(claim), domain, PREFETCH_RANK, entry, true)
   grants.add(claim, lease, url, state, origin)
   return true
 end
@@ -144,7 +154,7 @@ local function serve_entry(claim, domain)
   if is_under_way then return serve_prefetch(claim, domain) end
   local needs_request = not (verdict or recording)
   if needs_request and not may_request(claim, domain, origin) then return false end
-  local lease = leases.open(grants.next_lease_id(claim), domain, rank, entry, needs_request and pace or nil)
+  local lease = leases.open(grants.next_lease_id(claim), domain, rank, entry, needs_request)
   local granted = grants.add(claim, lease, entry, state, origin)
   granted.verdict, granted.recording = verdict, recording
   if may_be_recorded then prefetch.note_leased(domain, url, rank) end

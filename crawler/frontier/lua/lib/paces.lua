@@ -2,6 +2,10 @@
 --
 -- The token is taken at the claim and held until the request is reported sent; the delay runs from
 -- then. Crawls that find the domain busy wait in line, and so take turns.
+--
+-- An API key may ask to go slower than the server does, and that must not slow the other keys. Such a crawl
+-- first waits at its key's *own pace* for the domain, which has a token, slots and a line like any other.
+-- Only then does it join the common line, where it counts with the server's delay and concurrency.
 
 local base = require('lib.base')
 local constants = require('constants')
@@ -15,6 +19,7 @@ local call, max, min, now = redis.call, math.max, math.min, base.now
 local KEPT_MS = '3600000'
 local RECHECK_MS = 1000 -- for waits that a commit should end; this only covers a crawl that stops
 local PATIENCE_MS_A_PLACE, MOST_PATIENCE_MS = 20, 6000
+local FAILURES_AT_FULL_CONCURRENCY = 1 -- a single failure may be one slow URL's
 
 local loaded, started_at = {}, nil
 
@@ -31,9 +36,10 @@ local function rebuild(name)
   local rows = call('HGETALL', keys.LEASES)
   for i = 1, #rows, 2 do
     local readable, lease = pcall(require('rows.lease').parse, rows[i + 1])
-    if readable and lease.domain_name == name and lease.has_slot then
+    if readable and lease.has_slot and (lease.domain_name == name or lease.own_pace == name) then
+      local gap = lease.own_pace == name and lease.own_delay or lease.delay
       pace.slots = pace.slots + 1
-      if lease.delay > 0 then pace.holder = rows[i] else pace.unpaced = true end
+      if gap > 0 then pace.holder = rows[i] else pace.unpaced = true end
     end
   end
   return pace
@@ -49,8 +55,29 @@ local function load(name)
     local expiry = left > 0 and now + left or 0
     pace.free_at = row and readable and min(pace.free_at, expiry) or expiry -- a key outlives a step of the clock
   end
-  pace.name, loaded[name] = name, pace
+  pace.name, pace.domain_name, loaded[name] = name, name, pace
   return pace
+end
+
+-- A key's own pace, by its name: DOMAIN@ACCOUNT.
+local function load_own(name, domain_name)
+  local pace = load(name)
+  pace.is_own, pace.domain_name = true, domain_name
+  return pace
+end
+
+-- Whether the crawl is an API key's, whose settings say what the server itself asks for.
+local function has_common_settings(crawl)
+  return crawl.settings.common_delay and crawl.settings.common_delay >= 0
+end
+
+-- The own pace of the crawl's key, or nil if it has none; and whether the crawl must wait at it.
+local function own_pace(domain)
+  if not has_common_settings(domain.crawl) then return nil end
+  local settings = domain.crawl.settings
+  local is_slower = settings.delay > settings.common_delay or settings.concurrency < settings.common_concurrency
+  local pace = load_own(domain.name .. '@' .. (settings.account or ''), domain.name)
+  return pace, is_slower or domain.failures > FAILURES_AT_FULL_CONCURRENCY
 end
 
 local function hold_until(pace, at)
@@ -64,12 +91,19 @@ local function pause(pace, milliseconds)
 end
 
 local function delay_of(domain, pace)
-  return max(domain.crawl.settings.delay, domain.crawl_delay, pace.limiter_delay)
+  local settings = domain.crawl.settings
+  if pace.is_own then return settings.delay end
+  local least = has_common_settings(domain.crawl) and settings.common_delay or settings.delay
+  return max(least, domain.crawl_delay, pace.limiter_delay)
 end
 
 local function concurrency_of(domain, pace)
-  if domain.failures > 1 then return 1 end -- a single failure may be one slow URL's
   local limit = domain.crawl.settings.concurrency
+  if has_common_settings(domain.crawl) and not pace.is_own then
+    limit = domain.crawl.settings.common_concurrency
+  elseif domain.failures > FAILURES_AT_FULL_CONCURRENCY then
+    return 1
+  end
   return pace.limiter_concurrency > 0 and min(limit, pace.limiter_concurrency) or limit
 end
 
@@ -113,7 +147,7 @@ local function call_next(pace)
       return waiting and not crawls.obstacle(waiting) and waiting
     end)
     if crawl then
-      schedule.wake(crawl, pace.name, max(now, pace.free_at))
+      schedule.wake(crawl, pace.domain_name, max(now, pace.free_at))
       return crawl
     end
     table.remove(pace.line, 1)
@@ -129,6 +163,13 @@ local function leave_line(pace, crawl)
   if place == 1 then call_next(pace) end
 end
 
+-- Take the crawl out of the domain's line, and out of its key's.
+local function leave_lines(domain)
+  leave_line(load(domain.name), domain.crawl)
+  local own = own_pace(domain)
+  if own then leave_line(own, domain.crawl) end
+end
+
 -- Returns the gap that must follow this request. If there is one, the lease now holds the token.
 local function take_slot(domain, pace, lease_id)
   local delay, limit = delay_of(domain, pace), min(concurrency_of(domain, pace), 1e9)
@@ -139,16 +180,25 @@ local function take_slot(domain, pace, lease_id)
   return gap
 end
 
+-- Give a new lease one of the domain's slots, and one of its key's if it waited at that pace.
+local function take_slots(domain, lease)
+  lease.has_slot, lease.delay = true, take_slot(domain, load(domain.name), lease.id)
+  local own, applies = own_pace(domain)
+  if applies then lease.own_pace, lease.own_delay = own.name, take_slot(domain, own, lease.id) end
+end
+
 -- If nothing was sent (a cache hit, a forbidden URL), the token comes back unspent.
 local function release_token(pace, lease, sent)
+  local gap = pace.is_own and lease.own_delay or lease.delay
   if pace.holder == lease.id then
     pace.holder, pace.token_changed = false, true
-    if lease.address and lease.address ~= '' then require('lib.addresses').release(lease, sent) end
+    local has_address = lease.address and lease.address ~= '' and not pace.is_own
+    if has_address then require('lib.addresses').release(lease, sent) end
     if sent then
       pace.sent_at = now
-      hold_until(pace, now + lease.delay + 1) -- the clock is rounded down
+      hold_until(pace, now + gap + 1) -- the clock is rounded down
     end
-  elseif sent and lease.delay == 0 then
+  elseif sent and gap == 0 then
     pace.sent_at, pace.changed = now, true
   end
 end
@@ -159,6 +209,25 @@ local function release_slot(pace, lease, sent)
   if pace.renders ~= '' then require('lib.loans').end_render(pace, lease.id) end
   if pace.slots == 0 then pace.unpaced, pace.renders = false, '' end
   call_next(pace)
+end
+
+-- Call `release(pace, lease, sent)` for each pace at which the lease has a slot.
+local function for_each_pace(release, lease, sent)
+  release(load(lease.domain_name), lease, sent)
+  if lease.own_pace and lease.own_pace ~= '' then release(load_own(lease.own_pace, lease.domain_name), lease, sent) end
+end
+
+local function pass_token_on(pace, lease, sent)
+  release_token(pace, lease, sent)
+  call_next(pace)
+end
+
+local function release_tokens(lease, sent)
+  for_each_pace(pass_token_on, lease, sent)
+end
+
+local function release_slots(lease, sent)
+  for_each_pace(release_slot, lease, sent)
 end
 
 local function save()
@@ -182,8 +251,8 @@ local function save()
 end
 
 return {
-  RECHECK_MS = RECHECK_MS, load = load, save = save, restarted_at = restarted_at,
+  RECHECK_MS = RECHECK_MS, load = load, own_pace = own_pace, save = save, restarted_at = restarted_at,
   hold_until = hold_until, pause = pause, delay_of = delay_of, obstacle = obstacle,
   join_line = join_line, patience = patience, call_next = call_next, leave_line = leave_line,
-  take_slot = take_slot, release_token = release_token, release_slot = release_slot,
+  leave_lines = leave_lines, take_slots = take_slots, release_tokens = release_tokens, release_slots = release_slots,
 }

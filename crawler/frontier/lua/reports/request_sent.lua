@@ -3,8 +3,5 @@
 local paces = require('lib.paces')
 
 return function(lease)
-  if not lease.has_slot then return end
-  local pace = paces.load(lease.domain_name)
-  paces.release_token(pace, lease, true)
-  paces.call_next(pace)
+  if lease.has_slot then paces.release_tokens(lease, true) end
 end
