@@ -1,4 +1,7 @@
-"""One call of the library in a process of its own, for `paths`: CALL JSON_OPTIONS URL... Prints a count."""
+"""One call of the library in a process of its own, for `paths`: CALL JSON_OPTIONS ARGUMENT...
+
+It prints how many pages, URLs or passages the call gave.
+"""
 
 import asyncio
 import json
@@ -20,9 +23,22 @@ async def scrape(urls, options):
 
 
 async def map_site(urls, options):
-    return sum([len(await crawler.map_site(url, **options)) for url in urls])
+    return len(await crawler.map_site(*urls, **options))
+
+
+async def refresh(arguments, options):
+    return (await crawler.refresh(*arguments, **options)).pages
+
+
+async def search(arguments, options):
+    return len(await crawler.search(*arguments, **options))
+
+
+async def sync(arguments, options):
+    report = await crawler.sync(*arguments, **options)
+    return report.written + report.unchanged
 
 
 if __name__ == "__main__":
-    call = {call.__name__: call for call in (crawl, engine, scrape, map_site)}[sys.argv[1]]
-    print(asyncio.run(call(sys.argv[3:], json.loads(sys.argv[2]))))
+    calls = {call.__name__: call for call in (crawl, engine, scrape, map_site, refresh, search, sync)}
+    print(asyncio.run(calls[sys.argv[1]](sys.argv[3:], json.loads(sys.argv[2]))))

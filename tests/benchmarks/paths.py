@@ -1,162 +1,66 @@
-"""CPU and wall time of every command and format, through the command line and the library.
+"""What every command and format costs through the command line, the library and the API.
 
-Each row is one fresh process and all that it starts, so start-up is included. The usual size is one
-site: a manual, or the real pages under an index. --ten-times serves ten.
+CPU counts every process but the site's nginx and the PostgreSQL that `sync` writes to. The parts are:
+
+  start      from a cold start
+  recrawl    an unchanged recrawl against a fresh crawl, on the manuals and on real pages
+  pages      each job on --size saved pages of the real web, and on ten times as many
+  documents  a crawl of a folder's PDF, Office and EPUB files, once each and ten times each
+
+The real pages are the half that nothing is tuned on. `search` and `sync` use no embedding model.
 """
 
+import contextlib
 import gzip
-import json
-import shutil
+import itertools
 import sys
 from fnmatch import fnmatch
-from functools import cached_property, partial
+from operator import methodcaller
+from pathlib import Path
 from statistics import median
 
-from crawler.config import flag
 from crawler.model.formats import FORMATS
-from tests.benchmarks import nginx
-from tests.benchmarks.measure import CRAWLER, disk_bytes, metered, run, scratch
+from crawler.urls.documents import DOCUMENT_EXTENSIONS
+from tests.benchmarks import nginx, real_sites
+from tests.benchmarks.interfaces import INTERFACES, measured
+from tests.benchmarks.measure import CRAWLER, metered, run, scratch
 from tests.benchmarks.report import Report, add_choices, command_line, progress
-from tests.support.processes import SUITES, RedisServer, lines
+from tests.index.servers import NotInstalled, postgres
+from tests.support.processes import SUITES
 
-REAL_PAGES = SUITES / "pages/html"
-SCRAPES_A_SITE = 10
-_LIBRARY = (sys.executable, "-m", "tests.benchmarks.library")
-
-
-def timed(*command, statuses=(0,)):
-    with metered() as cost:
-        output = run(*command, statuses=statuses)
-    return cost, output
-
-
-def flags(options):
-    return [f"{flag(name)}={value}" for name, value in options.items()]
-
-
-class Paths:
-    """The paths over one set of sites. Each returns its cost and how many pages or URLs it handled."""
-
-    def __init__(self, sites, folder, fetching, following):
-        self._seeds, self._folder, self._out = sites.urls("/index.html"), folder, folder / "out"
-        self._fetching = {"min_delay_seconds": 0, **fetching}
-        self._crawling = self._fetching | following
-
-    def by_name(self):
-        formats = [name for name, each in FORMATS.items() if not each.turned_on_by]
-        return {
-            **{f"crawl --format {name}": partial(self.crawl, "--format", name) for name in formats},
-            "crawl --no-store": partial(self.crawl, "--no-store"),
-            "crawl --compress": partial(self.crawl, "--compress"),
-            "crawl --cache, cold": lambda: self.crawl("--cache", self._folder / "cold"),
-            "crawl --cache, warm": self.warm_cache,
-            "crawl --since": lambda: self.crawl("--since", self._earlier),
-            "crawl, already finished": lambda: self.crawl(out=self._earlier),
-            "scrape": self.scrape,
-            "map": self.map,
-            "stats": lambda: self.read("stats", self._earlier),
-            "stats --broken": lambda: self.read("stats", self._earlier, "--broken", statuses=(0, 1)),
-            "why, stored": lambda: self.read("why", self._urls[-1], "-o", self._earlier),
-            "why, never seen": lambda: self.read("why", self._seeds[0] + "x", "-o", self._earlier),
-            "export": lambda: self.read("export", self._earlier, "--markdown", self._out),
-            "status": lambda: self.read("status", "-o", self._earlier),
-            "enqueue": self.enqueue,
-            **{f"library crawl {name}": partial(self.library_crawl, name) for name in formats},
-            "library Engine": lambda: self.library("engine", self._seeds, output_dir=str(self._out)),
-            "library scrape": lambda: self.library("scrape", self._scraped),
-            "library map_site": lambda: self.library("map_site", self._seeds[:1]),
-        }
-
-    def rows(self, patterns):
-        for name, path in self.by_name().items():
-            if any(fnmatch(name, pattern) for pattern in patterns):
-                cost, count = path()
-                if not count:
-                    sys.exit(f"{name} gave no page")
-                progress(f"{name}: {cost.cpu:.1f} s of CPU")
-                yield {
-                    "Path": name,
-                    "Pages": count,
-                    "CPU s": cost.cpu,
-                    "Wall s": cost.wall,
-                    "CPU ms a page": cost.cpu * 1000 / count,
-                    "MB written": disk_bytes(self._out) / 1e6,
-                }
-                shutil.rmtree(self._out, ignore_errors=True)
-
-    @cached_property
-    def _earlier(self):
-        self.crawl(out=self._folder / "earlier")
-        return self._folder / "earlier"
-
-    @cached_property
-    def _urls(self):
-        return [page["url"] for page in lines(self._earlier / "link_graph.jsonl")]
-
-    @property
-    def _scraped(self):
-        count = SCRAPES_A_SITE * len(self._seeds)
-        return sorted(self._urls)[:: len(self._urls) // count][:count]
-
-    def crawl(self, *arguments, out=None):
-        out = out or self._out
-        cost, _ = timed(*CRAWLER, "crawl", *self._seeds, "-o", out, *flags(self._crawling), *arguments)
-        return cost, json.loads(run(*CRAWLER, "stats", out, "--json"))["pages"]
-
-    def warm_cache(self):
-        self.crawl("--cache", self._folder / "warm", out=self._folder / "filling")
-        return self.crawl("--cache", self._folder / "warm")
-
-    def read(self, *arguments, statuses=(0,)):
-        return timed(*CRAWLER, *arguments, statuses=statuses)[0], len(self._urls)
-
-    def scrape(self):
-        urls = self._scraped
-        return timed(*CRAWLER, "scrape", *urls, *flags(self._fetching))[0], len(urls)
-
-    def map(self):
-        """It takes one site, so its size is always the usual one."""
-        cost, output = timed(*CRAWLER, "map", self._seeds[0], *flags(self._crawling))
-        return cost, len(output.splitlines())
-
-    def enqueue(self):
-        seeds = self._folder / "seeds.txt"
-        seeds.write_text("\n".join(self._urls))
-        with metered() as cost, RedisServer() as server:
-            run(*CRAWLER, "enqueue", "--seeds-file", seeds, "--redis", server.url)
-            count = server.client.zcard("crawler:default:frontier")
-        return cost, count
-
-    def library(self, call, urls, **options):
-        options |= self._fetching if call == "scrape" else self._crawling
-        cost, output = timed(*_LIBRARY, call, json.dumps(options), *urls)
-        return cost, int(output)
-
-    def library_crawl(self, name):
-        on_disk = {"output_dir": str(self._out)} if name == "warc" else {}
-        return self.library("crawl", self._seeds, formats=[name], **on_disk)
-
-
-def unpack_real_pages(folder):
-    folder.mkdir()
-    for path in REAL_PAGES.glob("*.html.gz"):
-        (folder / path.stem).write_bytes(gzip.decompress(path.read_bytes()))
-    links = [f'<a href="{path.name}">{path.stem}</a>' for path in sorted(folder.iterdir())]
-    (folder / "index.html").write_text("\n".join(links))
-    return folder
-
-
-def corpus_rows(corpus, site_count, patterns):
-    with scratch() as folder:
-        root, fetching, following = nginx.MANUALS.get(corpus), {}, {}
-        if corpus == "real":  # their scripts are other people's, and their relative links lead nowhere
-            root, fetching, following = (
-                unpack_real_pages(folder / "site"),
-                {"render": "http"},
-                {"max_depth": 1},
-            )
-        with nginx.serve(nginx.files(root), site_count) as sites:
-            return list(Paths(sites, folder, fetching, following).rows(patterns))
+PARTS = ("start", "recrawl", "pages", "documents")
+_MANUAL_COPIES = {"postgresql": 10, "python": 6}
+_REAL_HOSTS = 200
+_NO_VALIDATORS = 'etag off; if_modified_since off; add_header Last-Modified "";'
+_ANSWERS = {
+    "304": "",
+    "the same bytes": _NO_VALIDATORS,
+    "other bytes": _NO_VALIDATORS + "sub_filter '</body>' '<!-- $request_id --></body>';",
+}
+"""What a site answers for an unchanged page, with the directives that make nginx do so."""
+_RECRAWLS = {
+    "postgresql": [("304", "html"), ("the same bytes", "html")],
+    "python": [("304", "html"), ("the same bytes", "html"), ("other bytes", "html")],
+    "real": [("304", "html"), ("the same bytes", "html"), ("304", "fit-markdown")],
+}
+_LARGEST_DOCUMENT = 400_000
+_FORMATS = [name for name, each in FORMATS.items() if not each.turned_on_by and name != "screenshot"]
+JOBS = {
+    **{f"crawl, {name}": ("crawl", name) for name in _FORMATS},
+    "scrape a tenth": ("scrape",),
+    "map": ("map",),
+    "stats": ("stats",),
+    "stats --broken": ("broken_links",),
+    "why": ("why",),
+    "export, Markdown": ("export",),
+    "export, llms.txt": ("export_llms_txt",),
+    "search, first": ("search",),
+    "search, again": ("search",),
+    "sync, first": ("sync",),
+    "sync, again": ("sync",),
+    "refresh": ("refresh",),
+}
+"""Each job's method and its arguments. They run in this order on one folder."""
 
 
 def cold_start_rows(runs=5):
@@ -168,11 +72,7 @@ def cold_start_rows(runs=5):
             "crawl, one page": ["crawl", *page, "--max-pages=1"],
         }
         for name, arguments in commands.items():
-            costs = []
-            for _ in range(runs):
-                with scratch() as folder, metered() as cost:
-                    run(*CRAWLER, *arguments, folder=folder)
-                costs.append(cost)
+            costs = [measured(*CRAWLER, *arguments)[0] for _ in range(runs)]
             yield {
                 "Command": name,
                 "CPU s": median(cost.cpu for cost in costs),
@@ -180,22 +80,172 @@ def cold_start_rows(runs=5):
             }
 
 
+def _cpu_of(*arguments):
+    with metered() as cost:
+        run(*CRAWLER, *arguments)
+    return cost.cpu
+
+
+def _recrawl_round(seeds, options):
+    """The number of pages, and the CPU of a fresh crawl, of `--since` and of `refresh`."""
+    with scratch() as folder:
+        first, second = folder / "first", folder / "second"
+        (folder / "seeds.txt").write_text("\n".join(seeds))
+        fresh = _cpu_of("crawl", "--seeds-file", folder / "seeds.txt", "-o", first, *options)
+        since = _cpu_of("crawl", "--since", first, "-o", second)
+        refresh = _cpu_of("refresh", first)
+        if any((each / "changes.jsonl").stat().st_size for each in (first, second)):
+            sys.exit("a recrawl of an unchanged site found changes")
+        return len((first / "link_graph.jsonl").read_bytes().splitlines()), fresh, since, refresh
+
+
+def _recrawl_row(site, seeds, options, *, answer, stored, rounds):
+    options = [*options, "--min-delay-seconds=0", f"--format={stored}"]
+    results = [_recrawl_round(seeds, options) for _ in range(rounds)]
+    row = {
+        "Site": site,
+        "It answers with": answer,
+        "Stored": stored,
+        "Pages": results[0][0],
+        "Fresh, CPU s": median(fresh for _, fresh, _, _ in results),
+        "`--since`": f"{median(since / fresh for _, fresh, since, _ in results):.0%}",
+        "`refresh`": f"{median(refresh / fresh for _, fresh, _, refresh in results):.0%}",
+    }
+    progress(str(row))
+    return row
+
+
+def recrawl_rows(arguments):
+    with scratch() as root:
+        for site in arguments.sites:
+            if site == "real":
+                robots = real_sites.RobotsFiles(arguments.robots)
+                places = real_sites.lay_out(root, _real_pages(arguments), robots, _REAL_HOSTS)
+                directives = f'root "{root}/$server_addr"; location /pages/ {{ gzip_static always; }}'
+                hosts, options = _REAL_HOSTS, ["--max-depth=0", "--render=http"]
+            else:
+                directives, hosts, options = nginx.files(nginx.MANUALS[site]), _MANUAL_COPIES[site], []
+                places = [(host, "/index.html") for host in range(hosts)]
+            for answer, stored in _RECRAWLS[site]:
+                with nginx.serve(directives + _ANSWERS[answer], hosts) as sites:
+                    seeds = [sites.origins[host] + path for host, path in places]
+                    yield _recrawl_row(
+                        site,
+                        seeds,
+                        options,
+                        answer=answer,
+                        stored=stored,
+                        rounds=arguments.rounds,
+                    )
+
+
+def _real_pages(arguments):
+    return real_sites.pages(arguments.pages, ["report"])
+
+
+def _page_files(arguments):
+    """The names and bodies of the usual number of pages, and of ten times as many."""
+    bodies = list(itertools.islice(_real_pages(arguments), 10 * arguments.size))
+    if len(bodies) < 10 * arguments.size:
+        sys.exit(f"--size may be at most {len(bodies) // 10} with these pages")
+    files = [(f"page-{number}.html", body) for number, body in enumerate(bodies)]
+    return files[::10], files
+
+
+def _document_files(folder):
+    """The names and bodies of the folder's documents, gzipped or not, and of ten copies of each."""
+    found = []
+    for path in sorted(folder.rglob("*")):
+        name = path.name.removesuffix(".gz")
+        is_document = name.rpartition(".")[2] in DOCUMENT_EXTENSIONS and path.is_file()
+        if is_document and path.stat().st_size <= _LARGEST_DOCUMENT:
+            found.append(
+                (name, path.read_bytes() if name == path.name else gzip.decompress(path.read_bytes()))
+            )
+    if not found:
+        sys.exit(f"{folder} has no documents: name another with --documents")
+    files = [(f"{number}-{name}", body) for number, (name, body) in enumerate(10 * found)]
+    return files[: len(found)], files
+
+
+@contextlib.contextmanager
+def _one_site(files):
+    """Serves the files gzipped, under an index. Gives its URL and theirs."""
+    with scratch() as root:
+        index = "\n".join(f'<a href="{name}">{name}</a>' for name, _ in files).encode()
+        for name, body in [*files, ("index.html", index)]:
+            (root / f"{name}.gz").write_bytes(gzip.compress(body, 1))
+        with nginx.serve(f'root "{root}"; gzip_static always;', 1) as sites:
+            yield sites.urls("/index.html")[0], [sites.urls(f"/{name}")[0] for name, _ in files]
+
+
+def _usages(files, jobs, interfaces, new_index):
+    """The usage of each job through each interface that has it."""
+    found = {}
+    with _one_site(files) as (index, urls), scratch() as folder:
+        for through in interfaces:
+            interface = INTERFACES[through](index, urls, folder / through, new_index)
+            with contextlib.closing(interface):
+                for job, (method, *arguments) in jobs.items():
+                    if hasattr(interface, method) and (usage := methodcaller(method, *arguments)(interface)):
+                        progress(
+                            f"{job}, {through}, {len(urls)} URLs: {usage.cpu:.2f} s, {usage.megabytes:.0f} MB"
+                        )
+                        found[job, through] = usage
+    return found
+
+
+def job_rows(sizes, jobs, interfaces):
+    """Each cell has the usual size and then ten times it."""
+    with contextlib.ExitStack() as stack:
+        new_index = None
+        if ("sync",) in jobs.values():
+            try:
+                new_index = stack.enter_context(postgres()).new_index
+            except NotInstalled as error:
+                progress(f"Leaving out `sync`: {error}")
+                jobs = {job: call for job, call in jobs.items() if call != ("sync",)}
+        usual, large = (_usages(files, jobs, interfaces, new_index) for files in sizes)
+    for job in jobs:
+        row = {"Job": job}
+        for title, field, digits in (("CPU s", "cpu", 2), ("MB", "megabytes", 0)):
+            for through in interfaces:
+                usages = [each[job, through] for each in (usual, large) if (job, through) in each]
+                row[f"{title}, {through}"] = " → ".join(
+                    f"{getattr(each, field):.{digits}f}" for each in usages
+                )
+        yield row
+
+
 def main():
     parser = command_line("paths", __doc__)
-    add_choices(parser, "--on", ["start", *nginx.MANUALS, "real"])
-    parser.add_argument("--only", nargs="+", default=["*"], metavar="GLOB", help="rows, such as 'stats*'")
-    parser.add_argument("--ten-times", action="store_true")
+    add_choices(parser, "--on", PARTS)
+    add_choices(parser, "--through", INTERFACES)
+    add_choices(parser, "--sites", [*nginx.MANUALS, "real"])
+    parser.add_argument("--only", nargs="+", default=["*"], metavar="GLOB", help="jobs, such as 'search*'")
+    parser.add_argument("--size", type=int, default=40, help="the usual number of pages; default: 40")
+    parser.add_argument("--rounds", type=int, default=1, help="of each recrawl; default: 1")
+    parser.add_argument("--pages", type=Path, default=SUITES / "wcxb", help="as for `real`")
+    parser.add_argument("--robots", type=Path, default=SUITES / "robots/cases.jsonl", help="as for `real`")
+    parser.add_argument(
+        "--documents", type=Path, default=Path("/usr/share/doc"), help="default: /usr/share/doc"
+    )
     arguments = parser.parse_args()
-    report, site_count = Report(arguments.json), 10 if arguments.ten_times else 1
-    for corpus in arguments.on:
-        if corpus == "start":
-            report.table("From a cold start, median of 5", list(cold_start_rows()))
-        elif corpus == "real" and not REAL_PAGES.is_dir():
-            progress(f"Skipping the real pages: {REAL_PAGES} is absent.")
-        elif rows := corpus_rows(corpus, site_count, arguments.only):
-            report.table(f"Paths: {corpus} × {site_count}", rows)
-        else:
-            parser.error("--only matches no row")
+    jobs = {job: call for job, call in JOBS.items() if any(fnmatch(job, each) for each in arguments.only)}
+    if not jobs:
+        parser.error("--only matches no job")
+    report = Report(arguments.json)
+    if "start" in arguments.on:
+        report.table("From a cold start, median of 5", list(cold_start_rows()))
+    if "recrawl" in arguments.on:
+        report.table("An unchanged recrawl, as a share of a fresh crawl's CPU", list(recrawl_rows(arguments)))
+    if "pages" in arguments.on:
+        rows = list(job_rows(_page_files(arguments), jobs, arguments.through))
+        report.table(f"{arguments.size} real pages → {10 * arguments.size}", rows)
+    if "documents" in arguments.on:
+        usual, large = sizes = _document_files(arguments.documents)
+        jobs = {"crawl, markdown": ("crawl", "markdown")}
+        report.table(f"{len(usual)} documents → {len(large)}", list(job_rows(sizes, jobs, arguments.through)))
 
 
 if __name__ == "__main__":
