@@ -98,10 +98,10 @@ def hanging(_):
 
 
 def nights(seed):
-    """Ten nightly recrawls of a changing site, in place and into new folders, with faults among them."""
+    """Ten nightly recrawls of 1,500 changing pages, in place and into new folders, with faults."""
     for in_place, layout in [(True, ()), (False, ("--compress", "--rotate-bytes", 20_000))]:
         with tempfile.TemporaryDirectory(prefix="soak-") as folder, Site() as site, Commands(folder) as cli:
-            run = Nights(cli, site, seed=seed, articles=300, in_place=in_place, layout=layout)
+            run = Nights(cli, site, seed=seed, articles=1500, in_place=in_place, layout=layout)
             run.run(TEN_NIGHTS)
         print(
             f"{'refresh' if in_place else 'crawl --since'}, seed {seed}: {dict(sorted(run.counts.items()))}"

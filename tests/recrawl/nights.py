@@ -38,6 +38,7 @@ class Nights:
         self._cli.run("crawl", self._site.url(), "-o", self._folder, "--workers", 1, *_QUICK, *self._layout)
         pages = pages_of(self._folder)
         for number, trouble in enumerate(troubles, 1):
+            started = time.monotonic()
             self._changing.change(max(self._articles // 40, 2))
             with _Reader(self._folder) as reader:
                 self._night(number, trouble, pages)
@@ -48,6 +49,7 @@ class Nights:
             self.counts.update(line["change"] for line in stream(self._folder, "changes"))
             self.counts.update("stale" for page in pages.values() if "stale" in page)
             self._changing.mend()
+            print(f"  night {number}, {trouble}: {time.monotonic() - started:.0f} s")
         self._cli.run("crawl", self._site.url(), "-o", "fresh", "--workers", 1, *_QUICK)
         check_equal(pages, self._cli.folder / "fresh")
         self.counts["pages at the end"] = len(pages)
