@@ -20,38 +20,21 @@ _TAKES_ORDINAL = re.compile(r"(?:\d|\b[IVXLCDM]+|\b[nN])\s?$")
 _SHORT_ORDINAL = re.compile(r"[eoa]s?")
 _PRICE = re.compile(r"[$€£¥₹]\s?\d[\d,.]*$")
 _SIMPLE = re.compile(r"[-+−]?(?:\d+(?:\.\d+)?|[^\W\d_]+)|\d*[-+−]|\([^()]*\)|.")
-_RAISED_BY_STYLE = "span[style*=vertical-align], a[role=doc-noteref], a.footnote-ref"
-_POSITION = re.compile(r"vertical-align\s*:\s*(sup|sub)")
 _LONGEST = 60
 
 
 def tidy(root: Element, document: Document) -> None:
     """Write exponents as `2^32`, subscripts as `x_i` and footnote marks as `[1]`."""
-    found = root.select(f"sup, sub, {_RAISED_BY_STYLE}")
-    if styled := [element for element in found if element.tag not in ("sup", "sub")]:
-        _tag_by_style(styled)
-        found = tagged(root, "sup", "sub")
     html = document.tree.root
     is_english = ((html and html.attr("lang")) or "en").lower().startswith("en")
     # All are judged by the text around them before any is rewritten.
-    marks = [(script, _marks(script, is_english=is_english)) for script in found]
+    marks = [(script, _marks(script, is_english=is_english)) for script in tagged(root, "sup", "sub")]
     for script, (opening, closing) in marks:
         if opening:
             script.insert(0, Text(opening))
             _trim(script)
         if closing:
             _close(script, closing)
-
-
-def _tag_by_style(elements: list[Element]) -> None:
-    """Google Docs raises text with a style, and pandoc leaves a note's mark to a style sheet."""
-    for element in elements:
-        if element.closest("sup, sub") or element.select_one("sup, sub"):
-            continue
-        if element.tag == "a":
-            element.wrap(Element("sup"))
-        elif position := _POSITION.search(element.attr("style") or ""):
-            element.tag = position[1]
 
 
 def _marks(script: Element, *, is_english: bool) -> tuple[str, str]:

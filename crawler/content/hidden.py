@@ -4,7 +4,7 @@ import re
 
 from turbohtml import Element
 
-from crawler.content.nodes import ClassNames, class_of, first_element
+from crawler.content.nodes import class_of, first_element
 
 _MAYBE_HIDDEN = "[hidden], [style*=none i], dialog:not([open])"
 _DISPLAY_NONE = re.compile(
@@ -19,18 +19,9 @@ _PANEL_NAME = re.compile(
 )
 _PARTS_OF_A_PAGE = "main, article, section, h1, p"
 _LEAST_PAGE = 200
-_ICON_FONTS = (
-    "material-icons", "material-icons-outlined", "material-icons-round", "material-symbols-outlined",
-    "material-symbols-rounded", "material-symbols-sharp", "google-symbols",
-)  # fmt: skip
-"""These fonts draw a word such as `arrow_back` as a picture."""
-_ICON_NAME = re.compile(r"\s*[a-z0-9_]+\s*")
 
 
-def tidy(root: Element, classes: ClassNames) -> None:
-    for icon in classes.select(*_ICON_FONTS):
-        if _ICON_NAME.fullmatch(icon.text):
-            icon.clear()
+def tidy(root: Element) -> None:
     hidden = [each for each in root.select(_MAYBE_HIDDEN) if _is_hidden(each) and _shows_something(each)]
     if not hidden:
         return

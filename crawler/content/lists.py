@@ -38,6 +38,13 @@ def tidy(root: Element) -> None:
             _open_with(item, f"{label(number, kind)}. ")
 
 
+def tidy_tasks(root: Element) -> None:
+    """Move the box of each item in a list of tasks to the item's start, where the Markdown writer looks."""
+    for box in root.select("li > label > input[type=checkbox][disabled]"):
+        if item := box.closest("li"):
+            item.insert(0, box)
+
+
 def label(number: int, kind: str) -> str:
     """A number as a list of this HTML `type` shows it: 1, a, A, i or I."""
     if kind in ("a", "A") and number > 0:

@@ -13,6 +13,8 @@ from crawler.content import (
     grids,
     headings,
     hidden,
+    icons,
+    inline_styles,
     lists,
     raw_tex,
     spacing,
@@ -52,20 +54,26 @@ def tidy(body: Element, document: Document) -> Element:
     if any(map(has, formulas.ELEMENTS)):
         formulas.from_elements(body)
     formulas.from_classes(body, classes)
+    icons.replace_words(classes)
+    if has("td") and has("svg"):
+        icons.name_in_cells(body)
     for element in tagged(body, *_NOT_PROSE):
         element.extract()
     tabs.tidy(body)
-    hidden.tidy(body, classes)
+    hidden.tidy(body)
     headings.tidy(body, document, classes)
     text = body.text
     raw_tex.read_boxes(classes)
     has_code = code_blocks.tidy(body, document, classes) or bool(has("code"))
     raw_tex.tidy(body, document, classes, text)
-    exponents.tidy(body, document)
+    if inline_styles.tidy(body) or has("sup") or has("sub"):
+        exponents.tidy(body, document)
     spacing.tidy(body, text)
     word_gaps.tidy(body, has_code=has_code)
     if has("ol"):
         lists.tidy(body)
+    if has("input[type=checkbox][disabled]"):
+        lists.tidy_tasks(body)
     if grids.tidy(body, classes) or has("table"):
         for table in tagged(body, "table"):
             tables.tidy(table)

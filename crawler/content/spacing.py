@@ -11,7 +11,9 @@ _UNKNOWN_BLOCKS = ("center", "dialog", "dir", "fieldset", "form", "hgroup", "leg
 def tidy(root: Element, text: str) -> None:
     """`text` is the root's, by which most pages are spared a search."""
     if "\xa0" in text:
-        _plain_spaces(root)
+        _replace(root, "\xa0", " ")
+    if "\N{SOFT HYPHEN}" in text:  # it shows only at the end of a line
+        _replace(root, "\N{SOFT HYPHEN}", "")
     elements = tagged(root, "br", "rt", *_UNKNOWN_BLOCKS)
     for element in elements:
         if element.tag == "rt":  # how the word before it is pronounced
@@ -30,7 +32,8 @@ def _starts_paragraph(line_break: Element) -> bool:
     return before is None or (isinstance(before, Element) and before.tag in ("br", "p", "div"))
 
 
-def _plain_spaces(root: Element) -> None:
+def _replace(root: Element, old: str, new: str) -> None:
+    """Replace a character everywhere but in code blocks."""
     for node in root.descendants:
-        if type(node) is Text and "\xa0" in node.data and not (node.parent and node.parent.closest("pre")):
-            node.data = node.data.replace("\xa0", " ")
+        if type(node) is Text and old in node.data and not (node.parent and node.parent.closest("pre")):
+            node.data = node.data.replace(old, new)

@@ -41,8 +41,17 @@ def _is_layout(table: Element) -> bool:
         return False
     if table.select_one("pre, h2, h3, h4, h5, h6, blockquote"):
         return True
+    if _holds_one_text(table):
+        return True
     is_grid = table.select_one("tr + tr, thead") and table.select_one(":is(td, th) + :is(td, th)")
     return not is_grid and bool(table.select_one("p ~ p, ul, ol"))
+
+
+def _holds_one_text(table: Element) -> bool:
+    """Whether a table is one row of text beside an icon or a spacer, as notes and banners are."""
+    if table.select_one("tr + tr, thead, th"):
+        return False
+    return sum(bool(cell.text.strip()) for cell in table.select("td")) == 1
 
 
 def _join_short_rows(table: Element) -> None:

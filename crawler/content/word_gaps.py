@@ -11,8 +11,9 @@ from turbohtml import Element, Node, Text
 
 from crawler.content.nodes import class_of
 
-_ALWAYS_APART = frozenset({"button", "label", "del", "s"})
-_CANDIDATES = "span, time, small, button, label, del, s, a + a, kbd + kbd"
+_STRUCK = frozenset({"del", "s", "strike"})
+_ALWAYS_APART = _STRUCK | {"button", "label", "noscript"}
+_CANDIDATES = "span, time, small, button, label, noscript, del, s, strike, a + a, kbd + kbd"
 _BOX_TAGS = frozenset({"span", "time", "small", "a"})
 """Inline elements that pages use as boxes for separate things. Others only format their text."""
 _OWN_LINE = re.compile(
@@ -51,12 +52,27 @@ def _may_touch(element: Element) -> bool:
 
 def _set_apart(element: Element) -> None:
     """Buttons, links, keys and struck prices are never part of the element beside them."""
-    before = element.previous_sibling
-    is_same_link = isinstance(before, Element) and before.attr("href") == element.attr("href")
-    if isinstance(before, Element) and not (element.tag == "a" and is_same_link):
+    before, after = element.previous_sibling, element.next_sibling
+    if isinstance(before, Element):
+        if element.tag != "a" or before.attr("href") != element.attr("href"):
+            element.insert_before(Text(" "))
+    elif isinstance(before, Text) and _run_together(element, before.data[-1:] + element.text[:1]):
         element.insert_before(Text(" "))
-    if element.tag in _ALWAYS_APART and isinstance(element.next_sibling, Element):
+    if element.tag not in _ALWAYS_APART:
+        return
+    if isinstance(after, Element) or (
+        isinstance(after, Text) and _run_together(element, element.text[-1:] + after.data[:1])
+    ):
         element.insert_after(Text(" "))
+
+
+def _run_together(element: Element, meeting: str) -> bool:
+    """Whether the two characters at an element's edge need a gap. A correction may strike out one letter."""
+    if len(meeting) < 2:
+        return False
+    if element.tag in _STRUCK:
+        return meeting.isdigit()
+    return element.tag in _ALWAYS_APART and meeting.isalnum()
 
 
 def _can_start(character: str) -> bool:

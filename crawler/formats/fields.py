@@ -4,7 +4,7 @@ import copy
 
 from turbohtml import Element, Text
 
-from crawler.content import exponents, formulas, word_gaps
+from crawler.content import exponents, formulas, inline_styles, word_gaps
 from crawler.content.document import UNSEEN, Document
 from crawler.content.nodes import ClassNames
 from crawler.errors import CrawlerError
@@ -66,6 +66,7 @@ def _text(element: Element, document: Document) -> str:
         formulas.from_elements(element)
         formulas.from_classes(element, ClassNames(element))
         element.remove(UNSEEN)
+        inline_styles.tidy(element)
         exponents.tidy(element, document)
         word_gaps.tidy(element)
         for block in element.select(_BLOCKS):

@@ -2,6 +2,8 @@
 
 import copy
 
+from turbohtml import Element, Text
+
 from crawler.content import block_cells
 from crawler.formats.source import PageSource
 
@@ -19,4 +21,16 @@ def text(source: PageSource) -> str:
     if body.select_one(block_cells.BREAK):  # aligned columns have no room for a cell's paragraphs
         for table in body.select(f"table:has({block_cells.BREAK})"):
             block_cells.as_list(table)
+    if source.document.tree.select_one("q") or source.document.tree.select_one("input[disabled]"):
+        _write_drawn_marks(body)
     return body.strip_tags(_INLINE).to_text()
+
+
+def _write_drawn_marks(body: Element) -> None:
+    """The browser draws quotation marks and the boxes of tasks. Only the Markdown writer does so too."""
+    for element in body.select("q, li > input[type=checkbox][disabled]"):
+        if element.tag == "q":
+            element.insert(0, Text('"'))
+            element.append(Text('"'))
+        else:
+            element.replace_with(Text("[x] " if "checked" in element.attrs else "[ ] "))

@@ -107,6 +107,7 @@ def test_text_and_fields_write_raised_text_alike(html, text):
         ("made to<span style='display: block'>last</span>", "made to last"),
         ("<span class='flex gap-1'><span>1990</span><span>1991</span></span>", "1990 1991"),
         ("<span class=whole>$19</span><span class=price-fraction>99</span>", "$19.99"),
+        ("<del>20</del>15, <label>Size</label>9", "20 15, Size 9"),
         ("<kbd>Ctrl</kbd><kbd>C</kbd>", "Ctrl C"),
         ("<sup>1</sup>Department of <sup>14</sup>C", "[1] Department of ^14C"),
         ("aiOS<sup>TM</sup>", "aiOS(TM)"),
@@ -133,6 +134,8 @@ def test_separate_things_that_touch_in_the_markup_get_a_gap(html, text):
             "collections.OrderedDict",
         ),
         ("<span>Mc</span><span>Donald had a farm</span>", "McDonald had a farm"),
+        ("colo<del>u</del>r", "colour"),
+        ("Donau&shy;dampf", "Donaudampf"),
         ("<span class=number>10</span><span class=unit>k</span>", "10k"),
         ("<code><span class=a>get</span><span class=b>Item</span></code>", "getItem"),
         ("<span class=a>東京</span><span class=b>都庁</span>", "東京都庁"),
@@ -146,6 +149,19 @@ def test_a_word_or_number_in_several_elements_stays_whole(html, text):
     ("html", "markdown"),
     [
         ("<i class=material-icons>arrow_back</i>Back", "Back"),
+        ("<p>Backups<i class=material-icons>close</i><button><i class=material-icons>close</i>", "Backups ✗"),
+        (
+            "<table><tr><th>a<th>b<tr><td><svg aria-label=Yes></svg><td><svg><title>No</title></svg>5",
+            "| a | b |\n| --- | --- |\n| Yes | 5 |",
+        ),
+        (
+            "<div class='admonitionblock tip'><table><tr><td><i title=Tip></i><td>Hot</table></div>",
+            "> **Tip**\n>\n> Hot",
+        ),
+        (
+            "<span class=line-through>$20</span> <span style='text-decoration:line-through'>$9</span>",
+            "~~$20~~ ~~$9~~",
+        ),
         ("By<img alt='a portrait'>Ann", "By a portrait Ann"),
         ("<a href=/ title=Home></a>Shop", '[Home](https://site.test/ "Home") Shop'),
         ("<code>Manager.</code><span><code>raw</code></span><tt>()</tt>", "`Manager.raw()`"),
@@ -164,3 +180,10 @@ def test_a_word_or_number_in_several_elements_stays_whole(html, text):
 )
 def test_markdown_reads_as_the_page_does(html, markdown):
     assert made(html)["markdown"] == markdown
+
+
+def test_the_marks_that_a_browser_draws_are_written():
+    box = "<li><label><input type=checkbox disabled {}><span></span></label> "
+    page = made(f"<ul>{box.format('checked')}Tea{box.format('')}<q>Milk</q></ul>")
+    assert page["markdown"] == '- [x] Tea\n- [ ] "Milk"'
+    assert page["text"] == '* [x] Tea\n* [ ] "Milk"'
