@@ -27,7 +27,7 @@ def tidy(root: Element, document: Document, classes: ClassNames) -> None:
     for heading in root.select(f"{HEADINGS}, [role=heading]"):
         if heading.tag not in _TAGS and not _tag_by_role(heading):
             continue
-        if anchor := anchor_of(heading, document):
+        if not heading.attr("id") and (anchor := anchor_of(heading, document)):
             heading.attrs["id"] = anchor
         for link in heading.select("a[href*='#']"):
             if _fragment(link, document) is None:

@@ -45,6 +45,14 @@ def tidy_tasks(root: Element) -> None:
             item.insert(0, box)
 
 
+def task_box(field: Element, _content: str) -> str:
+    """The box of a task in Markdown. Given converters, turbohtml no longer writes it by itself."""
+    if not field.matches("li > [type=checkbox][disabled]:first-child"):
+        return ""
+    box = "[x]" if "checked" in field.attrs else "[ ]"
+    return box if field.parent and field.parent.text[:1].isspace() else f"{box} "
+
+
 def label(number: int, kind: str) -> str:
     """A number as a list of this HTML `type` shows it: 1, a, A, i or I."""
     if kind in ("a", "A") and number > 0:

@@ -4,13 +4,14 @@ import re
 
 from turbohtml import Element, Markdown, Text
 
-from crawler.content import emphasis, tex
+from crawler.content import emphasis, lists, tex
 from crawler.content.document import Document
 from crawler.content.links import image_url, link_text, target
-from crawler.content.nodes import first_words, tagged
+from crawler.content.nodes import by_tag, first_words
 
-_WITH_FORMULAS = Markdown(converters={tex.TAG: tex.as_markdown})
-_OWN_EMPHASIS = Markdown(converters={tex.TAG: tex.as_markdown, **emphasis.CONVERTERS})
+_CONVERTERS = {tex.TAG: tex.as_markdown, "input": lists.task_box}
+_WITH_FORMULAS = Markdown(converters=_CONVERTERS)
+_OWN_EMPHASIS = Markdown(converters=_CONVERTERS | emphasis.CONVERTERS)
 _CONTACT = re.compile(r"(?:mailto|tel):[!-~]{1,500}", re.IGNORECASE)
 _CODE_OR_GAP = re.compile(
     r"""\n (?: (?P<spare> (?=\n\n) )
@@ -23,9 +24,9 @@ _STRUCTURE = ("h1", "h2", "h3", "h4", "h5", "h6", "pre", "table", "ul", "ol")
 
 def make_absolute(root: Element, document: Document) -> None:
     """Resolve links and images in place. Those that lead nowhere on the web leave only their text."""
-    elements = tagged(root, "img", "a")
+    images, links, blocks = by_tag(root, ("img",), ("a",), _STRUCTURE)
     previous = None
-    for image in (element for element in elements if element.tag == "img"):
+    for image in images:
         url = image_url(image, document)
         if url and url == previous and image.closest("noscript"):  # a lazy loader's second copy
             image.extract()
@@ -33,15 +34,15 @@ def make_absolute(root: Element, document: Document) -> None:
             image.attrs["src"] = previous = url
         else:
             image.replace_with(Text(f" {alt} " if (alt := image.attr("alt")) else ""))
-    for link in elements:
-        if link.tag != "a" or (href := link.attr("href")) is None:
+    for link in links:
+        if (href := link.attr("href")) is None:
             continue
         url = target(href, document) or (_CONTACT.fullmatch(href) and href)
         if not url or not (link.text.strip() or link.select_one("img") or _name_icon(link)):
             del link.attrs["href"]
         elif url != href:
             link.attrs["href"] = url
-    for card in dict.fromkeys(block.closest("a[href]") for block in tagged(root, *_STRUCTURE)):
+    for card in dict.fromkeys(block.closest("a[href]") for block in blocks):
         if card:
             _move_inside(card)
 

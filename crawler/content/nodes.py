@@ -27,6 +27,15 @@ def tagged(root: Element, *tags: str) -> list[Element]:
     return list(root.iter_elements(tags))
 
 
+def by_tag(root: Element, *groups: tuple[str, ...]) -> list[list[Element]]:
+    """For each group of tags, the elements that have one of them. One walk of the tree finds them all."""
+    found: list[list[Element]] = [[] for _ in groups]
+    list_of = {tag: elements for tags, elements in zip(groups, found, strict=True) for tag in tags}
+    for element in root.iter_elements(list_of):
+        list_of[element.tag].append(element)
+    return found
+
+
 def class_of(node: Node | None) -> str:
     """A node's `class` attribute in lower case, cut to a length that is safe to search often."""
     return (node.attr("class") or "")[:500].lower() if isinstance(node, Element) else ""

@@ -23,7 +23,7 @@ from crawler.content import (
     word_gaps,
 )
 from crawler.content.document import UNSEEN, Document, body_of, stop_echoes
-from crawler.content.nodes import ClassNames, tagged
+from crawler.content.nodes import ClassNames, by_tag, tagged
 
 # Their text is a fallback or a list of choices, and runs together when written out.
 _NOT_PROSE = (*UNSEEN.split(", "), "iframe", "svg", "select", "audio", "video", "rp")
@@ -49,7 +49,8 @@ def tidy(body: Element, document: Document) -> Element:
     judged once its cells are final.
     """
     has = document.tree.select_one  # the parsed page has an index of its tags, which a copy lacks
-    stop_echoes(tagged(body, *_REPEATED), len(document.html))
+    repeated, not_prose = by_tag(body, _REPEATED, _NOT_PROSE)
+    stop_echoes(repeated, len(document.html))
     classes = ClassNames(body)
     if any(map(has, formulas.ELEMENTS)):
         formulas.from_elements(body)
@@ -57,7 +58,7 @@ def tidy(body: Element, document: Document) -> Element:
     icons.replace_words(classes)
     if has("td") and has("svg"):
         icons.name_in_cells(body)
-    for element in tagged(body, *_NOT_PROSE):
+    for element in not_prose:
         element.extract()
     tabs.tidy(body)
     hidden.tidy(body)

@@ -182,8 +182,9 @@ def test_markdown_reads_as_the_page_does(html, markdown):
     assert made(html)["markdown"] == markdown
 
 
-def test_the_marks_that_a_browser_draws_are_written():
+@pytest.mark.parametrize("rest", ["", OWN_EMPHASIS, "<math><mi>x</mi></math>"])
+def test_the_marks_that_a_browser_draws_are_written(rest):
     box = "<li><label><input type=checkbox disabled {}><span></span></label> "
-    page = made(f"<ul>{box.format('checked')}Tea{box.format('')}<q>Milk</q></ul>")
-    assert page["markdown"] == '- [x] Tea\n- [ ] "Milk"'
-    assert page["text"] == '* [x] Tea\n* [ ] "Milk"'
+    page = made(f"<ul>{box.format('checked')}Tea{box.format('')}<q>Milk</q></ul>{rest}")
+    assert page["markdown"].startswith('- [x] Tea\n- [ ] "Milk"')
+    assert page["text"].startswith('* [x] Tea\n* [ ] "Milk"')
