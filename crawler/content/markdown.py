@@ -4,10 +4,12 @@ import re
 
 from turbohtml import Element, Markdown, Text
 
-from crawler.content import emphasis, lists, tex
+from crawler.content import emphasis
 from crawler.content.document import Document
 from crawler.content.links import image_url, link_text, target
+from crawler.content.maths import tex
 from crawler.content.nodes import by_tag, first_words
+from crawler.content.tidying import lists
 
 _CONVERTERS = {tex.TAG: tex.as_markdown, "input": lists.task_box}
 _WITH_FORMULAS = Markdown(converters=_CONVERTERS)

@@ -5,25 +5,23 @@ from collections.abc import Sequence
 
 from turbohtml import Element
 
-from crawler.content import (
+from crawler.content import headings
+from crawler.content.document import UNSEEN, Document, body_of, stop_echoes
+from crawler.content.maths import exponents, formulas, raw_tex
+from crawler.content.nodes import ClassNames, by_tag, tagged
+from crawler.content.tidying import (
     admonitions,
     code_blocks,
-    exponents,
-    formulas,
     grids,
-    headings,
     hidden,
     icons,
     inline_styles,
     lists,
-    raw_tex,
     spacing,
     tables,
     tabs,
     word_gaps,
 )
-from crawler.content.document import UNSEEN, Document, body_of, stop_echoes
-from crawler.content.nodes import ClassNames, by_tag, tagged
 
 # Their text is a fallback or a list of choices, and runs together when written out.
 _NOT_PROSE = (*UNSEEN.split(", "), "iframe", "svg", "select", "audio", "video", "rp")

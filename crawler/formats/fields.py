@@ -4,9 +4,10 @@ import copy
 
 from turbohtml import Element, Text
 
-from crawler.content import exponents, formulas, inline_styles, word_gaps
 from crawler.content.document import UNSEEN, Document
+from crawler.content.maths import exponents, formulas
 from crawler.content.nodes import ClassNames
+from crawler.content.tidying import inline_styles, word_gaps
 from crawler.errors import CrawlerError
 from crawler.formats.source import PageSource
 from crawler.limits import MIB

@@ -4,7 +4,7 @@ import copy
 
 from turbohtml import Element, Text
 
-from crawler.content import block_cells
+from crawler.content.tidying import block_cells
 from crawler.formats.source import PageSource
 
 _INLINE = (

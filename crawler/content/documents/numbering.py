@@ -6,7 +6,7 @@ import zipfile
 from lxml import etree
 
 from crawler.content.documents.package import XmlElement, attribute, parse
-from crawler.content.lists import label
+from crawler.content.tidying.lists import label
 
 _WORD_BODY, _WORD_LISTS = "word/document.xml", "word/numbering.xml"
 _SLIDE = re.compile(r"ppt/slides/\w+\.xml")

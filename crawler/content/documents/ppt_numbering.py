@@ -15,7 +15,7 @@ import olefile
 
 from crawler.content.documents import binary_ppt
 from crawler.content.documents.binary_runs import DAMAGE, uint16, uint32
-from crawler.content.lists import label
+from crawler.content.tidying.lists import label
 
 # [TextAutoNumberSchemeEnum]: a type of HTML list, and its punctuation. The later ones get digits.
 _SCHEMES = (

@@ -7,8 +7,8 @@ from typing import cast
 
 from turbohtml import Element, Node, Text
 
-from crawler.content import tex
 from crawler.content.document import Document
+from crawler.content.maths import tex
 from crawler.content.nodes import ClassNames
 
 _BOXES = ("math", "arithmatex", "math-container", "math-tex", "js-inline-math", "js-display-math")

@@ -5,7 +5,7 @@ from itertools import chain, islice, pairwise
 
 from turbohtml import Element, Node, Text
 
-from crawler.content import katex_drawing, mathjax_drawing, mathml, tex
+from crawler.content.maths import katex_drawing, mathjax_drawing, mathml, tex
 from crawler.content.nodes import ClassNames, class_of, first_element
 
 ELEMENTS = ("script[type^='math/tex']", "math", "mjx-container", tex.TAG)

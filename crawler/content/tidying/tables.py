@@ -4,7 +4,7 @@ import re
 
 from turbohtml import Element, Text
 
-from crawler.content import block_cells
+from crawler.content.tidying import block_cells
 
 PARTS = frozenset({"caption", "thead", "tbody", "tfoot", "tr", "td", "th"})
 _SPAN = re.compile(r"\s*\+?([0-9]{1,5})")
