@@ -8,6 +8,7 @@ with a delay, each site counts as 50 domains.
 import gc
 import itertools
 import math
+import shlex
 import time
 from statistics import median
 
@@ -18,7 +19,7 @@ from tests.benchmarks import nginx, replay
 from tests.benchmarks.cluster import cluster
 from tests.benchmarks.measure import disk_bytes
 from tests.benchmarks.report import Report, add_choices, command_line, progress
-from tests.support.processes import wait_until
+from tests.support.processes import REPO, wait_until
 
 SITES, WORKERS, ROUNDS = 20, 4, 3
 DOMAINS_A_SITE = 50
@@ -43,9 +44,15 @@ def _main_thread_seconds(client):
     return info["used_cpu_user_main_thread"] + info["used_cpu_sys_main_thread"]
 
 
+def _configure_as_deployed(client):
+    for line in (REPO / "deploy/redis.conf").read_text().splitlines():
+        if setting := shlex.split(line, comments=True):
+            client.config_set(*setting)
+
+
 def _redis_round(seeds, recording, delay):
     with cluster(has_sink=False) as running:
-        running.redis.config_set("auto-aof-rewrite-min-size", "256mb")  # as in deploy/redis.conf
+        _configure_as_deployed(running.redis)
         running.enqueue(seeds, f"--min-delay-seconds={delay}", *_OPTIONS)
         cpu, started = _main_thread_seconds(running.redis), time.monotonic()
         uvloop.run(replay.play(running.server.url, recording))
