@@ -13,13 +13,13 @@ KEY_PREFIXES = (keys.PREFIX, "arq:")
 # Each command with arguments that Redis accepts, in which K stands for a key.
 _CALLS = """
     dbsize, del K, eval x 0, evalsha x 0, exec, exists K, expire K 1, get K, getrange K 0 0, hdel K x,
-    hexists K x, hget K x, hgetall K, hincrby K x 1, hkeys K, hlen K, hmget K x, hscan K 0, hset K x x,
-    hsetnx K x x, hstrlen K x, hvals K, incrby K 1, info, llen K, lrange K 0 0, ltrim K 0 0, mget K, multi,
-    pexpire K 1, psetex K 1 x, pttl K, rename K K, rpush K x, sadd K x, scard K, set K x, sismember K x,
-    smembers K, smismember K x, srem K x, time, type K, unlink K, unwatch, watch K, xadd K * x x, xlen K,
-    xread STREAMS K 0, xtrim K MINID 0, zadd K 0 x, zcard K, zcount K 0 0, zmscore K x, zrange K 0 0,
-    zrangebyscore K 0 0, zrem K x, zremrangebyrank K 0 0, zremrangebyscore K 0 0, zrevrange K 0 0,
-    zrevrangebyscore K 0 0, zscan K 0, zscore K x, zunionstore K 1 K
+    hexists K x, hget K x, hgetall K, hincrby K x 1, hkeys K, hmget K x, hscan K 0, hset K x x, hsetnx K x x,
+    hvals K, incrby K 1, info, llen K, lrange K 0 0, ltrim K 0 0, mget K, multi, pexpire K 1, psetex K 1 x,
+    pttl K, rename K K, rpush K x, sadd K x, scard K, set K x, sismember K x, smembers K, smismember K x,
+    srem K x, time, type K, unlink K, unwatch, watch K, xadd K * x x, xlen K, xread STREAMS K 0,
+    xtrim K MINID 0, zadd K 0 x, zcard K, zcount K 0 0, zmscore K x, zrange K 0 0, zrangebyscore K 0 0,
+    zrem K x, zremrangebyrank K 0 0, zremrangebyscore K 0 0, zrevrange K 0 0, zrevrangebyscore K 0 0,
+    zscan K 0, zscore K x, zunionstore K 1 K
 """
 _CALL_OF = {call.split()[0]: call.strip() for call in _CALLS.split(",")}
 
