@@ -84,11 +84,14 @@ def _prune(kept: set[Node]) -> None:
     """Remove all but these nodes and their ancestors."""
     wanted = lineage(kept)
     for holder in wanted - kept:
-        previous = None
         children = list(holder)
-        if isinstance(holder, Element) and holder.tag == "ol":  # without earlier items, numbers would change
-            children = children[max(place for place, child in enumerate(children) if child in wanted) :]
-        for child in children:
+        last = max(place for place, child in enumerate(children) if child in wanted)
+        for child in children[last + 1 :]:
+            child.extract()
+        if isinstance(holder, Element) and holder.tag == "ol":
+            continue  # without the earlier items, numbers would change
+        previous = None
+        for child in children[:last]:
             if child in wanted:
                 previous = child
             elif isinstance(child, Element) and previous and child.tag == "hr":

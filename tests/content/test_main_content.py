@@ -2,14 +2,16 @@ import numpy as np
 import pytest
 
 from crawler.content.classifier.features import PageFeatures
+from crawler.content.classifier.menus import empty_menus
 from crawler.content.classifier.neighbourhoods import KINDS, Neighbourhoods
 from crawler.content.classifier.outline import Outline
 from crawler.content.classifier.words import words_of, words_of_names
 from crawler.content.document import Document
-from crawler.content.readable import readable
+from crawler.content.readable import body_of, readable
 from crawler.formats.render import render
 from crawler.model.options import Options
 from tests.benchmarks.content import POSTGRES, PYTHON, SITE, code_blocks, fit, manual
+from tests.training.data import wiki
 
 NAV = "<header><a href=/>Sitename</a></header><nav><a href=/a>Navigation</a></nav>"
 FOOT = "<div class=site-footer>Smallprint</div>"
@@ -41,7 +43,9 @@ def test_an_article_keeps_its_markup_and_loses_its_surroundings():
     first, *rest = prose("glacier", 6)
     html = f"""<title>Ice</title><meta property=og:type content=article>{NAV}<article><h1>Headline</h1>
         <p>{first} See <a href=/map>the map</a>.<table><tr><th>Day<th>Metres<tr><td>1<td>7</table>
-        <p>{"<p>".join(rest)}</article><div id=comments><p>{prose("commenter", 1)[0]}</div>{FOOT}"""
+        <p>{"<p>".join(rest)}</article><div id=comments><h2>1 comment</h2>
+        <div class=comment><b>Ann</b> says:<p>{prose("commenter", 1)[0]}</p><a href=/reply>Reply</a></div>
+        </div>{FOOT}"""
     assert fit(SITE, html).split("\n\n") == [
         "# Headline",
         f"{first} See [the map]({SITE}map).",
@@ -210,3 +214,64 @@ def test_a_block_hears_the_mean_of_each_of_its_neighbourhoods():
     assert heard["section"] == pytest.approx([7 / 3] * 3 + [53 / 3] * 3)
     assert heard["page"] == [10] * 6
     assert heard["same markup"] == [4.5, 12.75, 12.75, 4.5, 12.75, 12.75]
+
+
+LINKS = "".join(f"<li><a href=/{n}>Shelf {n}</a>" for n in range(10))
+TABS = LINKS.replace("href=/", "data-toggle=tab href=#")
+
+
+@pytest.mark.parametrize(
+    ("html", "is_menu"),
+    [
+        (f"<nav><ul>{LINKS}</ul></nav>{LEAD}", True),
+        (f"<div><ul>{LINKS}</ul></div><div><h1>Valleys</h1></div>", True),
+        (f"<main>{LEAD}</main><div><ul>{LINKS}</ul></div>", True),
+        (f"<h1>Valleys</h1><div><ul>{LINKS}</ul></div>", False),
+        (f"<main><nav><ul>{LINKS}</ul></nav></main>", False),
+        (f"<div>{paragraphs('ice', 3)}<ul>{LINKS}</ul></div><h1>Valleys</h1>", False),
+        (f"<nav><ul>{LINKS}</ul><pre>x</pre></nav>", False),
+        (f"<nav><ul>{TABS}</ul></nav>", False),
+    ],
+)
+def test_only_menus_around_the_content_go_unjudged(html, is_menu):
+    body = body_of(Document(html, SITE))
+    assert empty_menus(body) == is_menu
+    assert ("Shelf" in body.text) != is_menu
+
+
+def test_a_page_that_is_only_a_menu_keeps_it():
+    assert fit(SITE, f"<nav><ul>{LINKS}</ul></nav>").splitlines() == [
+        f"- [Shelf {n}]({SITE}{n})" for n in range(10)
+    ]
+
+
+def test_excluded_tags_are_not_in_the_main_content():
+    document = Document(
+        f"{NAV}<article>{paragraphs('ice', 3)}<p class=out>{prose('rock', 1)[0]}</article>", SITE
+    )
+    record = render(document, Options(formats=["fit-markdown"], exclude_tags=[".out"]))
+    assert record["fit_markdown"].split("\n\n") == prose("ice", 3)
+
+
+MANUAL_FURNITURE = {
+    "Doxygen": """<div class=contents>{}</div><div id=nav-path class=navpath><ul>
+        <li class=footer>Generated on Jan 4 2027 for Valleys by <a href=/tool>Doxygen</a> 1.9.4</ul></div>""",
+    "makeinfo": """{}<hr><div class=header><p>Next: <a href=/b accesskey=n rel=next>Hills</a>,
+        Up: <a href=/ accesskey=u rel=up>Top</a> &nbsp; [<a href=/i rel=index>Index</a>]</div>""",
+    "Sphinx": "<div id=hd><h1><a href=/>The Survey 3.2 documentation</a></h1></div><div id=bd>{}</div>",
+}
+
+
+@pytest.mark.parametrize("generator", MANUAL_FURNITURE)
+def test_a_manual_loses_its_banner_and_closing_lines(generator):
+    head = f"<title>Valleys - The Survey 3.2 documentation</title><meta name=generator content={generator}>"
+    text = fit(SITE, head + MANUAL_FURNITURE[generator].format(f"<h1>Valleys</h1>{paragraphs('ice', 3)}"))
+    assert text.split("\n\n") == ["# Valleys", *prose("ice", 3)]
+
+
+def test_a_wiki_loses_its_own_lines():
+    html = next(wiki()).html
+    for line in "From Shore", "Jump to", "Retrieved from", "Privacy policy":
+        assert line in html
+        assert line not in fit(SITE, html)
+    assert "where crabs live" in fit(SITE, html)

@@ -9,14 +9,14 @@ from crawler.content.classifier.neighbourhoods import KINDS, Neighbourhoods
 from crawler.content.classifier.network import MESSAGE_SIZE, ROUNDS, Network
 
 STATE_SIZE = 32
-EPOCHS = 5
+EPOCHS = 8
 BLOCKS_IN_A_BATCH = 1500
 LEARNING_RATE = 0.006
 WARM_UP_STEPS = 30
-WEIGHT_DECAY = 0.1
+WEIGHT_DECAY = 0.3
 DROPOUT = 0.2
 """The share of the features that are hidden in a step. They are hidden for all of a page's blocks alike."""
-F1_WEIGHT = 3.0
+F1_WEIGHT = 5.0
 """How much a page's F1 counts in the loss, beside the cross-entropy of its blocks."""
 
 

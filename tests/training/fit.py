@@ -1,13 +1,12 @@
 """Fitting the word weights and the network to labelled pages."""
 
+import io
 import zlib
 
 import numpy as np
-import orjson
-import zstandard
 
 from crawler.content.classifier.evidence import genre_chances
-from crawler.content.classifier.model import WEIGHT_STEPS, feature_table
+from crawler.content.classifier.model import NETWORK, WEIGHT_STEPS, feature_table
 from tests.training.descent import fit_network
 from tests.training.lexicons import fit_words
 
@@ -42,12 +41,10 @@ def words_and_tables(examples):
 
 
 def pack(words, network):
-    lexicons = {
-        name: {
-            "codes": lexicon.codes.tolist(),
-            "weights": (lexicon.weights * WEIGHT_STEPS).astype(int).tolist(),
-        }
-        for name, lexicon in words._asdict().items()
-    }
-    weights = {name: values.astype(float).round(4).tolist() for name, values in network.weights.items()}
-    return zstandard.compress(orjson.dumps({"credit": CREDIT, "words": lexicons, "network": weights}), 15)
+    arrays = {NETWORK + name: values.astype(np.float32) for name, values in network.weights.items()}
+    for name, lexicon in words._asdict().items():
+        arrays[f"{name} codes"] = lexicon.codes
+        arrays[f"{name} weights"] = (lexicon.weights * WEIGHT_STEPS).astype(np.int16)
+    file = io.BytesIO()
+    np.savez_compressed(file, credit=CREDIT, **arrays)
+    return file.getvalue()

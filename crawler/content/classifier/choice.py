@@ -40,10 +40,12 @@ def decide(page: PageFeatures, chances: Numbers, *, is_manual: bool, is_article:
         is_kept = likely & ~_second_copies(page, likely)
     if not is_article:
         is_kept |= _short_items(page, is_kept) & (chances > _CUT_OF_AN_ITEM)
+    is_kept &= ~(_closing_links(page, likely) & (chances < _CUT_NEAR_CONTENT))
     is_kept |= (columns["pre"] > 0) & (in_body | is_manual)
     is_between = (shifted(is_kept, -1) > 0) & (shifted(is_kept, 1) > 0)
     is_kept |= is_between & (columns["table"] + columns["code"] > 0)
     is_kept = _with_headings(page, is_kept, in_body | (chances > _CUT_NEAR_CONTENT))
+    is_kept &= ~_site_names(page)
     is_declared = bool(page.traits["article"] and not is_technical)
     is_kept[page.headline] = _keeps_headline(page, is_kept, in_body, is_declared)
     is_plain_article = is_declared or (is_article and not is_technical)
@@ -66,11 +68,13 @@ def _whole_manual(page: PageFeatures, chances: Numbers, likely: Numbers, in_body
 
 
 def _without_furniture(page: PageFeatures, likely: Numbers, possible: Numbers) -> Numbers:
-    """The likely blocks except buttons, and the possible ones that the markup does not mark as furniture."""
+    """The likely blocks and the possible ones, less the furniture. A likely one goes only on plain signs."""
     columns = page.columns
     is_furniture = sum(columns[kind] for kind in _FURNITURE) + columns["header"] * columns["links"] > 0
     is_button = (columns["control"] > columns["heading"]) & (page.sizes < 25)
-    return np.asarray((likely | (possible & ~is_furniture)) & ~is_button)
+    is_menu_item = columns["header"] * columns["li"] * columns["link share"] > 0.8
+    is_never_kept = is_button | is_menu_item | columns["small print"]
+    return np.asarray((likely | (possible & ~is_furniture)) & ~is_never_kept)
 
 
 def _keeps_headline(page: PageFeatures, is_kept: Numbers, in_body: Numbers, is_declared: bool) -> bool:
@@ -85,6 +89,21 @@ def _keeps_headline(page: PageFeatures, is_kept: Numbers, in_body: Numbers, is_d
         if is_near and not is_kept @ columns["h1"]:
             return True
     return bool(is_kept[headline])
+
+
+def _closing_links(page: PageFeatures, likely: Numbers) -> Numbers:
+    """Links after the last likely block and under no heading of their own, such as a wiki's categories."""
+    last = np.flatnonzero(likely)[-1]
+    is_after = np.arange(len(likely)) > last
+    return np.asarray(is_after & (page.heading_over <= last) & (page.columns["parent link share"] > 0.4))
+
+
+def _site_names(page: PageFeatures) -> Numbers:
+    """Any <h1> that is only a link, and comes before the page's own."""
+    columns = page.columns
+    is_link = (columns["h1"] > 0) & (columns["link share"] > 0.95)
+    has_own = columns["h1"][page.headline] and not is_link[page.headline]
+    return np.asarray(is_link & (columns["from headline"] < 0) & bool(has_own))
 
 
 def _short_items(page: PageFeatures, is_kept: Numbers) -> Numbers:

@@ -23,6 +23,8 @@ _KIND_BITS = {
     for words in _KINDS.values()
     for word in words
 }
+_FOOTER_WORDS = words_of([b"footer printfooter noprint copyright"]).codes
+_PAGER_WORDS = words_of([b"relnext relprev relup"]).codes
 _LONGEST_NAME = 200
 _BYTES_READ = 400
 """Of each block. Its start says what kind of text it is."""
@@ -82,6 +84,7 @@ class PageFeatures:
         self._describe_kinds(list(names))
         self._describe_likeness(list(names))
         self._find_links_to_headings(texts)
+        self._find_small_print()
         self._describe_boxes(outline)
         self._describe_place()
         self._describe_page(head)
@@ -185,6 +188,21 @@ class PageFeatures:
         for block in np.flatnonzero(self.is_link_to_heading):
             self.is_link_to_heading[block] = texts[block].strip(_NUMBERING) in headings
 
+    def _find_small_print(self) -> None:
+        """Short boxes with no heading: a footer that is not repeated, or a bar of links to the next page."""
+        boxes, columns = self.boxes, self.columns
+        is_footer = self._boxes_named(_FOOTER_WORDS) & (self.box_likes == 1)
+        is_pager = self._boxes_named(_PAGER_WORDS) & (boxes.total(columns["link share"]) > 0.25)
+        is_pager[boxes.leaves] &= columns["li"] + columns["table"] == 0  # an entry of a list of chapters
+        is_small = (self.box_sizes < 300) & (boxes.total(columns["heading"]) == 0)
+        columns["small print"] = boxes.sum_around((is_footer | is_pager) & is_small) > 0
+
+    def _boxes_named(self, wanted: Numbers) -> Numbers:
+        codes, owners = self.box_words
+        is_named = np.zeros(self.boxes.count, bool)
+        is_named[owners[(codes == wanted[:, None]).any(axis=0)]] = True
+        return is_named
+
     def _describe_boxes(self, outline: Outline) -> None:
         boxes, columns, size = self.boxes, self.columns, self.box_sizes
         places = np.arange(len(self.sizes))
@@ -226,8 +244,9 @@ class PageFeatures:
         columns["from trunk"] = boxes.distance(self._trunk)
         columns["levels to trunk"] = boxes.levels_to(self._trunk)
 
-        as_h1 = columns["h1"] * (0.3 + columns["in title"] + columns["main"] * 0.8)
-        self.headline = int((as_h1 + columns["in title"] * 0.8).argmax())
+        in_title = columns["in title"] * (1 - 0.8 * columns["link share"])  # a link is often the site's name
+        as_h1 = columns["h1"] * (0.3 + in_title + columns["main"] * 0.8)
+        self.headline = int((as_h1 + in_title * 0.8).argmax())
         """The block that is most like a headline."""
         columns["from headline"] = places - self.headline
         columns["levels to headline"] = boxes.levels_to(boxes.leaves[self.headline])

@@ -1,13 +1,12 @@
 """The trained model, and running it with numpy alone."""
 
+import io
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-import orjson
-import zstandard
 
 from crawler.content.classifier.boxes import Numbers
 from crawler.content.classifier.choice import BlockChoice, decide
@@ -17,7 +16,9 @@ from crawler.content.classifier.neighbourhoods import Neighbourhoods
 from crawler.content.classifier.network import Network, compressed
 from crawler.content.classifier.words import Lexicon
 
-MODEL_FILE = Path(__file__).with_name("model.json.zst")
+MODEL_FILE = Path(__file__).with_name("model.npz")
+NETWORK = "network "
+"""How the names of the network's arrays start."""
 WEIGHT_STEPS = 64
 """The weights of words are stored as whole numbers of 64ths, so that the file is small."""
 
@@ -41,15 +42,16 @@ class Model:
 
     @classmethod
     def unpack(cls, packed: bytes) -> Self:
-        parts = orjson.loads(zstandard.decompress(packed))
-        lexicons = {
-            name: Lexicon(
-                np.array(part["codes"], np.uint64), np.array(part["weights"], np.float32) / WEIGHT_STEPS
-            )
-            for name, part in parts["words"].items()
-        }
-        weights = {name: np.array(values, np.float32) for name, values in parts["network"].items()}
-        return cls(WordWeights(**lexicons), Network(weights))
+        """From a numpy archive, which holds arrays and no pickles."""
+        with np.load(io.BytesIO(packed)) as arrays:
+            lexicons = [
+                Lexicon(arrays[f"{name} codes"], arrays[f"{name} weights"].astype(np.float32) / WEIGHT_STEPS)
+                for name in WordWeights._fields
+            ]
+            weights = {
+                name.removeprefix(NETWORK): arrays[name] for name in arrays if name.startswith(NETWORK)
+            }
+        return cls(WordWeights(*lexicons), Network(weights))
 
     def judge(self, page: PageFeatures) -> BlockChoice:
         genres = genre_chances(page, self.words.clues)

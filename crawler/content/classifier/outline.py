@@ -25,6 +25,7 @@ _MAYBE_WHOLE = _NEVER_CUT | _MENU_TAGS | {"ul"}
 INNER = "inner"
 """Stands for a tag in the name of what is inside a block."""
 _ADDRESS = re.compile(r"(?:https?:)?(?://[^/]*)?[./]*([a-z]{0,12}(?=[/:?])|)")
+"""Finds the first folder of a link's path, such as "tag" or "shop"."""
 _LEAST_ITEMS, _SHORT_ITEM = 5, 40
 """A list of this many items, of no more than this many characters on average, is one block."""
 
@@ -54,15 +55,19 @@ Name = tuple[str, str | None, str | None, str | None, str | None]
 """What the markup calls an element: its tag, role, itemprop or test id, id and class."""
 
 
+def _has_picture(node: Node) -> bool:
+    return isinstance(node, Element) and (node.tag == "img" or node.select_one("img") is not None)
+
+
 def _inner_name(inner: Element | None, link: Element | None, length: int) -> Name:
-    """What is inside a block: its first element, and where its first link leads, such as /tag/ or /shop/."""
+    """What is inside a block: its first element, and its first link's `rel` and first folder."""
     markup = classes = target = ""
     if inner:
         extent = "all" if len(inner.text) >= length else "part"
         markup, classes = extent + inner.tag, inner.attr("class") or ""
     if link:
         address = _ADDRESS.match(link.attr("href") or "")
-        target = f"{link.attr('rel') or ''} to{address[1]}" if address else ""
+        target = f"rel{link.attr('rel') or ''} to{address[1] if address else ''}"
     return INNER, None, target, markup, classes
 
 
@@ -139,7 +144,8 @@ class Outline:
                     self._add_run(run, holder, in_link)
                     run = []
                 stack.pop()
-                self._close(holder, start)
+                if start < len(self.blocks):
+                    self._close(holder, start)
 
     def _add_run(self, run: list[Node], holder: Element, in_link: bool) -> None:
         if self._add_block(run, "".join([node.text for node in run]), holder, in_link):
@@ -153,7 +159,7 @@ class Outline:
         """Returns whether the nodes had any text."""
         text = " ".join(raw_text.split())
         if not text:
-            if any(next(node.iter_elements("img", include_self=True), None) for node in nodes):
+            if any(map(_has_picture, nodes)):
                 self.pictures.append(Picture(nodes, len(self.blocks), holder))
             return False
         linked = count = code = 0
@@ -171,30 +177,31 @@ class Outline:
                     first_link = element
         is_within_page = first_link is not None and (first_link.attr("href") or "").startswith("#")
         share = 1.0 if in_link else min(linked / len(text), 1.0)
-        self.leaves.append(len(self.starts))
+        box = self._add_box(len(self.blocks), len(self.blocks) + 1)
+        self.leaves.append(box)
         self.blocks.append(Block(nodes, text, share, count, is_within_page, code, items))
-        self._add_box(len(self.blocks) - 1)
         inner = nodes[0].select_one("*")
         if inner or first_link:
             self.names.append(_inner_name(inner, first_link, len(text)))
-            self.named_boxes.append(self.leaves[-1])
+            self.named_boxes.append(box)
         return True
 
-    def _add_box(self, start: int) -> None:
+    def _add_box(self, start: int, end: int) -> int:
         box = len(self.starts)
-        while self._orphans and self.starts[self._orphans[-1]] >= start:
-            self.parents[self._orphans.pop()] = box
         self._orphans.append(box)
         self.starts.append(start)
-        self.ends.append(len(self.blocks))
+        self.ends.append(end)
         self.parents.append(box)
+        return box
 
     def _close(self, holder: Element, start: int) -> None:
-        if start == len(self.blocks):
-            return
-        if self.starts[-1] != start:
-            self._add_box(start)
-        self.box_of[holder] = len(self.starts) - 1
+        """Note an element that held the blocks from `start` on."""
+        starts, orphans = self.starts, self._orphans
+        if starts[-1] != start:
+            while orphans and starts[orphans[-1]] >= start:
+                self.parents[orphans.pop()] = len(starts)
+            self._add_box(start, len(self.blocks))
+        self.box_of[holder] = len(starts) - 1
         self._name(holder)
 
     def _name(self, element: Element) -> None:
