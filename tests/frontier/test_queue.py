@@ -5,7 +5,9 @@ import pytest
 from crawler.errors import CrawlerError, NoSuchCrawl, UsageError
 from crawler.frontier import keys
 from crawler.model.leases import FATAL_LAPSES, Demand, Receipt
-from tests.support.driver import LOST, STORED, discard, hop, link, page, retry
+from crawler.model.reports import LinksSkipped
+from tests.frontier.counters import check_counters
+from tests.support.driver import LOST, STORED, discard, hash_of, hop, link, page, retry
 
 A, B = "http://a.test", "http://b.test"
 
@@ -221,3 +223,15 @@ async def test_credits_are_reserved_across_crawls(frontier):
         await frontier.commit(page(lease))
     assert await frontier.redis.hmget(keys.account("k1"), "credits", "reserved") == [b"0", b"0"]
     assert (await frontier.status("c")).pages + (await frontier.status("d")).pages == 3
+
+
+@pytest.mark.parametrize("frontier", ["redis-server"], indirect=True)
+async def test_more_links_than_one_command_takes_are_each_counted_once(frontier):
+    await frontier.start("http://a.test/")
+    (lease,) = await frontier.claim()
+    urls = [f"http://a.test/{number}" for number in range(3500)]
+    skipped = LinksSkipped(lease, rule="depth", urls=urls, url_hashes=[hash_of(url) for url in urls])
+    await frontier.commit([skipped, *page(lease, *urls[1000:], *urls[-5:], "http://a.test/")])
+    status = await frontier.status()
+    assert (status.discovered, status.queued, status.skipped) == (2501, 2500, {"depth": 1000})
+    await check_counters(frontier.redis, "c")

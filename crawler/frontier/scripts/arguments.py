@@ -20,6 +20,12 @@ Writer = Callable[[Any, list[Argument]], None]
 
 _CONVERT: dict[str, Callable[[Any], Argument]] = {"flag": int, "json": orjson.dumps}
 _LUA_READ = {"integer": "{} + 0", "number": "{} + 0", "flag": "{} == '1'"}
+_LUA_PREAMBLE = """local argv, at, arguments = ARGV, 1, nil
+local function slice(first, last) -- unpack() is quickest, but takes only a few thousand
+  local list = { unpack(argv, first, math.min(last, first + 999)) }
+  for i = first + 1000, last do list[i - first + 1] = argv[i] end
+  return list
+end"""
 
 
 def _singles(shape: Shape) -> list[Field]:
@@ -108,7 +114,7 @@ def lua_reader(shape: Shape) -> str:
 
     An absent field is false. A report also has `apply`, the function that its module returns.
     """
-    return f"local argv, at, arguments = ARGV, 1, nil\n{_read_shape(shape, 'arguments', 0)}\nreturn arguments"
+    return f"{_LUA_PREAMBLE}\n{_read_shape(shape, 'arguments', 0)}\nreturn arguments"
 
 
 def _read_scalar(field: Field, place: str) -> str:
@@ -129,6 +135,8 @@ def _read_field(field: Field, target: str, depth: int) -> str:
         return f"at = at + 1\nif argv[at] == '1' then\n{present}\nend"
     if field.type == "hash":
         return _read_field(Field(field.path, "bytes", is_list=True), target, depth)
+    if field.is_list and field.type in ("text", "bytes"):
+        return f"at = at + 1\n{target} = slice(at + 1, at + argv[at])\nat = at + argv[at]"
     if field.is_list:
         item = _read_field(field._replace(is_list=False), f"item{depth}", depth + 1)
         loop = f"for i = 1, argv[at] + 0 do\nlocal item{depth}\n{item}\nlist[i] = item{depth}\nend"
