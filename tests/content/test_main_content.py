@@ -275,3 +275,13 @@ def test_a_wiki_loses_its_own_lines():
         assert line in html
         assert line not in fit(SITE, html)
     assert "where crabs live" in fit(SITE, html)
+
+
+@pytest.mark.parametrize(
+    "part",
+    ["<p><a href=/subscribe>Subscribe to our newsletter</a>", "<figure><figcaption>Photo: Agency</figure>"],
+)
+def test_a_manual_keeps_even_unlikely_text_among_its_content(part):
+    content = f"<main><h1>Valleys</h1>{paragraphs('ice', 3)}{part}{paragraphs('rock', 3)}</main>"
+    whole = render(Document(content, SITE), Options(formats=["markdown"]))["markdown"]
+    assert fit(SITE, f"<meta name=generator content=mkdocs>{NAV}{content}{FOOT}") == whole

@@ -57,14 +57,25 @@ def _whole_manual(page: PageFeatures, chances: Numbers, likely: Numbers, in_body
     columns = page.columns
     in_main = columns["main"] > 0
     content = chances * page.sizes
+    is_among_content = in_body & _among_content(page, likely) & (chances > 0)
     if (in_main[page.headline] and columns["h1"][page.headline]) or content @ in_main > 0.3 * content.sum():
         if not columns["heading"][in_main.argmax()]:  # then the headline may stand before the main element
             in_main[page.headline] = True
-        possible = in_main & (chances > _CUT_IN_A_MANUAL * chances.max())
+        possible = in_main & ((chances > _CUT_IN_A_MANUAL * chances.max()) | is_among_content)
         return _without_furniture(page, likely & in_main, possible)
     is_near = (chances > _CUT_NEAR_CONTENT) & (columns["table"] == 0)  # older tools lay out bars as tables
     is_near |= (columns["from headline"] == 0) & (columns["in title"] > 0.3) & (chances > _CUT_IN_A_MANUAL)
-    return _without_furniture(page, likely, is_near | (in_body & (chances > _CUT_IN_A_MANUAL)))
+    return _without_furniture(
+        page, likely, is_near | is_among_content | (in_body & (chances > _CUT_IN_A_MANUAL))
+    )
+
+
+def _among_content(page: PageFeatures, likely: Numbers) -> Numbers:
+    """The paragraphs, headings and captions from the first likely block to the last."""
+    columns, places = page.columns, np.flatnonzero(likely)
+    is_text = columns["p"] + columns["heading"] + columns["figure"] + columns["term"] > 0
+    is_text[: places[0]] = is_text[places[-1] :] = False
+    return np.asarray(is_text)
 
 
 def _without_furniture(page: PageFeatures, likely: Numbers, possible: Numbers) -> Numbers:
@@ -95,7 +106,9 @@ def _closing_links(page: PageFeatures, likely: Numbers) -> Numbers:
     """Links after the last likely block and under no heading of their own, such as a wiki's categories."""
     last = np.flatnonzero(likely)[-1]
     is_after = np.arange(len(likely)) > last
-    return np.asarray(is_after & (page.heading_over <= last) & (page.columns["parent link share"] > 0.4))
+    is_apart = page.around["parent"] != page.around["parent"][last]
+    is_among_links = page.columns["parent link share"] > 0.4
+    return np.asarray(is_after & is_apart & is_among_links & (page.heading_over <= last))
 
 
 def _site_names(page: PageFeatures) -> Numbers:
