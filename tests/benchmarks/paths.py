@@ -93,8 +93,8 @@ def _recrawl_round(seeds, options):
         (folder / "seeds.txt").write_text("\n".join(seeds))
         fresh = _cpu_of("crawl", "--seeds-file", folder / "seeds.txt", "-o", first, *options)
         since = _cpu_of("crawl", "--since", first, "-o", second)
-        refresh = _cpu_of("refresh", first)
-        if any((each / "changes.jsonl").stat().st_size for each in (first, second)):
+        refresh = _cpu_of("refresh", second)  # which, like last night's folder, is not in the page cache
+        if (second / "changes.jsonl").stat().st_size:
             sys.exit("a recrawl of an unchanged site found changes")
         return len((first / "link_graph.jsonl").read_bytes().splitlines()), fresh, since, refresh
 
