@@ -33,15 +33,16 @@ if TYPE_CHECKING:
     from crawler.seeds.recrawl import EarlierCrawl
 
 _CHUNK = 500  # about 5 ms of Redis's time, so other crawls are not held up
+_SKIPPED_A_CALL = 1000
 _BAD_LINES_SHOWN = 20
 _MOST_SCOPE_KEYS = 20_000
 log = logging.getLogger("crawler")
 T = TypeVar("T")
 
 
-def chunks(items: Iterable[T]) -> Iterator[list[T]]:
+def chunks(items: Iterable[T], size: int = _CHUNK) -> Iterator[list[T]]:
     iterator = iter(items)
-    while chunk := list(itertools.islice(iterator, _CHUNK)):
+    while chunk := list(itertools.islice(iterator, size)):
         yield chunk
 
 
@@ -63,7 +64,8 @@ async def _send_earlier_links(
         for seeds in chunks(batch.seeds):
             added += await frontier.add(name, seeds)
         for rule, url_hashes in batch.skipped.items():
-            await server.run("skip", crawl=name, rule=rule, url_hashes=url_hashes)
+            for some in chunks(url_hashes, _SKIPPED_A_CALL):
+                await server.run("skip", crawl=name, rule=rule, url_hashes=some)
     return offered, added
 
 

@@ -1,9 +1,7 @@
 """The seeds of a recrawl, which ask again for everything in an earlier folder."""
 
 from array import array
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
@@ -14,24 +12,15 @@ from crawler.model.leases import Seed
 from crawler.model.options import Options
 from crawler.output.read.previous import PreviousFolder
 from crawler.output.validators import conditions_for, headers_digest, title_digest
-from crawler.urls.normalise import key, request_url
+from crawler.seeds.earlier_links import LinkBatch, LinkJudge
+from crawler.urls.normalise import request_url
 from crawler.urls.parts import site_of
 from crawler.urls.scope import LinkRules
-from crawler.urls.sections import enclosing_keys
 
 _MOST_KNOWN_LINKS = 200_000
-_LINKS_A_BATCH = 1000
+_LINKS_A_BATCH = 4000
 _UNKNOWN = 2**31
 _NOT_FOLLOWED = -1
-
-
-@dataclass(slots=True)
-class LinkBatch:
-    """Links of earlier pages: those to queue, and the hashes of those that each rule keeps out."""
-
-    seeds: list[Seed] = field(default_factory=list)
-    skipped: defaultdict[str, list[bytes]] = field(default_factory=lambda: defaultdict(list))
-    size: int = 0
 
 
 def _known(locator: str, page: dict[str, Any], reusable: bool) -> dict[str, Any]:
@@ -93,53 +82,34 @@ class EarlierCrawl:
 
         `scope_keys` are those of all the seeds. Without them the frontier judges each link's scope.
         """
-        batch, offered = LinkBatch(), self._offered
+        judge, batch = LinkJudge(self._options, self._rules, scope_keys), LinkBatch()
         for place, (depth, page) in enumerate(zip(self._link_depths, self._folder.link_graph(), strict=True)):
             if depth == _NOT_FOLLOWED:
                 continue
-            page_url, acting = page.get("final_url", page["url"]), set(self._action_links.get(place, ()))
-            for written in page.get("outlinks", [])[: limits.LINKS_PER_PAGE]:
-                if offered.get(written, _UNKNOWN) <= depth or written in self._redirect_targets:
-                    continue
-                if written not in acting:  # another page may have the same link unmarked
-                    offered[written] = depth
-                self._add_link(batch, written, page_url, depth, scope_keys, acts=written in acting)
-                if batch.size == _LINKS_A_BATCH:
-                    yield batch
-                    batch = LinkBatch()
-            if len(offered) > _MOST_KNOWN_LINKS:
-                offered.clear()
+            acting = set(self._action_links.get(place, ()))
+            if links := self._new_links(page.get("outlinks", []), depth, acting):
+                judge.add(
+                    batch, links, page_url=page.get("final_url", page["url"]), depth=depth, acting=acting
+                )
+            if batch.size >= _LINKS_A_BATCH:
+                yield batch
+                batch = LinkBatch()
         yield batch
 
-    def _add_link(
-        self,
-        batch: LinkBatch,
-        written: str,
-        page_url: str,
-        depth: int,
-        scope_keys: frozenset[str] | None,
-        *,
-        acts: bool,
-    ) -> None:
-        """Judge a link as the visit to its page did."""
-        options, rules = self._options, self._rules
-        url = request_url(written, options.query)
-        batch.size += 1
-        is_external = options.external_links and rules.is_on_other_site(url, page_url)
-        if scope_keys is not None and not is_external:
-            scope_key = rules.scope_key(url)
-            is_in_scope = scope_key in scope_keys or (
-                options.only_under_seed and not scope_keys.isdisjoint(enclosing_keys(scope_key))
-            )
-            if scope_key and not is_in_scope:
-                batch.skipped["scope"].append(key(url, options.query))
-                return
-        rule = rules.rule_by_place(depth=depth) or rules.rule_by_page(url, page_url, acts=acts)
-        if rule and scope_keys is not None:
-            batch.skipped[rules.rule_by_url(url) or rule].append(key(url, options.query))
-            return
-        link = rules.page_link(url, depth=depth, rule=rule)._replace(rank=min(depth, limits.MAX_RANK))
-        batch.seeds.append(Seed(link._replace(scope_key="") if is_external else link))
+    def _new_links(self, outlinks: list[str], depth: int, acting: set[str]) -> list[str]:
+        """Those of a page's links that were not yet offered at this depth. From now on they count as that."""
+        offered = self._offered
+        if len(offered) > _MOST_KNOWN_LINKS:
+            offered.clear()
+        links = [
+            url
+            for url in outlinks[: limits.LINKS_PER_PAGE]
+            if offered.get(url, _UNKNOWN) > depth and url not in self._redirect_targets
+        ]
+        for url in links:
+            if url not in acting:  # another page may have the same link unmarked
+                offered[url] = depth
+        return links
 
     def _page_seeds(self, page: dict[str, Any], known: dict[str, Any]) -> Iterator[Seed]:
         # Sitemaps and pagination lead past the depth limit, so only a lowered limit keeps a page out.

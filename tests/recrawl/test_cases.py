@@ -233,3 +233,14 @@ async def test_the_links_of_unchanged_pages_are_judged_as_they_were(site, tmp_pa
     assert sorted(site.paths()) == ["/a", "/guide/"]
     assert second.status.skipped == dict.fromkeys(["source_copy", "action", "binary", "depth", "scope"], 1)
     assert second.status.skipped == first.status.skipped
+
+
+@pytest.mark.parametrize("most_scope_keys", [0, 10])
+async def test_links_that_a_limit_left_are_followed_within_the_section(
+    site, tmp_path, monkeypatch, most_scope_keys
+):
+    monkeypatch.setattr("crawler.runs.seeding._MOST_SCOPE_KEYS", most_scope_keys)
+    serve(site, {"/docs/": html("/docs/deep/a", "/blog/b").body, "/docs/deep/a": "A", "/blog/b": "B"})
+    first = await crawl_into(tmp_path / "1", site.url("/docs/"), only_under_seed=True, max_pages=1)
+    second = await recrawl(first, max_pages=10)
+    assert (changes(second.folder), second.status.skipped) == ({"/docs/deep/a": "added"}, {"scope": 1})

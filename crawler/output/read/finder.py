@@ -78,7 +78,7 @@ def _read_line(file: BinaryIO, offset: int) -> bytes:
     size = _FIRST_READ_BYTES
     while piece := file.read(size):
         if end := piece.find(b"\n") + 1:
-            return b"".join([*pieces, piece[:end]])
+            return b"".join([*pieces, memoryview(piece)[:end]])
         pieces.append(piece)
         size = min(4 * size, 16 * _FIRST_READ_BYTES)
     return b"".join(pieces)
