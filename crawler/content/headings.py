@@ -3,10 +3,10 @@
 import re
 from urllib.parse import unquote
 
-from turbohtml import Element, Node, Text
+from turbohtml import Element, Node
 
 from crawler.content.document import Document
-from crawler.content.nodes import ClassNames
+from crawler.content.nodes import ClassNames, has_words
 
 HEADINGS = "h1, h2, h3, h4, h5, h6"
 _TAGS = frozenset(HEADINGS.split(", "))
@@ -103,7 +103,7 @@ def _anchor_before(heading: Element) -> str | None:
                 return anchor
             node = parent
             continue
-        if isinstance(before, Text | Element) and before.text.strip():
+        if has_words(before):
             return None
         if isinstance(before, Element) and (anchor := _own_anchor(before) or _anchor_in(before)):
             return anchor

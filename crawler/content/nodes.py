@@ -19,7 +19,8 @@ class ClassNames:
         return self._root.select(", ".join(f".{name}" for name in present)) if present else []
 
     def ending_in(self, endings: tuple[str, ...]) -> list[str]:
-        return [name for name in self._names if name.endswith(endings)]
+        last_pairs = {ending[-2:] for ending in endings}  # a quicker test, which most names fail
+        return [name for name in self._names if name[-2:] in last_pairs and name.endswith(endings)]
 
 
 def tagged(root: Element, *tags: str) -> list[Element]:
@@ -52,6 +53,13 @@ def first_element(nodes: Iterable[Node]) -> Element | None:
 def first_words(element: Element) -> Text | None:
     """The first text in an element that is more than white space."""
     return next((node for node in element.descendants if isinstance(node, Text) and node.data.strip()), None)
+
+
+def has_words(node: Node) -> bool:
+    """Whether a node holds text other than white space. This stops at the first, however large the node."""
+    if isinstance(node, Element):
+        return any(node.stripped_strings)
+    return isinstance(node, Text) and bool(node.data.strip())
 
 
 def is_visible(node: Node) -> bool:

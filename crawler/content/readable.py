@@ -65,7 +65,7 @@ def tidy(body: Element, document: Document) -> Element:
     raw_tex.read_boxes(classes)
     has_code = code_blocks.tidy(body, document, classes) or bool(has("code"))
     raw_tex.tidy(body, document, classes, text)
-    if inline_styles.tidy(body) or has("sup") or has("sub"):
+    if inline_styles.tidy(body, classes) or has("sup") or has("sub"):
         exponents.tidy(body, document)
     spacing.tidy(body, text)
     word_gaps.tidy(body, has_code=has_code)

@@ -64,10 +64,11 @@ def _text(element: Element, document: Document) -> str:
     """What a reader sees in an element, on one line. Blocks do not run together, nor does 10² become 102."""
     if element.select_one("*"):
         element = copy.copy(element)
+        classes = ClassNames(element)
         formulas.from_elements(element)
-        formulas.from_classes(element, ClassNames(element))
+        formulas.from_classes(element, classes)
         element.remove(UNSEEN)
-        inline_styles.tidy(element)
+        inline_styles.tidy(element, classes)
         exponents.tidy(element, document)
         word_gaps.tidy(element)
         for block in element.select(_BLOCKS):

@@ -5,7 +5,7 @@ from itertools import islice
 
 from turbohtml import Element, Text
 
-from crawler.content.nodes import ClassNames, bold_paragraph, class_of, first_words
+from crawler.content.nodes import ClassNames, bold_paragraph, class_of, first_words, has_words
 
 _KINDS = (
     "danger", "warning", "caution", "attention", "important", "error", "failure", "bug", "deprecated", "tip",
@@ -29,7 +29,7 @@ def tidy(root: Element, classes: ClassNames) -> None:
     for box in classes.select(*_BOXES, *names[:_MOST_NAMES]):
         if box.tag not in _TAGS or box.closest("td, th, pre, a") or box.select_one("h1, main, article"):
             continue
-        if not box.text.strip() or _is_inner_box(box):
+        if not has_words(box) or _is_inner_box(box):
             continue
         kind, title = _kind_in(class_of(box)), _title_of(box)
         if _is_admonition(box, kind, title):

@@ -4,7 +4,7 @@ import re
 
 from turbohtml import Element
 
-from crawler.content.nodes import class_of, first_element
+from crawler.content.nodes import class_of, first_element, has_words
 
 _MAYBE_HIDDEN = "[hidden], [style*=none i], dialog:not([open])"
 _DISPLAY_NONE = re.compile(
@@ -45,7 +45,7 @@ def _is_hidden(element: Element) -> bool:
 
 
 def _shows_something(element: Element) -> bool:
-    return bool(element.text.strip()) or element.tag in ("img", "a") or bool(element.select_one("img, a"))
+    return has_words(element) or element.tag in ("img", "a") or bool(element.select_one("img, a"))
 
 
 def _controlled_ids(root: Element) -> set[str]:

@@ -13,9 +13,11 @@ from crawler.content.nodes import class_of
 
 _STRUCK = frozenset({"del", "s", "strike"})
 _ALWAYS_APART = _STRUCK | {"button", "label", "noscript"}
+_NEED_EVIDENCE = frozenset({"span", "time", "small"})
 _CANDIDATES = "span, time, small, button, label, noscript, del, s, strike, a + a, kbd + kbd"
 _BOX_TAGS = frozenset({"span", "time", "small", "a"})
 """Inline elements that pages use as boxes for separate things. Others only format their text."""
+_BLOCKS = frozenset({"div", "p", "ul", "ol", "br", "table", "h1", "h2", "h3", "h4", "h5", "h6"})
 _OWN_LINE = re.compile(
     r"(?<![\w-])(?:d-)?(?:block|flex|grid)(?![\w-])|sr-only|visually-?hidden|screen-?reader|display:\s*block"
 )
@@ -33,7 +35,7 @@ def tidy(root: Element, *, has_code: bool = True) -> None:
     for element in root.select(f":is({_CANDIDATES}):not(pre *, code *)" if has_code else _CANDIDATES):
         if not _may_touch(element):
             continue
-        if element.tag in _ALWAYS_APART or element.tag in ("a", "kbd"):
+        if element.tag not in _NEED_EVIDENCE:
             _set_apart(element)
         elif text := element.text:
             if _can_start(text[0]) and (before := _beside(element, "previous_sibling")):
@@ -84,11 +86,14 @@ def _can_end(character: str) -> bool:
 
 
 def _beside(element: Element, side: str) -> Node | None:
-    """The nearest sibling on one side that has text."""
-    node: Node | None = getattr(element, side)
-    while node is not None and not (isinstance(node, Text | Element) and node.text):
-        node = getattr(node, side)
-    return node
+    """The nearest sibling on one side that has text, unless a block comes first."""
+    node: Node | None = element
+    while (node := getattr(node, side)) is not None:
+        if isinstance(node, Element) and node.tag in _BLOCKS:
+            return None
+        if isinstance(node, Text | Element) and node.text:
+            return node
+    return None
 
 
 def _part(left: Node, right: Node) -> None:
