@@ -62,6 +62,14 @@ async def test_a_wikis_tools_are_dropped_and_the_crawl_says_why(site, crawl, red
     assert again.pages[path]["depth"] == 0
 
 
+async def test_a_slow_url_does_not_make_the_crawl_request_every_tool(site, crawl):
+    site["/"], site["/a"], site.fallback = html("/a", "/slow"), html("/w?id=a"), wiki
+    site["/slow"] = slow(3.5, html())
+    crawled = await crawl(site.url())
+    assert crawled.final_paths == ["/", "/a", "/slow", *(f"/w?id={name}" for name in "abcd")]
+    assert len(site.paths()) <= 40
+
+
 async def test_exhaustive_requests_every_shape_and_every_trap(site, crawl):
     site.routes = {f"/t?n={n}": Reply(NOINDEX) for n in range(30)} | {"/a/a/a/a/a/a": html()}
     site["/"] = html(*site.routes)

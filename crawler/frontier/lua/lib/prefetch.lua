@@ -114,9 +114,7 @@ end
 local function is_worthwhile(domain, url, state, origin)
   if origin.verdict or origin.asking or not origin.has_robots then return false end
   if state.target ~= '' or state.notes ~= '' or state.same_as ~= '' or state.lapses > 0 then return false end
-  if not domain.has_misses or domain.crawl.settings.learns_shapes ~= 1 then return true end
-  local _, affords = require('lib.shapes').weakest(domain, url, state)
-  return affords > 0
+  return require('lib.shapes').is_promising(domain, url, state)
 end
 
 -- See that a URL is not prefetched from now on.

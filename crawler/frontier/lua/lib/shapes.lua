@@ -226,7 +226,16 @@ local function weakest(domain, url, state)
   return found, affords
 end
 
+-- Whether a URL is worth requesting long before its turn. Nothing is learned meanwhile, so a query must have
+-- a shape that has given a page.
+local function is_promising(domain, url, state)
+  if domain.crawl.settings.learns_shapes ~= 1 then return true end
+  if find(url, '?', 1, true) and not load(domain, names.of_url(url)).gave_page then return false end
+  return not domain.has_misses or select(2, weakest(domain, url, state)) > 0
+end
+
 return {
   load = load, save = save, debit = debit, credit = credit, note_fruit = note_fruit, note_miss = note_miss,
-  note_doubt = note_doubt, weakest = weakest, is_direct = is_direct, FRUIT = FRUIT, QUERY_COST = QUERY_COST,
+  note_doubt = note_doubt, weakest = weakest, is_promising = is_promising, is_direct = is_direct,
+  FRUIT = FRUIT, QUERY_COST = QUERY_COST,
 }
