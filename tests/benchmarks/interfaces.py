@@ -246,7 +246,12 @@ class HttpApi(Interface):
         return usage
 
     def search(self):
-        return self._get("search", q=QUESTION)
+        """One request does only so much of the indexing, so it asks until the answer is whole."""
+        path = f"/crawl/{self._stored}/search"
+        with self._measuring() as usage:
+            while "warning" in self._api.get(path, params={"q": QUESTION}).raise_for_status().json():
+                time.sleep(0.05)
+        return usage
 
     def export(self):
         return self._get("download", format="markdown")
