@@ -227,11 +227,14 @@ local function weakest(domain, url, state)
 end
 
 -- Whether a URL is worth requesting long before its turn. Nothing is learned meanwhile, so a query must have
--- a shape that has given a page.
+-- a shape that has given a page, and a calendar with empty dates must wait.
 local function is_promising(domain, url, state)
   if domain.crawl.settings.learns_shapes ~= 1 then return true end
-  if find(url, '?', 1, true) and not load(domain, names.of_url(url)).gave_page then return false end
-  return not domain.has_misses or select(2, weakest(domain, url, state)) > 0
+  local has_query = find(url, '?', 1, true)
+  if not (has_query or domain.has_misses) then return true end
+  local shape = load(domain, names.of_url(url))
+  if shape.empty > 0 or (has_query and not shape.gave_page) then return false end
+  return select(2, weakest(domain, url, state)) > 0
 end
 
 return {
