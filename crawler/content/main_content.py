@@ -37,10 +37,10 @@ def main_content(document: Document, exclude: Sequence[str] = (), model: Model |
     outline = outline_of(document, exclude)
     body = outline.root
     is_plain_article = len(outline.blocks) > 1 and _cut(outline, document, model or trained_model())
-    make_absolute(body, document)
     if is_plain_article:
         for image in body.select("img[alt]"):
             image.attrs["alt"] = ""  # like a caption, it is not part of the article's text
+    make_absolute(body, document)
     return body
 
 
@@ -85,13 +85,12 @@ def _prune(kept: set[Node]) -> None:
     wanted = lineage(kept)
     for holder in wanted - kept:
         children = list(holder)
-        last = max(place for place, child in enumerate(children) if child in wanted)
-        for child in children[last + 1 :]:
-            child.extract()
+        while children[-1] not in wanted:
+            children.pop().extract()
         if isinstance(holder, Element) and holder.tag == "ol":
             continue  # without the earlier items, numbers would change
         previous = None
-        for child in children[:last]:
+        for child in children:
             if child in wanted:
                 previous = child
             elif isinstance(child, Element) and previous and child.tag == "hr":

@@ -25,8 +25,8 @@ _KIND_BITS = {
 }
 _FOOTER_WORDS = words_of([b"footer printfooter noprint copyright"]).codes
 _PAGER_WORDS = words_of([b"relnext relprev relup"]).codes
-_LONGEST_NAME = 200
-_BYTES_READ = 400
+_LONGEST_NAME = 130
+_BYTES_READ = 240
 """Of each block. Its start says what kind of text it is."""
 _NUMBERING = "0123456789. \u200b"
 _CHARACTER_KINDS = (b" ", b"0123456789", bytes(range(65, 91)), b",;", b".!?", b"|/:()[]")

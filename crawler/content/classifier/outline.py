@@ -52,7 +52,7 @@ class Picture(NamedTuple):
 
 
 Name = tuple[str, str | None, str | None, str | None, str | None]
-"""What the markup calls an element: its tag, role, itemprop or test id, id and class."""
+"""What the markup calls an element: its tag, role, purpose, id and class."""
 
 
 def _has_picture(node: Node) -> bool:
@@ -113,7 +113,7 @@ class Outline:
 
     def _walk(self, root: Element) -> None:
         """Inline markup, which is most of a page, is read by the parser's own code and not node by node."""
-        holders = lineage(filter(None, (element.parent for element in root.iter_elements(_BLOCK_TAGS))))
+        holders = lineage(filter(None, {element.parent for element in root.iter_elements(_BLOCK_TAGS)}))
         stack: list[tuple[Element, Iterator[Node], int, bool]] = [(root, iter(root), 0, False)]
         run: list[Node] = []
         while stack:
@@ -130,6 +130,8 @@ class Outline:
                 if run:
                     self._add_run(run, holder, in_link)
                     run = []
+                if not len(child):  # a rule, or a box that scripts or styles fill
+                    continue
                 if is_holder and not (tag in _MAYBE_WHOLE and _is_one_block(child)):
                     stack.append((child, iter(child), len(self.blocks), in_link or tag == "a"))
                     break
@@ -207,6 +209,6 @@ class Outline:
     def _name(self, element: Element) -> None:
         """Give the newest box this element's name."""
         attr = element.attr
-        purpose = attr("itemprop") or attr("data-testid")
+        purpose = attr("itemprop") or attr("data-testid") or attr("aria-label")
         self.names.append((element.tag, attr("role"), purpose, attr("id"), attr("class")))
         self.named_boxes.append(len(self.starts) - 1)
