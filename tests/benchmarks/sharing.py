@@ -14,7 +14,7 @@ import psutil
 from tests.api.servers import OPEN, Api, serve, stop
 from tests.benchmarks.api import milliseconds
 from tests.support.processes import Commands, wait_until
-from tests.support.site import Site, address, html, slow, tree
+from tests.support.site import Reply, Site, address, html, slow, tree
 
 BRIEF_SECONDS = 5
 DELAY_SECONDS = 1
@@ -48,12 +48,16 @@ def pause_many(api, count, url):
 
 
 def report_one_site(greedy, modest, count, site):
-    """Each scrape follows the last at once, which is the worst case: every fifth lets a crawl go first."""
-    crawls = [greedy.start(site.url("/0", address(0)), delay=DELAY_SECONDS) for _ in range(count)]
+    """Each scrape follows the last at once, which is the worst case: every fifth lets a crawl go first.
+
+    The delay is the site's Crawl-delay, since one that a key asked for would not bind the other key.
+    """
+    site.fallback, site["/robots.txt"] = tree(1000), Reply(f"User-agent: *\nCrawl-delay: {DELAY_SECONDS}")
+    crawls = [greedy.start(site.url("/0", address(0))) for _ in range(count)]
     waits = []
     for number in range(10):
         called_at, path = time.monotonic(), f"/{900 + number}"
-        modest.ok("POST", "/v1/scrape", url=site.url(path, address(0)), delay=DELAY_SECONDS)
+        modest.ok("POST", "/v1/scrape", url=site.url(path, address(0)))
         asked_at = next(hit.at for hit in site.hits if hit.path == path)
         waits.append((asked_at - called_at) / DELAY_SECONDS)
     usual = statistics.median(waits)
@@ -110,7 +114,8 @@ def main():
         print("counting", ", ".join(process.name() for process in processes))
         report_idle("no crawls", modest, processes, site.url("/one"), BRIEF_SECONDS)
         if arguments.rivals:
-            report_one_site(greedy, modest, arguments.rivals, site)
+            with Site() as paced:
+                report_one_site(greedy, modest, arguments.rivals, paced)
             report_many_sites(greedy, modest, arguments.rivals)
         if count := arguments.paused:
             pause_many(greedy, count, site.url("/0", address(1)))
