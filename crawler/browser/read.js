@@ -3,12 +3,14 @@
 var tiptoe = (() => {
   const LITTLE_TEXT = 200;
   const MOST_SCREENS = 50;
+  const FOOTER_SCREENS = 3;
   const SHORT_ANIMATION_MS = 1000;
   const UNSEEN = 'script, style, noscript, template, head';
   const AROUND_CONTENT = 'nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]';
   const WAITING_WORDS =
     /\b(loading|please wait|one moment|chargement|cargando|carregando|caricamento|wird geladen)\b|загрузка|加载中|読み込み中/i;
   const WAITING_SIGNS = '[aria-busy=true], [role=progressbar], [class*=spinner i], [class*=skeleton i]';
+  const WAITING_NOTICE = new RegExp(`^(${WAITING_WORDS.source})(.{0,30}(…|[.]{3}))?$`, 'i');
 
   const sleep = ms => new Promise(resolve => setTimeout(resolve, ms));
   const nextFrame = () => Promise.race([new Promise(requestAnimationFrame), sleep(1000)]).then(() => sleep(0));
@@ -41,13 +43,16 @@ var tiptoe = (() => {
     return assigned?.length ? assigned : node.childNodes;
   }
 
-  // Whether the page's content is still nothing, or only says that it is coming.
-  function isPlaceholder() {
+  // The text that the page shows as its content, up to about `length`, and whether it has a sign of waiting.
+  function shownContent(length) {
     let text = '';
     let hasSign = false;
     function gather(node) {
-      if (text.length >= LITTLE_TEXT) return;
-      if (node.nodeType === Node.TEXT_NODE && node.data.trim()) text += node.data.trim() + ' ';
+      if (text.length >= length) return;
+      if (node.nodeType === Node.TEXT_NODE && node.data.trim()) {
+        text += node.data.trim() + ' ';
+        hasSign ||= WAITING_NOTICE.test(node.data.trim());
+      }
       if (node.nodeType !== Node.ELEMENT_NODE) return;
       if (node.matches(`${UNSEEN}, ${AROUND_CONTENT}`) || !isShown(node)) return;
       hasSign ||= node.matches(WAITING_SIGNS);
@@ -56,7 +61,19 @@ var tiptoe = (() => {
     }
     const content = [...document.querySelectorAll('main, [role=main]')].find(isShown) ?? document.body;
     if (content) gather(content);
+    return {text, hasSign};
+  }
+
+  // Whether the page's content is still nothing, or only says that it is coming.
+  function isPlaceholder() {
+    const {text, hasSign} = shownContent(LITTLE_TEXT);
     return text.length < LITTLE_TEXT && (!text || hasSign || WAITING_WORDS.test(text));
+  }
+
+  // Whether the page has little content, or says of some part that it is coming.
+  function looksUnfinished() {
+    const {text, hasSign} = shownContent(Infinity);
+    return text.length < LITTLE_TEXT || hasSign;
   }
 
   let changes = 0;
@@ -85,6 +102,8 @@ var tiptoe = (() => {
     return roots.flatMap(root => root.getAnimations()).filter(animation => animation.playState === 'running');
   }
 
+  const endsWithin = ms => animation => animation.effect.getComputedTiming().endTime - animation.currentTime < ms;
+
   // An animation costs sixty frames a second, so skip to the end of a short one and pause an endless one.
   // A long one is left to run, since its end may turn a slide or send the visitor elsewhere.
   async function hurryAnimations(roots) {
@@ -108,9 +127,10 @@ var tiptoe = (() => {
 
   // The page's state as soon as it looks done, which is checked every `pollMs`, or else after `patienceMs`.
   // Waiting here is cheaper than being asked again, since each question crosses three processes.
-  async function progress({pollMs, patienceMs, stillMs, soonMs, laterMs}) {
+  async function progress({pollMs, patienceMs, stillMs, soonMs, laterMs, leftMs, isReaction}) {
     let roots = observeAll();
-    const hasWorkWithin = ms => roots.some(root => root.defaultView && ask(root.defaultView, 'has-work-within', ms));
+    const askFrames = (question, ms) => roots.some(root => root.defaultView && ask(root.defaultView, question, ms));
+    const hasWorkWithin = ms => askFrames('has-work-within', ms);
     const looksDone = () =>
       document.readyState === 'complete' && performance.now() >= changedAt + stillMs && !hasWorkWithin(soonMs);
     const end = performance.now() + patienceMs;
@@ -128,7 +148,10 @@ var tiptoe = (() => {
       changes,
       unchangedMs: performance.now() - changedAt,
       hasWorkSoon: hasWorkWithin(soonMs),
-      hasWorkLater: hasWorkWithin(laterMs),
+      hasWorkLater: hasWorkWithin(laterMs) || runningAnimations(roots).some(endsWithin(laterMs)),
+      expectsMore: isReaction
+        ? askFrames('has-reaction-within', leftMs)
+        : askFrames('has-timer-within', leftMs) && looksUnfinished(),
       isPlaceholder: isPlaceholder(),
     };
   }
@@ -156,22 +179,28 @@ var tiptoe = (() => {
     return [...new Set([document.scrollingElement, pane])].filter(element => element && overflows(element));
   }
 
-  const scrolled = new Set();
+  const scrolled = new Map(); // each element's end when it was last scrolled
 
   // Returns whether there was anywhere to go.
   async function scrollToEnd() {
-    ask(self, 'forget-unseen-work'); // it has had its time, so only what the scrolling starts is waited for
+    ask(self, 'forget-earlier-work'); // it has had its time, so only what the scrolling starts is waited for
     // A page that watches what comes into view must be shown each screen on the way.
     const jumps = !ask(self, 'watches-viewport');
     let moved = false;
     for (const element of scrollers()) {
-      const [start, end] = [element.scrollTop, element.scrollHeight - element.clientHeight];
+      const end = element.scrollHeight - element.clientHeight;
+      if (!jumps && end > scrolled.get(element)) {
+        // Under a tall footer the list has grown above the view, so its new end has not been shown.
+        const top = scrolled.get(element) - FOOTER_SCREENS * element.clientHeight;
+        if (element.scrollTop > scrolled.get(element)) element.scrollTo({top, behavior: 'instant'});
+      }
+      const start = element.scrollTop;
       const step = jumps ? end : Math.max(element.clientHeight, (end - start) / MOST_SCREENS);
       for (let top = start; top < end - 1; top += step) {
         element.scrollTo({top: Math.min(top + step, end), behavior: 'instant'});
         if (element.scrollTop === start) break;
         moved = true;
-        scrolled.add(element);
+        scrolled.set(element, end);
         await nextFrame();
       }
     }
@@ -180,7 +209,7 @@ var tiptoe = (() => {
   }
 
   async function scrollBack() {
-    for (const element of scrolled) element.scrollTo({top: 0, behavior: 'instant'});
+    for (const element of scrolled.keys()) element.scrollTo({top: 0, behavior: 'instant'});
     await nextFrame();
   }
 
@@ -202,6 +231,7 @@ var tiptoe = (() => {
 
   // Click the first match that a visitor could click, or every one. Returns whether there was any.
   function click(selector, all) {
+    ask(self, 'forget-earlier-work');
     const matches = findAll(selector).filter(element => isShown(element) && !element.disabled);
     for (const element of all ? matches : matches.slice(0, 1)) {
       const mouse = type => element.dispatchEvent(new PointerEvent(type, {bubbles: true, cancelable: true, composed: true}));
@@ -258,10 +288,15 @@ var tiptoe = (() => {
   // Stop the page's timers. Returns whether nothing is left that could make it run again.
   function putToRest() {
     // From this address, the app's next route would be a jump within this page.
-    if (document.URL.includes('#')) history.replaceState(null, '', new URL('/?tiptoe-left', document.URL));
+    // And a page at this address would be a reload, which keeps the history's state.
+    if (document.URL.includes('#') || history.state !== null) {
+      history.replaceState(null, '', new URL('/?tiptoe-left', document.URL));
+    }
     ask(self, 'cancel-timers');
     return !ask(self, 'has-work-within', Infinity) && !frames.length && !runningAnimations([document]).length;
   }
 
-  return {paint, putToRest, progress, size, scrollToEnd, scrollBack, scrollOneScreen, has, click, serialise};
+  return {
+    paint, putToRest, progress, looksUnfinished, size, scrollToEnd, scrollBack, scrollOneScreen, has, click, serialise,
+  };
 })();

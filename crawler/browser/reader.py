@@ -53,16 +53,18 @@ class PageReader:
         """Call a function of read.js."""
         return await self._evaluate(f"tiptoe.{function}(...{json.dumps(arguments)})")
 
-    async def settle(self, *, awaits_content: bool = False) -> None:
+    async def settle(self, *, awaits_content: bool = False, awaits_reaction: bool = False) -> None:
         """Return when the page is done, or at its deadline.
 
         It is done at once when it has stopped changing and has no request or timer that could change it.
+        `awaits_content` gives more time to a page that looks unfinished, and `awaits_reaction` to the timers
+        that our scroll or click has started.
         """
         traffic = self._traffic
         started = last_stir = last_news = monotonic()
         while True:
             await traffic.wait_for_answers(_PATIENCE_SECONDS)
-            page = await self._progress(started, last_stir)
+            page = await self._progress(started, last_stir, last_news, is_reaction=awaits_reaction)
             now = monotonic()
             self._changes, self.is_placeholder = page["changes"], page["isPlaceholder"]
             if now > self._deadline:
@@ -78,13 +80,17 @@ class PageReader:
             is_quiet = now > last_stir + QUIET_SECONDS
             if awaits_content and self.is_placeholder:
                 is_done = (is_quiet and not page["hasWorkLater"]) or now > last_news + PLACEHOLDER_SECONDS
+            elif (awaits_content or awaits_reaction) and page["expectsMore"]:
+                is_done = now > last_news + RESTLESS_SECONDS
             else:
                 is_at_rest = now > last_stir + STILL_SECONDS and traffic.is_idle and not page["hasWorkSoon"]
                 is_done = is_at_rest or is_quiet or now > last_news + RESTLESS_SECONDS
             if is_done:
                 return
 
-    async def _progress(self, started: float, last_stir: float) -> dict[str, Any]:
+    async def _progress(
+        self, started: float, last_stir: float, last_news: float, *, is_reaction: bool
+    ) -> dict[str, Any]:
         now = monotonic()
         # Look often at first, for a quick page's sake.
         poll = min(max((now - started) / 10, _SHORTEST_POLL_SECONDS), _LONGEST_POLL_SECONDS)
@@ -95,8 +101,10 @@ class PageReader:
             "stillMs": STILL_SECONDS,
             "soonMs": QUIET_SECONDS,
             "laterMs": PLACEHOLDER_SECONDS,
+            "leftMs": max(last_news, self._traffic.last_news) + RESTLESS_SECONDS - now,
         }
-        page: dict[str, Any] = await self.call("progress", {name: 1000 * s for name, s in seconds.items()})
+        terms = {name: 1000 * value for name, value in seconds.items()} | {"isReaction": is_reaction}
+        page: dict[str, Any] = await self.call("progress", terms)
         return page
 
     async def wait_for(self, selector: str) -> None:
@@ -138,7 +146,7 @@ class PageReader:
             return False
         if not await self.call(function, *arguments):
             return False
-        await self.settle()
+        await self.settle(awaits_reaction=True)
         return bool(await self.call("size") > size)
 
     async def read(self) -> tuple[str, str]:

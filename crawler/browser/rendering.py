@@ -68,9 +68,12 @@ class Rendered:
     is_placeholder: bool = False
     """It still shows nothing, or only that it is loading."""
     failed_request: str | None = None
-    """Says which of the page's requests failed for a cause that may pass."""
+    """Says which of the page's requests failed for a cause that may pass, if the page seems to lack it."""
     was_throttled: bool = False
-    """The page's own domain asked for a pause, so a request went without its answer."""
+    """The page's own domain asked for a pause, so a request went without its answer.
+
+    Only older releases read this, and they may share a cluster or a folder with this one.
+    """
     navigated_to: str | None = None
     """Where the page tried to go. Nothing has been requested from there."""
     actions_done: int = 0

@@ -68,7 +68,7 @@ class Tab:
         self._traffic = traffic = Traffic(self._send, self._frame, job, subrequests)
         reader = PageReader(self._send, job, traffic)
         actions = ActionRunner(self._send, reader, job.max_bytes)
-        reading = asyncio.create_task(self._load_and_read(job, traffic, reader, actions))
+        reading = asyncio.create_task(self._load_and_read(job, traffic, subrequests, reader, actions))
         try:
             endings: list[asyncio.Future[Any]] = [reading, traffic.destination, self._ended]
             await asyncio.wait(endings, return_when=asyncio.FIRST_COMPLETED)
@@ -81,7 +81,8 @@ class Tab:
         if reading.cancelled():
             raise CrawlerError(CRASHED)
         rendered = reading.result()
-        rendered.failed_request = subrequests.failed_request
+        if rendered.is_placeholder or subrequests.was_throttled:
+            rendered.failed_request = subrequests.failed_request
         rendered.was_throttled = subrequests.was_throttled
         return rendered
 
@@ -100,7 +101,12 @@ class Tab:
         await self._devtools.send("Target.disposeBrowserContext", browserContextId=self._context)
 
     async def _load_and_read(
-        self, job: RenderJob, traffic: Traffic, reader: PageReader, actions: ActionRunner
+        self,
+        job: RenderJob,
+        traffic: Traffic,
+        subrequests: Subrequests,
+        reader: PageReader,
+        actions: ActionRunner,
     ) -> Rendered:
         if job.user_agent != self._user_agent:
             await self._send("Emulation.setUserAgentOverride", userAgent=job.user_agent)
@@ -115,9 +121,17 @@ class Tab:
             await reader.settle()
         await actions.run(job.actions)
         traffic.may_leave = False  # what our own scrolls and clicks set off must not cost us this page
+        failed_on_loading = subrequests.failed_request
         if job.click:
             await reader.click_while_it_grows(job.click)
         await reader.scroll_while_it_grows()
+        failed_request = subrequests.failed_request
+        if (
+            failed_request
+            and failed_request == failed_on_loading
+            and not await reader.call("looksUnfinished")
+        ):
+            failed_request = None  # the page did without it
         _, html = await reader.read()
         screenshot = await reader.screenshot(full_page=True) if job.screenshot else None
         self._is_at_rest = await reader.call("putToRest") and traffic.is_idle
@@ -126,6 +140,7 @@ class Tab:
             screenshot=screenshot,
             action_results=dict(actions.results),
             is_placeholder=reader.is_placeholder,
+            failed_request=failed_request,
         )
 
     async def _go_to(self, url: str) -> None:

@@ -99,7 +99,7 @@ class Renderer:
         drawn = Document(well_formed(result.html), document.url, document.encoding)
         if challenged and _is_still_a_challenge(drawn, document, fetched.status):
             raise await self._blocked(visit)
-        if result.failed_request and (result.is_placeholder or (result.was_throttled and not is_last_try)):
+        if result.failed_request and (result.is_placeholder or not is_last_try):
             reason = f"the page is not whole, since {result.failed_request}"
             raise Failure("discarded_after_retries", reason, status=visit.status, retryable=True)
         if self.options.hash_routes:

@@ -86,6 +86,21 @@ async def test_a_placeholder_whose_data_failed_is_never_stored_as_the_page(site,
     assert "/down got HTTP 500" in crawled.discards["/lost"]["reason"]
 
 
+async def test_a_page_is_tried_again_only_if_it_seems_to_lack_what_failed(site, crawl):
+    def shows(url):
+        return f"fetch('{url}').then(async r => root.append(r.ok ? await r.text() : 'Something went wrong'))"
+
+    text = "<div style='height: 3000px'>" + "A long introduction. " * 20 + "</div>"
+    site["/short"] = app(shows("/orders"))
+    site["/list"] = app(f"addEventListener('scroll', () => {shows('/batch')}, {{once: true}})", text)
+    site["/whole"] = app("fetch('/counter')", text)
+    for name in ("orders", "batch", "counter"):
+        site[f"/{name}"] = in_turn(status(500), plain(f"The {name}"))
+    crawled = await crawl(*map(site.url, ("/short", "/list", "/whole")), render="browser")
+    assert "The orders" in crawled.pages["/short"]["html"] and "The batch" in crawled.pages["/list"]["html"]
+    assert site.paths().count("/whole") == 1 and "/whole" in crawled.pages
+
+
 def test_a_render_has_the_crawls_session_and_no_cookie_reaches_the_folder(site, cli):
     members = Members(site)
     site["/app"] = Reply(fetching("/1").body, headers={"Set-Cookie": "own=xyzzy"})

@@ -42,6 +42,33 @@ async def test_a_placeholder_is_not_done(browser, site, placeholder):
     assert shown(rendered) == ["Here"] and not rendered.is_placeholder
 
 
+LONG_TEXT = "A long introduction. " * 20
+
+
+@pytest.mark.parametrize("markup", ["<h1>Orders</h1>", f"{LONG_TEXT}<div>Loading orders…</div>"], ids=len)
+async def test_a_page_that_looks_unfinished_waits_for_its_timer(browser, site, markup):
+    assert shown(await browser.render(site.job("setTimeout(show, 1100, 'Here')", markup))) == ["Here"]
+
+
+async def test_a_page_that_looks_finished_does_not_wait_for_a_later_timer(browser, site, monkeypatch):
+    monkeypatch.setattr(reader, "RESTLESS_SECONDS", 3600)
+    script = "(function tick() { setTimeout(() => show('tick') || tick(), 20000) })()"
+    markup = f"<h2>Loading data</h2><div style='height: 3000px'>{LONG_TEXT}</div>"
+    assert shown(await browser.render(site.job(script, markup, max_scrolls=10))) == []
+
+
+DERIVE_A_KEY = """crypto.subtle.importKey('raw', new Uint8Array(8), 'PBKDF2', false, ['deriveBits'])
+    .then(key => crypto.subtle.deriveBits(
+        {name: 'PBKDF2', hash: 'SHA-256', salt: new Uint8Array(8), iterations: 1e6}, key, 256))"""
+REGISTER = "navigator.serviceWorker.register('/worker.js').catch(() => {})"
+
+
+@pytest.mark.parametrize("promise", [DERIVE_A_KEY, REGISTER], ids=["key", "service worker"])
+async def test_an_app_that_starts_after_a_promise_of_the_browser_is_read(browser, site, promise):
+    rendered = await browser.render(site.job(promise + ".then(() => show('Here'))", "<h1>Orders</h1>"))
+    assert shown(rendered) == ["Here"]
+
+
 async def test_short_animations_end_and_endless_and_long_ones_turn_no_slide(browser, site):
     markup = """<style>@keyframes fade {to {color: red}}</style>
         <div style="animation: fade .9s" onanimationend="show('short')">a</div>
@@ -96,6 +123,18 @@ async def test_three_batches_that_load_on_scrolling_are_all_read(browser, site, 
     assert shown(await browser.render(job)) == numbers(24)
 
 
+async def test_a_list_above_a_tall_footer_is_read_to_its_end(browser, site):
+    markup = LIST + "<footer style='height: 1500px'>About us</footer>"
+    job = site.job(FEED.replace("BATCHES", "4") + IN_VIEW, markup, max_scrolls=10)
+    assert shown(await browser.render(job)) == numbers(32)
+
+
+async def test_a_batch_that_comes_a_second_after_scrolling_is_waited_for(browser, site):
+    script = "addEventListener('scroll', () => setTimeout(show, 1100, 'more'), {once: true})"
+    job = site.job(script, f"<div style='height: 3000px'>{LONG_TEXT}</div>", max_scrolls=10)
+    assert shown(await browser.render(job)) == ["more"]
+
+
 async def test_a_batch_that_a_web_worker_makes_on_scrolling_is_waited_for(browser, site):
     script = """const code = new Blob(['onmessage = () => setTimeout(postMessage, 200, "more")']);
         const worker = new Worker(URL.createObjectURL(code));
@@ -146,9 +185,18 @@ REMEMBERS = """(async () => {
 
 @pytest.mark.parametrize("more", ["", "indexedDB.open('a')"], ids=["at rest", "busy"])
 async def test_a_warm_tab_shows_its_next_page_nothing_of_the_last(browser, site, opened_tabs, more):
-    pages = [shown(await browser.render(site.job(REMEMBERS.replace("MORE", more)))) for _ in range(3)]
+    job = site.job(REMEMBERS.replace("MORE", more), LONG_TEXT)
+    pages = [shown(await browser.render(job)) for _ in range(3)]
     assert pages == [["0,0,0,0,,,"]] * 3
     assert len(opened_tabs) == 1
+
+
+async def test_a_page_leaves_no_history_state_and_cannot_put_its_cookie_back(browser, site):
+    for script in (
+        "show(history.state ?? 'clean'); history.pushState('left', '')",
+        "show(document.cookie || 'clean'); (cookieStore.onchange = () => document.cookie = 'a=1')()",
+    ):
+        assert [shown(await browser.render(site.job(script))) for _ in range(2)] == [["clean"]] * 2
 
 
 @pytest.mark.parametrize("first_route", ["", "#/first"])
