@@ -71,7 +71,8 @@ async def run_to_the_end(run: CrawlRun | RefreshRun, signals: list[int]) -> int:
     if status.ended and not status.pages and not has_other_cause:
         retry = "; once that is mended, add --retry-failed" if status.retriable else ""
         raise CrawlerError(f"no seed gave a page: {status.why_no_pages}{retry}")
-    lines = display.summary(status, run.directory, time.monotonic() - started)
+    is_refresh = isinstance(run, RefreshRun)
+    lines = display.summary(status, run.directory, time.monotonic() - started, is_refresh=is_refresh)
     if not run.had_work:
         lines[0] = (
             f"Nothing to fetch: this crawl already finished at {status.ended_at}:{lines[0].partition(':')[2]}"

@@ -98,8 +98,12 @@ def _why_stopped(status: CrawlStatus) -> str:
     return "it was interrupted; run it again to go on"
 
 
-def summary(status: CrawlStatus, folder: Path | None, seconds: float) -> list[str]:
+def summary(
+    status: CrawlStatus, folder: Path | None, seconds: float, *, is_refresh: bool = False
+) -> list[str]:
     stored = counted(status.pages, "page")
+    if stale := status.marks.get("stale"):
+        stored += f" and {counted(stale, 'stale record')}"
     if folder:
         stored += f" in {folder}"
     if waiting := status.queued + status.in_flight:
@@ -118,9 +122,8 @@ def summary(status: CrawlStatus, folder: Path | None, seconds: float) -> list[st
         if m in status.marks
     ]
     if status.retriable and not status.incomplete:
-        lines.append(
-            f"  {counted(status.retriable, 'URL')} failed for a cause that may pass: try --retry-failed"
-        )
+        advice = "the next refresh tries again" if is_refresh else "try --retry-failed"
+        lines.append(f"  {counted(status.retriable, 'URL')} failed for a cause that may pass: {advice}")
     if folder and (status.discards or status.skipped):
         lines.append(f"  `crawler why URL -o {folder}` explains any URL")
     return lines
