@@ -49,7 +49,7 @@ def crawl_command(*url: str, **given: Any) -> Coroutine[Any, Any, int]:
         The seeds. example.com means https://example.com/.
     """
     config = configure(given, url, workers=cores(), output_dir=DEFAULT_OUTPUT_DIR)
-    start_workers_early(config.workers)
+    start_workers_early(config.workers, config)
     return _crawl(config)
 
 

@@ -36,7 +36,7 @@ def refresh_command(folder: Path, /, *, every: str | None = None, **given: Any) 
     """
     config = configure(given, workers=cores())
     interval_seconds = parse_duration(every, "--every") if every is not None else None
-    start_workers_early(config.workers)
+    start_workers_early(config.workers, config)
     return _refresh(folder, config, interval_seconds)
 
 

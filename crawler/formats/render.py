@@ -13,6 +13,18 @@ from crawler.model.options import Options
 _load = functools.cache(pkgutil.resolve_name)
 
 
+def load_formats(options: Options) -> None:
+    """Load now what the wanted formats would load for their first page."""
+    for wanted in options.wanted_formats():
+        if wanted.function:
+            _load(wanted.function)
+        if wanted.is_main_content:
+            from crawler.content import main_content  # noqa: F401
+            from crawler.content.classifier.model import trained_model
+
+            trained_model()
+
+
 def render(document: Document, options: Options) -> dict[str, Any]:
     """Each of the wanted formats, under its key in the page's record."""
     return render_source(PageSource(document, options))

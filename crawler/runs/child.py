@@ -13,7 +13,7 @@ import uvloop
 
 from crawler.errors import CrawlerError
 from crawler.frontier.connection import RedisClient
-from crawler.runs.process import prepare_process, stop_on_signals
+from crawler.runs.process import prepare_process, start_no_threads_for_numpy, stop_on_signals
 from crawler.worker.main import run_worker
 from crawler.worker.setup import WorkerSetup
 
@@ -36,6 +36,7 @@ async def _work(settings: dict[str, Any]) -> None:
 
 def main() -> NoReturn:
     prepare_process()
+    start_no_threads_for_numpy()
     if line := open(0, "rb", closefd=False).readline():  # noqa: SIM115 (a fork has a new standard input)
         threading.Thread(target=_die_with_parent, daemon=True).start()
         try:

@@ -15,6 +15,7 @@ import uvloop
 from crawler.errors import printable
 from crawler.local import forks
 from crawler.memory import lasting_objects, tune_for_pages
+from crawler.model.options import Options
 from crawler.wording import for_command_line
 
 T = TypeVar("T")
@@ -49,14 +50,21 @@ def prepare_process() -> None:
     tune_for_pages()
 
 
-def start_workers_early(count: int | None) -> None:
-    """Where that is safe, import what a worker needs and fork them. Call it before `run_process`."""
+def start_no_threads_for_numpy() -> None:
+    """Call before numpy is imported. Its BLAS would start a thread for each core, in every worker."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def start_workers_early(count: int | None, options: Options) -> None:
+    """Where that is safe, load what a worker needs and fork them. Call it before `run_process`."""
     if count and forks.can_fork():
+        start_no_threads_for_numpy()
         with lasting_objects():
-            from crawler.model.options import Options
+            from crawler.formats.render import load_formats
             from crawler.runs import child
             from crawler.urls.parts import has_public_suffix
 
+            load_formats(options)
             has_public_suffix("example.com")  # loads the list
             Options.model_rebuild()  # its validator, which each process would otherwise build
         forks.fork_workers(count, child.main)
