@@ -15,6 +15,7 @@ import orjson
 from arq import ArqRedis, cron, func
 from arq.worker import Worker as ArqWorker
 from redis import RedisError
+from redis.asyncio import ConnectionPool
 
 from crawler.browser import programs
 from crawler.browser.chromium import Browser
@@ -78,6 +79,10 @@ def housekeeping_settings(server: RedisClient) -> dict[str, Any]:
 
 
 class WorkerRedis(ArqRedis):
+    def __init__(self, pool: ConnectionPool) -> None:
+        """A worker queues its cron jobs through this client, which would otherwise pickle them."""
+        super().__init__(pool, job_serializer=pack_job, job_deserializer=unpack_job)
+
     async def close(self, close_connection_pool: bool | None = None) -> None:
         """arq closes its client by this name, which redis-py would answer with a DeprecationWarning."""
         await self.aclose(close_connection_pool)
