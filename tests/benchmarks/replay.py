@@ -1,6 +1,7 @@
 """Recording what real workers commit, and playing it to Redis again at a fraction of their cost."""
 
 import asyncio
+import contextlib
 import os
 import pickle
 import zlib
@@ -13,7 +14,7 @@ from crawler.frontier.results import ResultStream
 from crawler.model.leases import Demand
 from crawler.model.reports import Discarded, Ending, LinksFound, PageFetched, Postponed, RequestSent
 from crawler.plugins.builtin import FrontierWrapper
-from crawler.tasks import task_group
+from crawler.tasks import background, task_group
 
 BATCH = 32
 """The most leases that a player claims at once."""
@@ -99,20 +100,18 @@ async def _play(server, recording):
 
 
 async def _drain(server):
-    """As a sink that writes nothing."""
-    channel = await server.channel()
-    results = await ResultStream.attach(channel, "default")
-    while not await results.drained():
-        if entries := await results.read(_RECORDS_A_READ):
-            await results.commit(b"-", entries[-1][0], sum(len(packed) for _, packed in entries))
-        if len(entries) < _RECORDS_A_READ:
-            await asyncio.sleep(0.02)
-    await channel.aclose()
+    """As a sink that writes nothing. It runs until it is cancelled."""
+    async with contextlib.aclosing(await server.channel()) as channel:
+        results = await ResultStream.attach(channel, "default")
+        while True:
+            if entries := await results.read(_RECORDS_A_READ):
+                await results.commit(b"-", entries[-1][0], sum(len(packed) for _, packed in entries))
+            if len(entries) < _RECORDS_A_READ:
+                await asyncio.sleep(0.02)
 
 
 async def play(url, recording):
-    """Take the crawl that is enqueued at `url` to its end."""
-    async with RedisClient(url) as server, task_group() as group:
-        group.create_task(_drain(server))
+    """Take the crawl that is enqueued at `url` to its end. The drain's last, empty read is not waited for."""
+    async with RedisClient(url) as server, background(_drain(server)), task_group() as group:
         for _ in range(_PLAYERS):
             group.create_task(_play(server, recording))

@@ -8,6 +8,7 @@ with a delay, each site counts as 50 domains.
 import gc
 import itertools
 import math
+import os
 import shlex
 import time
 from statistics import median
@@ -88,6 +89,7 @@ def sink_row(seeds, records, count, *options):
         running.redis.config_set("appendonly", "no")  # or a rewrite of the backlog would take the other core
         running.enqueue(seeds)
         _fill(running.redis, records, count)
+        os.sync()  # or the sink's fsync would wait for earlier writes
         running.processes["sink"] = running.commands.start("sink", "-o", "out", *options)
         wait_until(lambda: running.backlog() < count, what="the sink")
         left, cpu, started = running.backlog(), running.cpu(), time.monotonic()
