@@ -1,7 +1,11 @@
 """Train the main-content model: python -m tests.training SUITES DOCS. See docs/main-content.md."""
 
 import argparse
+import os
 from pathlib import Path
+
+# Read when numpy loads. With more threads, sums are rounded differently and the model differs a little.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 from crawler.content.classifier.model import MODEL_FILE, Model
 from tests.training import data, fit, scores
