@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping
 import httpx
 
 from crawler import limits
+from crawler.content.maintenance import is_maintenance_notice
 from crawler.fetch import codings, cookies
 from crawler.fetch.client import Allowance, Fetched, FetchError, fetch
 from crawler.fetch.context import RequestContext
@@ -42,6 +43,13 @@ def _check_still_held(lease: Lease) -> None:
 
 def _stop_at_address(address: str) -> None:
     raise AddressUnreported(address)
+
+
+def _is_maintenance_notice(lease: Lease, fetched: Fetched) -> bool:
+    """Such a notice means what a 503 does."""
+    if fetched.status != 200 or lease.kind not in ("page", "prefetch", "probe"):
+        return False
+    return "html" in fetched.headers.get("content-type", "") and is_maintenance_notice(fetched.body)
 
 
 class Requester:
@@ -97,8 +105,12 @@ class Requester:
         visit.status = fetched.status
         may_ask_for_pause = is_retryable(fetched.status) or fetched.location is not None
         pause_seconds = fetched.retry_after if may_ask_for_pause else 0
+        is_notice = _is_maintenance_notice(lease, fetched)
         if lease.sent:  # not an answer from the cache
-            self._report_health(visit, time.monotonic() - started, pause_seconds)
+            self._report_health(visit, time.monotonic() - started, pause_seconds, is_notice=is_notice)
+        if is_notice:
+            reason = "a notice that the site is down for maintenance"
+            raise Failure("discarded_after_retries", reason, status=fetched.status, retryable=True)
         if pause_seconds > limits.RETRY_AFTER_SECONDS:
             raise self._give_up_origin(visit, pause_seconds)
         if fetched.status in _NOT_PAGES and lease.kind in ("page", "prefetch"):
@@ -165,13 +177,15 @@ class Requester:
             headers["cookie"] = cookies.merge(headers.get("cookie", ""), from_jar)
         return headers
 
-    def _report_health(self, visit: Visit, seconds: float, pause_seconds: float) -> None:
+    def _report_health(
+        self, visit: Visit, seconds: float, pause_seconds: float, *, is_notice: bool = False
+    ) -> None:
         """Tell the frontier of a failure, a recovery, a pause or a new pace. Most responses bring none."""
         lease = visit.lease
         pace = self._rate_limiter.pace(
             lease.domain, lease.pace, Answer(visit.status, seconds, visit.attempts)
         )
-        failed = visit.status is None or may_mean_outage(visit.status)
+        failed = is_notice or visit.status is None or may_mean_outage(visit.status)
         if not (failed or pause_seconds or lease.failing or pace != lease.pace):
             return
         pace = Pace(min(max(pace.delay_seconds, 0), _LONGEST_PAUSE_SECONDS), max(int(pace.concurrency), 0))

@@ -6,6 +6,7 @@ from tests.support.processes import lines
 from tests.support.site import Reply, address, answer, hang, hang_up, html, status, tree
 
 CHALLENGE = Reply("<title>Just a moment...</title>", 403, {"cf-mitigated": "challenge"})
+NOTICE = Reply("<title>Shore Shop</title><h1>Down for maintenance</h1>")
 FAST = {"backoff_base_seconds": 0.01, "backoff_max_seconds": 0.02}
 FLAGS = "--min-delay-seconds=0", "--backoff-base-seconds=0.01", "--render=http"
 
@@ -27,8 +28,8 @@ class Outage:
 @pytest.mark.parametrize("fanout", [10, 1], ids=["tree", "chain"])
 @pytest.mark.parametrize(
     "failure",
-    [hang_up, hang, status(500), status(503), status(429), status(403), CHALLENGE],
-    ids=["reset", "hang", "500", "503", "429", "403", "challenge"],
+    [hang_up, hang, status(500), status(503), status(429), status(403), CHALLENGE, NOTICE],
+    ids=["reset", "hang", "500", "503", "429", "403", "challenge", "notice"],
 )
 async def test_a_site_that_goes_down_leaves_the_crawl_incomplete_until_it_is_run_again(
     site, crawl, failure, fanout
