@@ -9,16 +9,16 @@ from crawler.fetch.connector import Connector, Route
 from crawler.fetch.context import EXTENSION, RequestContext
 from crawler.fetch.faults import proxy_refusal
 from crawler.fetch.guard import refuse_private_name
-from crawler.fetch.idle import IdleConnections
+from crawler.fetch.pool import ConnectionPool
 from crawler.fetch.proxies import Proxies
 
 
 class _Body(httpx.AsyncByteStream):
     """A response's body. Closing it closes the connection too, unless it was read to its end."""
 
-    def __init__(self, connection: HttpConnection, route: Route, idle: IdleConnections) -> None:
+    def __init__(self, connection: HttpConnection, route: Route, pool: ConnectionPool) -> None:
         self._connection: HttpConnection | None = connection
-        self._route, self._idle = route, idle
+        self._route, self._pool = route, pool
 
     def __aiter__(self) -> Self:
         return self
@@ -32,7 +32,7 @@ class _Body(httpx.AsyncByteStream):
 
     async def aclose(self) -> None:
         if self._connection:
-            self._idle.put(self._route, self._connection)
+            self._pool.give_back(self._route, self._connection)
             self._connection = None
 
 
@@ -42,7 +42,7 @@ class NetworkTransport(httpx.AsyncBaseTransport):
     def __init__(self) -> None:
         self._proxies = Proxies()
         self._connector = Connector()
-        self._idle = IdleConnections()
+        self._pool = ConnectionPool(self._connector)
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         context: RequestContext = request.extensions[EXTENSION]
@@ -54,7 +54,7 @@ class NetworkTransport(httpx.AsyncBaseTransport):
 
         if context.on_address and route.proxy is None:
             context.on_address(await self._connector.address(route, context))
-        connection = self._idle.take(route) or await self._connector.connect(route, context)
+        connection = await self._pool.take(route, context)
         try:
             # This is the only place where a request leaves, and nothing can come between these two lines.
             context.on_send()
@@ -64,16 +64,17 @@ class NetworkTransport(httpx.AsyncBaseTransport):
                 raise proxy_refusal(head.status)
         except BaseException:
             connection.close()
+            self._pool.give_back(route, connection)
             raise
         return httpx.Response(
             head.status,
             headers=head.fields,
-            stream=_Body(connection, route, self._idle),
+            stream=_Body(connection, route, self._pool),
             extensions={"http_version": head.version, "reason_phrase": head.reason},
         )
 
     async def aclose(self) -> None:
-        self._idle.close()
+        self._pool.close()
         await self._connector.aclose()
 
 

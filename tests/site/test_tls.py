@@ -1,8 +1,11 @@
 """Old and private TLS set-ups that curl accepts, with the certificate still verified."""
 
+import asyncio
 import datetime
 import hashlib
 import ssl
+import threading
+import time
 from ipaddress import ip_address
 
 import pytest
@@ -11,10 +14,12 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from crawler.fetch import pool
 from crawler.fetch.network import NetworkTransport
 from crawler.fetch.tls import tls_context
 from tests.support.network import failure_of, get, on_both_loops, proxy_to, raw
-from tests.support.site import Reply, Site
+from tests.support.processes import wait_until
+from tests.support.site import Reply, Site, held
 
 
 @pytest.fixture(autouse=True)
@@ -118,3 +123,23 @@ async def test_a_long_body_without_framing_arrives_whole_directly_and_through_a_
             assert (await get(transport, site.url())).body == body
             assert (await get(transport, site.url(), proxy=proxy.url(""))).body == body
     assert [hit.method for hit in proxy.hits] == ["CONNECT"]
+
+
+@pytest.mark.parametrize(
+    ("cpu_clock", "connections"), [(time.monotonic, 1), (lambda: 0, 3)], ids=["busy", "idle"]
+)
+async def test_only_a_busy_worker_waits_for_a_connection_to_spare_a_handshake(
+    trust, monkeypatch, cpu_clock, connections
+):
+    authority, release = trustme.CA(), threading.Event()
+    trust(authority.cert_pem.bytes())
+    monkeypatch.setattr(time, "thread_time", cpu_clock)
+    monkeypatch.setattr(pool, "_LONGEST_WAIT_SECONDS", 60)
+    with Site(server_context(authority)) as site:
+        site.fallback = held(release, Reply("page"))
+        async with NetworkTransport() as transport:
+            requests = asyncio.gather(*(get(transport, site.url(f"/{number}")) for number in range(3)))
+            await asyncio.to_thread(wait_until, lambda: len(site.hits) >= connections)
+            release.set()
+            assert [fetched.body for fetched in await requests] == [b"page"] * 3
+    assert len({hit.writer for hit in site.hits}) == connections
