@@ -1,6 +1,5 @@
 """The /crawl routes, against a real server and real sites."""
 
-import asyncio
 import threading
 
 import pytest
@@ -8,16 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.api.servers import refusal
 from tests.support.processes import wait_until
-from tests.support.site import Reply, answer, html, plain, status, tree
-
-
-def held(gate, route):
-    async def handle(hit):
-        while not gate.is_set():
-            await asyncio.sleep(0.01)
-        return await answer(route, hit)
-
-    return handle
+from tests.support.site import Reply, held, html, plain, status, tree
 
 
 def test_a_crawl_from_start_to_content(api, site):

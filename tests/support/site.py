@@ -236,3 +236,14 @@ class Site:
             writer.write(reply.head(len(body)) + body)
             await writer.drain()
         return bool(reply)
+
+
+def held(gate, route):
+    """A route that answers once the threading.Event is set."""
+
+    async def handle(hit):
+        while not gate.is_set():
+            await asyncio.sleep(0.01)
+        return await answer(route, hit)
+
+    return handle
