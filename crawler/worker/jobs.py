@@ -8,6 +8,7 @@ import contextlib
 import dataclasses
 import importlib.util
 import logging
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -37,6 +38,7 @@ from crawler.worker.crawls import ServedCrawls
 _LONGEST_JOB_SECONDS = 2 * 3600
 _RESTART_SECONDS = 1
 _CONVERTERS_IDLE_SECONDS = 30
+_UNUSED_SECONDS, _UNUSED_POLL_SECONDS = 30, 0.5
 _COMMON_SETTINGS: dict[str, Any] = {
     "retry_jobs": False,
     "keep_result": QUEUE_SECONDS,
@@ -89,10 +91,22 @@ class WorkerRedis(ArqRedis):
 
 
 class _QuietWorker(ArqWorker):
-    """arq records a job's end in a task that outlives the worker, where an error would only be printed.
+    """An arq worker that polls an unused queue less often, and prints no trace when Redis is away.
 
+    arq records a job's end in a task that outlives the worker, where an error would only be printed.
     Whoever waits for the job finds out by its time limit.
     """
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._used_at = time.monotonic()
+
+    async def start_jobs(self, job_ids: list[bytes]) -> None:
+        await super().start_jobs(job_ids)
+        if job_ids:
+            self._used_at = time.monotonic()
+        elif time.monotonic() - self._used_at > _UNUSED_SECONDS:
+            await asyncio.sleep(_UNUSED_POLL_SECONDS)
 
     async def finish_job(self, *arguments: Any, **named: Any) -> None:
         with contextlib.suppress(*OUTAGE):
