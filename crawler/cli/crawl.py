@@ -79,7 +79,7 @@ async def run_to_the_end(run: CrawlRun | RefreshRun, signals: list[int]) -> int:
         )
         if run.directory and status.pages and status.stop_reason == "finished":
             lines.append(f"  `crawler refresh {run.directory}` checks its pages for changes")
-    if isinstance(run, RefreshRun) and run.is_written and status.marks.keys().isdisjoint(display.CHANGES):
+    if is_refresh and run.is_written and status.marks.keys().isdisjoint(display.CHANGES):
         lines.insert(2, "  changes: none")
     display.say(*lines)
     if status.status == "failed":
