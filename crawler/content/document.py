@@ -179,7 +179,9 @@ class Document:
         distinct = {
             href[: href.find("#") + 1] or href: None for href in dict.fromkeys(hrefs) if href is not None
         }
-        return list({url.rstrip("#"): None for url in map(self._resolve_anew, distinct) if url})
+        resolved = {href: self._resolve_anew(href) for href in distinct}
+        self._resolved |= resolved  # Markdown needs the same URLs
+        return list({url.rstrip("#"): None for url in resolved.values() if url})
 
     def _has_only_anchors(self) -> bool:
         """True of most pages, and quick to tell: the tree has an index of its tags."""

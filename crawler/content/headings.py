@@ -6,57 +6,66 @@ from urllib.parse import unquote
 from turbohtml import Element, Node
 
 from crawler.content.document import Document
-from crawler.content.nodes import ClassNames, has_words
+from crawler.content.nodes import ClassNames, Roles, has_words, tagged
 
 HEADINGS = "h1, h2, h3, h4, h5, h6"
 _TAGS = frozenset(HEADINGS.split(", "))
 _SIGNS = re.compile(r"[\s¶#§🔗⚓◆∞\u200b\ufe0e\ufe0f\ue000-\uf8ff]*")
 """What a permalink shows. The last range is private, and holds the glyphs of icon fonts."""
+_MAY_BE_PERMALINK = "a[href*='#']"
 _NAMED_PERMALINK = ".headerlink, .hash-link, .header-anchor, .anchorjs-link, .anchor-link, .anchor"
 _FOR_SCREEN_READERS = ".sr-only, .visually-hidden, .screen-reader-text"
 _MOST_STEPS = 12
 """How many nodes before and around a heading are searched for its anchor."""
 
 
-def tidy(root: Element, document: Document, classes: ClassNames) -> None:
+def tidy(root: Element, document: Document, classes: ClassNames, roles: Roles) -> None:
     """Put each heading's id on the heading, and remove permalinks."""
     for box in classes.select("headertitle"):  # Doxygen's title, with the path to the page inside it
         if title := box.select_one("div.title"):
             title.insert_after(*title.select(":scope > div"))
             title.tag = "h1"
-    for heading in root.select(f"{HEADINGS}, [role=heading]"):
-        if heading.tag not in _TAGS and not _tag_by_role(heading):
-            continue
+    if "heading" in roles:
+        for element in root.select("[role=heading]"):
+            _tag_by_role(element)
+    links = root.select(_MAY_BE_PERMALINK)
+    with_links = {link.closest(HEADINGS) for link in links}
+    for heading in tagged(root, *_TAGS):
         if not heading.attr("id") and (anchor := anchor_of(heading, document)):
             heading.attrs["id"] = anchor
-        for link in heading.select("a[href*='#']"):
-            if _fragment(link, document) is None:
-                continue
-            if link.text.strip() == heading.text.strip():  # the heading is a link to itself
-                del link.attrs["href"]
-            elif link.matches(_NAMED_PERMALINK) and len(link.text.split()) < len(heading.text.split()):
-                link.extract()
-    for link in root.select("a[href*='#']"):
-        if _is_permalink(link, document):
+        if heading in with_links:
+            _unlink(heading, document)
+    for link in links:
+        if "href" in link.attrs and _is_permalink(link, document):
             link.extract()
 
 
-def _tag_by_role(element: Element) -> bool:
+def _unlink(heading: Element, document: Document) -> None:
+    """Remove a heading's link to itself, and any permalink in it that has words."""
+    for link in heading.select(_MAY_BE_PERMALINK):
+        if _fragment(link, document) is None:
+            continue
+        if link.text.strip() == heading.text.strip():
+            del link.attrs["href"]
+        elif link.matches(_NAMED_PERMALINK) and len(link.text.split()) < len(heading.text.split()):
+            link.extract()
+
+
+def _tag_by_role(element: Element) -> None:
     """Make a heading of a line of text that has a heading's role. Without `aria-level` its level is 2."""
     if element.tag not in ("div", "p", "span") or element.select_one(f"{HEADINGS}, p, ul, ol, table, pre"):
-        return False
+        return
     if element.closest(f"{HEADINGS}, button"):
-        return False
+        return
     tag = f"h{element.attr('aria-level')}"
     element.tag = tag if tag in _TAGS else "h2"
-    return True
 
 
 def anchor_of(heading: Element, document: Document) -> str | None:
     """The heading's own id, or that of its permalink, of an anchor in or before it, or of its section."""
     if own := heading.attr("id"):
         return own
-    for link in heading.select("a[href*='#']"):
+    for link in heading.select(_MAY_BE_PERMALINK):
         if _is_permalink(link, document) and (fragment := _fragment(link, document)):
             return fragment
     return _anchor_in(heading) or _anchor_before(heading)

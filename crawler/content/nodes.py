@@ -1,9 +1,14 @@
 """Small questions about a tree that several of the rules for text ask."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import cast
 
-from turbohtml import Element, Node, Text
+from turbohtml import Element, Node, NodeFilter, NodeIterator, Text
+
+from crawler.content.document import Document
+
+Roles = set[str | None]
+"""The values of the `role` attributes in a tree."""
 
 
 class ClassNames:
@@ -11,12 +16,14 @@ class ClassNames:
 
     def __init__(self, root: Element) -> None:
         self._root = root
-        self._names = set(" ".join(set(cast(list[str], root.xpath("descendant::*/@class")))).split())
+        self._names = set(" ".join(set(cast(list[str], root.xpath(".//@class")))).split())
 
-    def select(self, *names: str) -> list[Element]:
-        """The elements that have any of these classes, in page order."""
-        present = self._names.intersection(names)
-        return self._root.select(", ".join(f".{name}" for name in present)) if present else []
+    def select(self, *names: str, among: str = "*") -> list[Element]:
+        """The elements that have any of these classes, in page order. `among` is a selector for them too."""
+        if self._names.isdisjoint(names):
+            return []
+        present = ", ".join(f".{name}" for name in self._names.intersection(names))
+        return self._root.select(f":is({among}):is({present})")
 
     def ending_in(self, endings: tuple[str, ...]) -> list[str]:
         last_pairs = {ending[-2:] for ending in endings}  # a quicker test, which most names fail
@@ -35,6 +42,19 @@ def by_tag(root: Element, *groups: tuple[str, ...]) -> list[list[Element]]:
     for element in root.iter_elements(list_of):
         list_of[element.tag].append(element)
     return found
+
+
+def select_rare(root: Element, document: Document, *selectors: str) -> list[Element]:
+    """What selectors match in a copy of a part of the page, if they match anything in the page as parsed.
+
+    That has an index of its tags, so a selector that ends in a tag is ruled out without a walk.
+    """
+    return root.select(", ".join(selectors)) if any(map(document.tree.select_one, selectors)) else []
+
+
+def texts_in(root: Element) -> Iterator[Text]:
+    """The text nodes under an element, in page order."""
+    return cast(Iterator[Text], NodeIterator(root, NodeFilter.SHOW_TEXT))
 
 
 def class_of(node: Node | None) -> str:

@@ -40,43 +40,56 @@ def narrowed(document: Document, include: Sequence[str] = (), exclude: Sequence[
 
 
 def tidy(body: Element, document: Document) -> Element:
-    """Rewrite a copy of a part of the page, in place, so that the writers of text get it right.
+    """Rewrite a copy of a part of the page, in place, so that the writers of text get it right."""
+    return tidy_words(tidy_blocks(body, document), document)
+
+
+def tidy_blocks(body: Element, document: Document) -> Element:
+    """The first half of `tidy`, which settles what blocks there are and what is in each.
 
     The order matters. Formulas are read while their scripts and hidden MathML are there, and tabs get their
     labels before hidden things go. Code becomes <pre> before the rules that spare code, and a table is
     judged once its cells are final.
     """
     has = document.tree.select_one  # the parsed page has an index of its tags, which a copy lacks
-    repeated, not_prose = by_tag(body, _REPEATED, _NOT_PROSE)
+    repeated, not_prose, maths = by_tag(body, _REPEATED, _NOT_PROSE, formulas.TAGS)
     stop_echoes(repeated, len(document.html))
-    classes = ClassNames(body)
-    if any(map(has, formulas.ELEMENTS)):
+    if maths or has(formulas.SCRIPT):
         formulas.from_elements(body)
-    formulas.from_classes(body, classes)
-    icons.replace_words(classes)
     if has("td") and has("svg"):
         icons.name_in_cells(body)
     for element in not_prose:
         element.extract()
-    tabs.tidy(body)
+    classes = ClassNames(body)
+    formulas.from_classes(body, classes)
+    icons.replace_words(classes)
+    roles = {element.attr("role") for element in body.select("[role]")}
+    if "tab" in roles or any(map(has, tabs.SIGNS)):
+        tabs.tidy(body)
     hidden.tidy(body)
-    headings.tidy(body, document, classes)
+    headings.tidy(body, document, classes, roles)
     text = body.text
     raw_tex.read_boxes(classes)
-    has_code = code_blocks.tidy(body, document, classes) or bool(has("code"))
+    code_blocks.tidy(body, document, classes)
     raw_tex.tidy(body, document, classes, text)
-    if inline_styles.tidy(body, classes) or has("sup") or has("sub"):
+    if inline_styles.tidy(body, document, classes) or has("sup") or has("sub"):
         exponents.tidy(body, document)
-    spacing.tidy(body, text)
-    word_gaps.tidy(body, has_code=has_code)
+    spacing.tidy_breaks(body)
     if has("ol"):
         lists.tidy(body)
     if has("input[type=checkbox][disabled]"):
         lists.tidy_tasks(body)
-    if grids.tidy(body, classes) or has("table"):
+    if grids.tidy(body, document, classes, roles) or has("table"):
         for table in tagged(body, "table"):
             tables.tidy(table)
     admonitions.tidy(body, classes)
+    return body
+
+
+def tidy_words(body: Element, document: Document) -> Element:
+    """The second half of `tidy`, which mends the spaces in lines. It can wait until a page is cut down."""
+    spacing.tidy_characters(body)
+    word_gaps.tidy(body)
     return body
 
 

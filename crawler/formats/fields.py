@@ -68,7 +68,7 @@ def _text(element: Element, document: Document) -> str:
         formulas.from_elements(element)
         formulas.from_classes(element, classes)
         element.remove(UNSEEN)
-        inline_styles.tidy(element, classes)
+        inline_styles.tidy(element, document, classes)
         exponents.tidy(element, document)
         word_gaps.tidy(element)
         for block in element.select(_BLOCKS):

@@ -8,7 +8,8 @@ from turbohtml import Element, Node, Text
 from crawler.content.maths import katex_drawing, mathjax_drawing, mathml, tex
 from crawler.content.nodes import ClassNames, class_of, first_element
 
-ELEMENTS = ("script[type^='math/tex']", "math", "mjx-container", tex.TAG)
+SCRIPT = "script[type^='math/tex']"
+TAGS = ("math", "mjx-container", tex.TAG)
 _DRAWINGS = ".katex, mjx-container, .mwe-math-element, .MathJax, .MathJax_CHTML, .MathJax_SVG"
 """Each holds one formula, often twice: once for the eye and once for screen readers."""
 _DISPLAYS = (
@@ -28,8 +29,8 @@ _CDATA = re.compile(r"%\s*<!\[CDATA\[|%\s*\]\]>")
 
 
 def from_elements(root: Element) -> None:
-    """Replace the ELEMENTS with their TeX. This comes first, while scripts and hidden MathML are there."""
-    found = root.select(", ".join(ELEMENTS))
+    """Replace each SCRIPT and the TAGS with TeX. This comes first, while hidden MathML is there."""
+    found = root.select(", ".join([SCRIPT, *TAGS]))
     for element in found:
         if element.tag == tex.TAG:  # the page's own, which is not to be written unescaped as it stands
             element.tag = "span"

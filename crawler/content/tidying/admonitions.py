@@ -20,14 +20,14 @@ _MESSAGE = re.compile(r"alert|notice")
 """Also the names of a form's messages, whose kind is only a colour. Those have no title."""
 _TITLE = re.compile(r"title|heading|header|label")
 _NAME = re.compile(r"[a-zA-Z][\w-]*", re.ASCII)
-_TAGS = frozenset({"div", "aside", "section", "details", "dl", "blockquote"})
+_TAGS = "div, aside, section, details, dl, blockquote"
 _LONGEST_TITLE, _MOST_NAMES = 120, 40
 
 
 def tidy(root: Element, classes: ClassNames) -> None:
     names = sorted(name for name in classes.ending_in(_KINDS) if _NAME.fullmatch(name) and _kind_in(name))
-    for box in classes.select(*_BOXES, *names[:_MOST_NAMES]):
-        if box.tag not in _TAGS or box.closest("td, th, pre, a") or box.select_one("h1, main, article"):
+    for box in classes.select(*_BOXES, *names[:_MOST_NAMES], among=_TAGS):
+        if not box.matches(_TAGS) or box.closest("td, th, pre, a") or box.select_one("h1, main, article"):
             continue
         if not has_words(box) or _is_inner_box(box):
             continue

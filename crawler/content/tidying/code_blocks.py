@@ -5,9 +5,10 @@ import re
 from turbohtml import Element, Text
 
 from crawler.content.document import Document
-from crawler.content.nodes import ClassNames, child_elements, class_of, first_element, tagged
+from crawler.content.nodes import ClassNames, child_elements, class_of, first_element, select_rare, tagged
 
 _MAY_BE_CODE = ("pre", "code", "table", "xmp", "listing", "plaintext")
+_MAY_HAVE_LINES = ("code:has(> br, > div):not(pre *)", "code[style*=white-space]:not(pre *)")
 _LINES = ("line", "code-line", "token-line", "cm-line", "CodeMirror-line", "crayon-line")
 _LINE = ", ".join(f".{name}" for name in _LINES)
 _CODE_BOX = re.compile(r"code|fragment|highlight|syntax|source|cm-content|crayon")
@@ -25,11 +26,10 @@ _LANGUAGE = re.compile(
 _NO_LANGUAGE = frozenset({"default", "none", "plain", "plaintext", "wrapper", "container"})
 
 
-def tidy(root: Element, document: Document, classes: ClassNames) -> bool:
-    """Rewrite the code blocks, and say whether there are any."""
+def tidy(root: Element, document: Document, classes: ClassNames) -> None:
     lines = classes.select(*_LINES)
     if not lines and not any(map(document.tree.select_one, _MAY_BE_CODE)):
-        return False
+        return
     for box in dict.fromkeys(line.parent for line in lines if line.tag in ("div", "pre")):
         if isinstance(box, Element) and _holds_code(box):
             _make_block(box)
@@ -38,7 +38,7 @@ def tidy(root: Element, document: Document, classes: ClassNames) -> bool:
             _drop_gutter(element)
         else:
             element.tag = "pre"
-    for code in root.select("code:has(> br, > div):not(pre *), code[style*=white-space]:not(pre *)"):
+    for code in select_rare(root, document, *_MAY_HAVE_LINES):
         if _stands_alone(code):
             code.wrap(Element("pre"))
     for extra in classes.select(*_NOT_CODE):
@@ -47,10 +47,8 @@ def tidy(root: Element, document: Document, classes: ClassNames) -> bool:
     for number in classes.select(*_GUTTER_NAMES):
         if _DIGITS.fullmatch(number.text) and number.closest("pre"):
             number.extract()
-    blocks = root.select("pre:not(pre pre)")
-    for pre in blocks:
+    for pre in root.select("pre:not(pre pre)"):
         _tidy_block(pre)
-    return bool(blocks)
 
 
 def _holds_code(box: Element) -> bool:

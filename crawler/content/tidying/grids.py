@@ -2,19 +2,20 @@
 
 from turbohtml import Element, Text
 
+from crawler.content.document import Document
 from crawler.content.headings import HEADINGS
-from crawler.content.nodes import ClassNames, child_elements
+from crawler.content.nodes import ClassNames, Roles, child_elements, select_rare
 
 _TABLE = "[role=table], [role=grid]"
 _CELL_TAGS = {"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"}
 
 
-def tidy(root: Element, classes: ClassNames) -> bool:
+def tidy(root: Element, document: Document, classes: ClassNames, roles: Roles) -> bool:
     """Give such markup the tags that it stands for, and say whether any of it may now be a table."""
-    found = root.select("div[role=table], div[role=grid], ul > li > section")
-    by_roles = [element for element in found if element.tag == "div"]
+    by_roles = root.select("div[role=table], div[role=grid]") if roles & {"table", "grid"} else []
     by_cells = classes.select("summary-table", "details-table")
-    listings = dict.fromkeys(element.closest("ul") for element in found if element.tag == "section")
+    sections = select_rare(root, document, "ul > li > section")
+    listings = dict.fromkeys(section.closest("ul") for section in sections)
     for grid in by_roles:
         _from_roles(grid)
     for grid in by_cells:

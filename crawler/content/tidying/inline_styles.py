@@ -4,13 +4,14 @@ import re
 
 from turbohtml import Element
 
-from crawler.content.nodes import ClassNames
+from crawler.content.document import Document
+from crawler.content.nodes import ClassNames, select_rare
 
-_STYLED = "span[style*=vertical-align], span[style*=line-through], a[role=doc-noteref]"
+_STYLED = ("span[style*=vertical-align]", "span[style*=line-through]", "a[role=doc-noteref]")
 _POSITION = re.compile(r"vertical-align\s*:\s*(sup|sub)")
 
 
-def tidy(root: Element, classes: ClassNames) -> bool:
+def tidy(root: Element, document: Document, classes: ClassNames) -> bool:
     """Retag such text, and say whether there may now be a <sup> or a <sub> that the page lacked.
 
     Google Docs raises text with a style, pandoc leaves a note's mark to a style sheet, and shops strike out
@@ -20,7 +21,7 @@ def tidy(root: Element, classes: ClassNames) -> bool:
         if element.tag == "span":
             element.tag = "s"
     has_raised = False
-    for element in root.select(_STYLED) + classes.select("footnote-ref"):
+    for element in select_rare(root, document, *_STYLED) + classes.select("footnote-ref"):
         style = element.attr("style") or ""
         if element.tag == "a" and _is_on_the_line(element):
             element.wrap(Element("sup"))

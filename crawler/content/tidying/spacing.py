@@ -2,18 +2,23 @@
 
 from turbohtml import Element, Text
 
-from crawler.content.nodes import is_visible, tagged
+from crawler.content.nodes import is_visible, tagged, texts_in
 
 _UNKNOWN_BLOCKS = ("center", "dialog", "dir", "fieldset", "form", "hgroup", "legend", "search")
 """Blocks that the writers of text take for parts of a line."""
 
 
-def tidy(root: Element, text: str) -> None:
-    """`text` is the root's, by which most pages are spared a search."""
+def tidy_characters(root: Element) -> None:
+    """Make no-break spaces plain, and drop soft hyphens, which show only at the end of a line."""
+    text = root.text
     if "\xa0" in text:
         _replace(root, "\xa0", " ")
-    if "\N{SOFT HYPHEN}" in text:  # it shows only at the end of a line
+    if "\N{SOFT HYPHEN}" in text:
         _replace(root, "\N{SOFT HYPHEN}", "")
+
+
+def tidy_breaks(root: Element) -> None:
+    """Mark the starts of paragraphs, and put readings in brackets."""
     elements = tagged(root, "br", "rt", *_UNKNOWN_BLOCKS)
     for element in elements:
         if element.tag == "rt":  # how the word before it is pronounced
@@ -34,6 +39,6 @@ def _starts_paragraph(line_break: Element) -> bool:
 
 def _replace(root: Element, old: str, new: str) -> None:
     """Replace a character everywhere but in code blocks."""
-    for node in root.descendants:
-        if type(node) is Text and old in node.data and not (node.parent and node.parent.closest("pre")):
+    for node in texts_in(root):
+        if old in node.data and not (node.parent and node.parent.closest("pre")):
             node.data = node.data.replace(old, new)

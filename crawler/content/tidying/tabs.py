@@ -7,6 +7,8 @@ from turbohtml import Element
 from crawler.content.nodes import bold_paragraph, child_elements, class_of, first_element
 
 _TABS = "[role=tab], a[data-toggle=tab], a[data-bs-toggle=tab]"
+SIGNS = ("a[data-toggle=tab]", "a[data-bs-toggle=tab]", "[class*=tab i] > label[for]")
+"""A page that has none of these has no tabs, unless it gives them their role."""
 _PANEL = "[role=tabpanel]"
 _LEVELS = 3
 """How far above a row of labels its panels are looked for."""

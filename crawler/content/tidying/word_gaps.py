@@ -30,8 +30,8 @@ _CURRENCIES = "$€£¥₹"
 _LONGEST = 200
 
 
-def tidy(root: Element, *, has_code: bool = True) -> None:
-    """`has_code` says that the root may hold <pre> or <code>, whose highlighted tokens are left alone."""
+def tidy(root: Element) -> None:
+    has_code = bool(root.select_one("pre, code"))  # its highlighted tokens are left alone
     for element in root.select(f":is({_CANDIDATES}):not(pre *, code *)" if has_code else _CANDIDATES):
         if not _may_touch(element):
             continue
@@ -55,7 +55,7 @@ def _may_touch(element: Element) -> bool:
 def _set_apart(element: Element) -> None:
     """Buttons, links, keys and struck prices are never part of the element beside them."""
     before, after = element.previous_sibling, element.next_sibling
-    if isinstance(before, Element):
+    if isinstance(before, Element) and before.tag != "br":
         if element.tag != "a" or before.attr("href") != element.attr("href"):
             element.insert_before(Text(" "))
     elif isinstance(before, Text) and _run_together(element, before.data[-1:] + element.text[:1]):
