@@ -24,7 +24,7 @@ from crawler.content.tidying import (
 )
 
 # Their text is a fallback or a list of choices, and runs together when written out.
-_NOT_PROSE = (*UNSEEN.split(", "), "iframe", "svg", "select", "audio", "video", "rp")
+_NOT_PROSE = (*UNSEEN.split(", "), "iframe", "select", "audio", "video", "rp")
 _REPEATED = ("b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u")
 """The elements, beside <a>, that the parser opens again in each paragraph until they are closed."""
 
@@ -52,12 +52,14 @@ def tidy_blocks(body: Element, document: Document) -> Element:
     judged once its cells are final.
     """
     has = document.tree.select_one  # the parsed page has an index of its tags, which a copy lacks
-    repeated, not_prose, maths = by_tag(body, _REPEATED, _NOT_PROSE, formulas.TAGS)
+    repeated, not_prose, drawings, maths = by_tag(body, _REPEATED, _NOT_PROSE, ("svg",), formulas.TAGS)
     stop_echoes(repeated, len(document.html))
     if maths or has(formulas.SCRIPT):
         formulas.from_elements(body)
     if has("td") and has("svg"):
         icons.name_in_cells(body)
+    for drawing in drawings:
+        icons.remove_drawing(drawing)
     for element in not_prose:
         element.extract()
     classes = ClassNames(body)
@@ -89,7 +91,7 @@ def tidy_blocks(body: Element, document: Document) -> Element:
 def tidy_words(body: Element, document: Document) -> Element:
     """The second half of `tidy`, which mends the spaces in lines. It can wait until a page is cut down."""
     spacing.tidy_characters(body)
-    word_gaps.tidy(body)
+    word_gaps.tidy(body, document)
     return body
 
 

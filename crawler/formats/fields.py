@@ -70,7 +70,7 @@ def _text(element: Element, document: Document) -> str:
         element.remove(UNSEEN)
         inline_styles.tidy(element, document, classes)
         exponents.tidy(element, document)
-        word_gaps.tidy(element)
+        word_gaps.tidy(element, document)
         for block in element.select(_BLOCKS):
             block.insert_before(Text(" "))
             block.insert_after(Text(" "))

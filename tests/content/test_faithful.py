@@ -111,6 +111,20 @@ def test_text_and_fields_write_raised_text_alike(html, text):
         ("<kbd>Ctrl</kbd><kbd>C</kbd>", "Ctrl C"),
         ("<sup>1</sup>Department of <sup>14</sup>C", "[1] Department of ^14C"),
         ("aiOS<sup>TM</sup>", "aiOS(TM)"),
+        ("<a>Privacy Policy</a><a>Terms</a>", "Privacy Policy Terms"),
+        ("<span><a href=/a>red</a></span><span><a href=/b>blue</a></span>", "red blue"),
+        ("<nav-tab>Overview</nav-tab><nav-tab>Pricing</nav-tab>", "Overview Pricing"),
+        ("<b>Alerts for you</b>Receive them", "Alerts for you Receive them"),
+        ("Basket<span class=count>0</span>", "Basket 0"),
+        ("20<span class=what>items</span>", "20 items"),
+        ("<span>Mar 27, 2025</span><span>5 mins</span>", "Mar 27, 2025 5 mins"),
+        ("7/9/05<svg></svg>7:57", "7/9/05 7:57"),
+        ("<span class=avatar>J</span><span>John</span>", "J John"),
+        ("<span class=mlabel>inline</span><span class=mlabel>static</span>", "inline static"),
+        ("To view it all, or more of it: view<span>more</span>", "To view it all, or more of it: view more"),
+        ("12<span style='margin: 0 0 0 1em'>34</span>", "12 34"),
+        ("<span class=mr-2>12</span>34", "12 34"),
+        ("<i style='float:left'>12</i>34", "12 34"),
     ],
 )
 def test_separate_things_that_touch_in_the_markup_get_a_gap(html, text):
@@ -138,11 +152,39 @@ def test_separate_things_that_touch_in_the_markup_get_a_gap(html, text):
         ("Donau&shy;dampf", "Donaudampf"),
         ("<span class=number>10</span><span class=unit>k</span>", "10k"),
         ("<code><span class=a>get</span><span class=b>Item</span></code>", "getItem"),
+        ("<b>re</b>installing <code style=padding:4px>await</code>s", "reinstalling awaits"),
+        ("<span class=flex><mark>data</mark><span>base</span></span>", "database"),
+        ("<span style=float:left>“T</span>he end”", "“The end”"),
+        ("1<span style=margin-left:.25em>234</span>", "1234"),
+        ("Enter<wbr>Guard, 3 comment<!-- -->s", "EnterGuard, 3 comments"),
+        ("YouTube is <span class=a>You</span><span class=b>Tube</span>", "YouTube is YouTube"),
+        ("<a href=/a>Adult Cla</a><a href=/a>sses</a>", "Adult Classes"),
         ("<span class=a>東京</span><span class=b>都庁</span>", "東京都庁"),
     ],
 )
 def test_a_word_or_number_in_several_elements_stays_whole(html, text):
     assert made(f"<p>{html}</p>")["text"] == text
+
+
+@pytest.mark.parametrize(
+    ("css", "text"),
+    [
+        (".row span { display: block }", "12 34"),
+        ("@layer x { @media (min-width: 40em) { .other, .row > .n { margin-inline-end: .5rem } } }", "12 34"),
+        (".row { display: inline-flex }", "12 34"),
+        ("#main .n + .n::before { content: '·' }", "12 34"),
+        (".n { padding: 0 8px }", "12 34"),
+        (".n { position: absolute }", "12 34"),
+        (".n { display: inline-block; margin: 8px 0; color: red }", "1234"),
+        (".row b, .rows span, .n:hover, .n:odd( { display: block }", "1234"),
+        (".n::after { content: ''; display: block }", "1234"),
+        (".n { display: block", "12 34"),
+    ],
+)
+def test_a_page_s_own_style_sheets_can_set_things_apart(css, text):
+    numbers = "<p id=main class=row><span class=n>12</span><span class=n>34</span></p>"
+    page = made(f"<style>{css}</style>{numbers}", formats=["text", "fit-markdown"], fields=["value=p"])
+    assert (page["text"], page["fit_markdown"], page["fields"]["value"]) == (text, text, text)
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,10 @@ PAGES = {
     ),
     "exponents": lambda: "<p>" + "x<sup>2</sup>" * 20_000 + "<sup>" * 400 + "word " * 20_000,
     "hidden": lambda: "<p>" + "<span hidden>x</span>" * 20_000 + "<!---->" * 20_000,
+    "seams": lambda: (
+        f"<style>{'.a b,.n1 i{margin:0}' * 20_000}{'.n2' * 50_000}</style>"
+        + "".join(f"<i class='a n{n}'>x{n}y</i><u></u>" for n in range(10_000))
+    ),
     "tabs": lambda: "<div role=tablist><b role=tab>x</b></div>" * 10_000,
     "cells": lambda: "<table><tr><th>a<tr><td>" + "<p>x" * 20_000 + "</table>" + "<pre>x</pre>" * 20_000,
     "attributes": lambda: "<p " + " ".join(f"a{n}=1" for n in range(80_000)) + ">",

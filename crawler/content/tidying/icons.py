@@ -26,6 +26,16 @@ def replace_words(classes: ClassNames) -> None:
                 icon.text = f" {_ANSWERS[word]} "
 
 
+def remove_drawing(drawing: Element) -> None:
+    """Take out an <svg>. It leaves a space if it was all that stood between two words."""
+    before = drawing.previous_sibling
+    if isinstance(before, Text) and before.data[-1:].isalnum():
+        after = drawing.next_sibling
+        if isinstance(after, Text) and after.data[:1].isalnum():
+            before.data += " "
+    drawing.extract()
+
+
 def name_in_cells(root: Element) -> None:
     """Write the accessible name of a drawing that is all that its table cell shows."""
     for drawing in root.select("td svg"):

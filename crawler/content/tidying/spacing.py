@@ -9,12 +9,15 @@ _UNKNOWN_BLOCKS = ("center", "dialog", "dir", "fieldset", "form", "hgroup", "leg
 
 
 def tidy_characters(root: Element) -> None:
-    """Make no-break spaces plain, and drop soft hyphens, which show only at the end of a line."""
+    """Outside code blocks, make no-break spaces plain and drop soft hyphens, which are seldom shown."""
     text = root.text
-    if "\xa0" in text:
-        _replace(root, "\xa0", " ")
-    if "\N{SOFT HYPHEN}" in text:
-        _replace(root, "\N{SOFT HYPHEN}", "")
+    if "\xa0" not in text and "\N{SOFT HYPHEN}" not in text:
+        return
+    for node in texts_in(root):
+        data = node.data
+        has_either = "\xa0" in data or "\N{SOFT HYPHEN}" in data
+        if has_either and not (node.parent and node.parent.closest("pre")):
+            node.data = data.replace("\xa0", " ").replace("\N{SOFT HYPHEN}", "")
 
 
 def tidy_breaks(root: Element) -> None:
@@ -35,10 +38,3 @@ def _starts_paragraph(line_break: Element) -> bool:
     """`<br><br>` means a new paragraph."""
     before = next(filter(is_visible, line_break.previous_siblings), None)
     return before is None or (isinstance(before, Element) and before.tag in ("br", "p", "div"))
-
-
-def _replace(root: Element, old: str, new: str) -> None:
-    """Replace a character everywhere but in code blocks."""
-    for node in texts_in(root):
-        if old in node.data and not (node.parent and node.parent.closest("pre")):
-            node.data = node.data.replace(old, new)

@@ -1,131 +1,193 @@
 """Gaps between words that touch in the markup, and that only the page's styles set apart.
 
-`<span class=price>9.50</span><span class=offer>10% off</span>` must not read `9.5010% off`. Style sheets are
-not read, and editors do cut words into several elements, so a gap needs evidence: from the elements' tags and
-classes, or from the way that their texts meet.
+`<span class=price>9.50</span><span class=offer>10% off</span>` must not read `9.5010% off`. But editors,
+search results and drop capitals do cut one word into several elements, so a gap needs evidence: from the
+elements' tags and classes, from the way that their texts meet, from the page's other words, or from its
+own styles.
 """
 
 import re
+from functools import cached_property
 
-from turbohtml import Element, Node, Text
+from turbohtml import Element, Text
 
+from crawler.content.document import Document
 from crawler.content.nodes import class_of
+from crawler.content.tidying.layout import Box, PageStyles
+from crawler.content.tidying.seams import Seam, seams
 
 _STRUCK = frozenset({"del", "s", "strike"})
-_ALWAYS_APART = _STRUCK | {"button", "label", "noscript"}
-_NEED_EVIDENCE = frozenset({"span", "time", "small"})
-_CANDIDATES = "span, time, small, button, label, noscript, del, s, strike, a + a, kbd + kbd"
-_BOX_TAGS = frozenset({"span", "time", "small", "a"})
-"""Inline elements that pages use as boxes for separate things. Others only format their text."""
-_BLOCKS = frozenset({"div", "p", "ul", "ol", "br", "table", "h1", "h2", "h3", "h4", "h5", "h6"})
-_OWN_LINE = re.compile(
-    r"(?<![\w-])(?:d-)?(?:block|flex|grid)(?![\w-])|sr-only|visually-?hidden|screen-?reader|display:\s*block"
-)
-_ROW_OF_BOXES = re.compile(r"(?<![\w-])(?:d-)?(?:inline-)?(?:flex|grid)(?![\w-])")
+_CONTROLS = frozenset({"button", "label", "noscript"})
+_FORMATTING = frozenset({
+    "abbr", "b", "bdi", "big", "cite", "code", "del", "dfn", "em", "font", "i", "ins", "kbd", "mark", "nobr",
+    "q", "rb", "rt", "ruby", "s", "samp", "strike", "strong", "tt", "u", "var", "wbr",
+})  # fmt: skip
+"""These only format their text. Pages use other inline elements as boxes for separate things."""
+_IN_WORDS = frozenset({"sup", "sub", "tex-math", "rt"})
+_UNSEEN_CLASS = re.compile(r"sr-only|visually-?hidden|screen-?reader|offscreen")
 _EDITORS_CLASS = re.compile(r"(?:[a-z]{1,2}\d++ ?)++$|.*textrun")
 """What word processors call a run of text in one style, such as `c3`."""
+_HIGHLIGHT_CLASS = re.compile(r"highlight|hilite|match|(?<![a-z])(?:hit|hl)(?![a-z])")
+_BADGE_CLASS = re.compile(r"(?:badge|chip|pill|tooltip|classifier|label|tag)s?(?![a-z])")
 _CENTS_CLASS = re.compile(r"cents|fraction|decimal")
+_FIRST_WORD = re.compile(r"[^\W\d_]+|\d+|")
 _ENDS_PHRASE = ".!?:)%"
 _CURRENCIES = "$€£¥₹"
-_LONGEST = 200
+_LEAST_GAP = 3
+"""Pixels. Less than this is no wider than the room around a highlight."""
+_THIN_SPACE = 4
+"""Pixels. Up to this much may part the groups of digits in one number."""
+_MOST_DOUBTS = 1000
+"""For only so many seams are the page's words and styles searched."""
 
 
-def tidy(root: Element) -> None:
-    has_code = bool(root.select_one("pre, code"))  # its highlighted tokens are left alone
-    for element in root.select(f":is({_CANDIDATES}):not(pre *, code *)" if has_code else _CANDIDATES):
-        if not _may_touch(element):
-            continue
-        if element.tag not in _NEED_EVIDENCE:
-            _set_apart(element)
-        elif text := element.text:
-            if _can_start(text[0]) and (before := _beside(element, "previous_sibling")):
-                _part(before, element)
-            if _can_end(text[-1]) and (after := _beside(element, "next_sibling")):
-                _part(element, after)
+class _Page:
+    """What the rest of the page can tell about a seam. It is read only if some seam is in doubt."""
+
+    def __init__(self, root: Element, document: Document) -> None:
+        self._root = root
+        self._searches = 0
+        self.styles = PageStyles(document)
+
+    @cached_property
+    def _text(self) -> str:
+        return "\0".join(self._root.stripped_strings).lower()
+
+    def may_search(self) -> bool:
+        self._searches += 1
+        return self._searches <= _MOST_DOUBTS
+
+    def has_in_one_piece(self, letters: str) -> bool:
+        return letters.lower() in self._text
+
+    def has_as_word(self, word: str) -> bool:
+        return f" {word.lower()} " in self._text
 
 
-def _may_touch(element: Element) -> bool:
-    """False for most elements, which have nothing or white space on each side."""
-    before, after = element.previous_sibling, element.next_sibling
-    if before is not None and not (type(before) is Text and before.data[-1:].isspace()):
-        return True
-    return after is not None and not (type(after) is Text and after.data[:1].isspace())
+def tidy(root: Element, document: Document) -> None:
+    """Put a space where separate things touch, and a point before cents."""
+    page = _Page(root, document)
+    fillings = [(seam.right, _filling(seam, page)) for seam in seams(root) if seam.elements or seam.empty]
+    for node, filling in fillings:
+        if filling:
+            node.insert_before(Text(filling))
 
 
-def _set_apart(element: Element) -> None:
-    """Buttons, links, keys and struck prices are never part of the element beside them."""
-    before, after = element.previous_sibling, element.next_sibling
-    if isinstance(before, Element) and before.tag != "br":
-        if element.tag != "a" or before.attr("href") != element.attr("href"):
-            element.insert_before(Text(" "))
-    elif isinstance(before, Text) and _run_together(element, before.data[-1:] + element.text[:1]):
-        element.insert_before(Text(" "))
-    if element.tag not in _ALWAYS_APART:
-        return
-    if isinstance(after, Element) or (
-        isinstance(after, Text) and _run_together(element, element.text[-1:] + after.data[:1])
-    ):
-        element.insert_after(Text(" "))
+def _filling(seam: Seam, page: _Page) -> str:
+    ending, opening = seam.ending, seam.opening
+    if _is_beside_control(seam):
+        return " "
+    can_end = ending[-1].isalnum() or ending[-1] in _ENDS_PHRASE
+    if not can_end or not (opening[0].isalnum() or opening[0] in _CURRENCIES):
+        return ""
+    could_be_cents = ending[-1].isdigit() and re.fullmatch(r"\d\d\W*", opening)
+    if could_be_cents and any(_CENTS_CLASS.search(class_of(element)) for element in seam.opened):
+        return "."
+    return " " if _are_separate(seam, page) else ""
 
 
-def _run_together(element: Element, meeting: str) -> bool:
-    """Whether the two characters at an element's edge need a gap. A correction may strike out one letter."""
-    if len(meeting) < 2:
+def _is_beside_control(seam: Seam) -> bool:
+    """Buttons, keys, links and struck prices are no part of the element beside them."""
+    meeting = seam.ending[-1] + seam.opening[0]
+    tags = {element.tag for element in seam.elements}
+    if tags & _CONTROLS:
+        return seam.is_between_elements or meeting.isalnum()
+    if tags & _STRUCK:  # a correction may strike out one letter
+        return seam.is_between_elements or meeting.isdigit()
+    if not seam.is_between_elements:
         return False
-    if element.tag in _STRUCK:
-        return meeting.isdigit()
-    return element.tag in _ALWAYS_APART and meeting.isalnum()
+    left, right = seam.closed[-1], seam.opened[0]
+    return left.tag == right.tag == "kbd" or (left.tag == right.tag == "a" and _lead_apart(seam))
 
 
-def _can_start(character: str) -> bool:
-    return character.isalnum() or character in _CURRENCIES
-
-
-def _can_end(character: str) -> bool:
-    return character.isalnum() or character in _ENDS_PHRASE
-
-
-def _beside(element: Element, side: str) -> Node | None:
-    """The nearest sibling on one side that has text, unless a block comes first."""
-    node: Node | None = element
-    while (node := getattr(node, side)) is not None:
-        if isinstance(node, Element) and node.tag in _BLOCKS:
-            return None
-        if isinstance(node, Text | Element) and node.text:
-            return node
-    return None
-
-
-def _part(left: Node, right: Node) -> None:
-    """Put a space between two nodes that touch, if they are separate things, or a point before cents."""
-    ending, opening = left.text[-_LONGEST:], right.text[:_LONGEST]
-    if not (_can_end(ending[-1]) and _can_start(opening[0])):
-        return
-    if ending[-1].isdigit() and re.fullmatch(r"\d\d\W*", opening) and _CENTS_CLASS.search(class_of(right)):
-        right.insert_before(Text("."))
-    elif _are_separate(left, right, ending, opening):
-        right.insert_before(Text(" "))
-
-
-def _are_separate(left: Node, right: Node, ending: str, opening: str) -> bool:
-    if len(ending) == 1 and (ending.isalpha() or len(opening) == 1):
-        return False  # a drop capital, or an element for each character
-    if opening[0].isdigit() and re.search(r"(?:^|\d)[.:]$", ending):
-        return False  # 19.99 or 12:30
-    if _stands_alone(left) or _stands_alone(right):
+def _are_separate(seam: Seam, page: _Page) -> bool:
+    if _is_inside_one_thing(seam):
+        return False
+    if any(map(_stands_alone, seam.elements)):
         return True
-    are_elements = isinstance(left, Element) and isinstance(right, Element)
-    if are_elements and _ROW_OF_BOXES.search(_styling(left.parent)):
+    if _is_letter_by_letter(seam):
+        return False
+    if _lead_apart(seam) or any(element.tag in ("img", "input", "svg") for element in seam.empty):
         return True
+    reads_as_two = _read_as_two(seam)
+    are_phrases = " " in seam.ending.strip() and " " in seam.opening.strip()
+    if (reads_as_two and are_phrases) or not page.may_search():
+        return reads_as_two
+    last, first = _last_word(seam.ending), _first_word(seam.opening)
+    is_long = last and first and len(last + first) > 3 and not (last + first).isdigit()
+    if is_long and page.has_in_one_piece(last + first):
+        return False
+    if reads_as_two:
+        return True
+    are_words = min(len(last), len(first)) > 2 and (last + first).isalpha()
+    if are_words and _has_box(seam) and page.has_as_word(last) and page.has_as_word(first):
+        return True
+    return _is_laid_out_apart(seam, page.styles)
+
+
+def _is_inside_one_thing(seam: Seam) -> bool:
+    """Whether the seam is in 19.99, 12:30 or McDonald, before an exponent, or at a highlight in a word."""
+    if seam.opening[0].isdigit() and re.search(r"(?:^|\d)[.:]$", seam.ending):
+        return True
+    if seam.ending.endswith("Mc") or (seam.opened and seam.opened[0].tag in _IN_WORDS):
+        return True
+    is_highlight = any(
+        each.tag == "mark" or _HIGHLIGHT_CLASS.search(class_of(each)) for each in seam.elements
+    )
+    return is_highlight and _runs_on(seam)
+
+
+def _is_letter_by_letter(seam: Seam) -> bool:
+    """Whether the left is a drop capital, or there is an element for each character."""
+    ending = seam.ending.lstrip("\"'“‘«„( \n\t")
+    if len(ending) != 1:
+        return False
+    is_initial = ending.isupper() and _starts_anew(ending, seam.opening)  # an avatar's, before the name
+    return len(seam.opening) == 1 or (ending.isalpha() and not is_initial)
+
+
+def _stands_alone(element: Element) -> bool:
+    """Whether an element is a date, or is only for screen readers."""
+    return element.tag == "time" or bool(_UNSEEN_CLASS.search(class_of(element)))
+
+
+def _lead_apart(seam: Seam) -> bool:
+    """Whether the two sides are links to different places."""
+    left, right = (
+        [each.attr("href") for each in side if each.tag == "a"] for side in (seam.closed, seam.opened)
+    )
+    return bool(left and right) and left != right
+
+
+def _runs_on(seam: Seam) -> bool:
+    """Whether what follows could be the rest of a word: small letters, or a script without capitals."""
+    first = seam.opening[0]
+    return seam.ending[-1].isalpha() and first.isalpha() and not first.isupper()
+
+
+def _read_as_two(seam: Seam) -> bool:
+    """Whether the texts meet as those of one word or number would not, given what elements hold them."""
+    ending, opening = seam.ending, seam.opening
+    left, right = _is_box(seam.closed), _is_box(seam.opened)
+    are_named = any(map(class_of, seam.elements))
     if _starts_anew(ending, opening):
-        if (isinstance(left, Element) and " " in ending) or (isinstance(right, Element) and " " in opening):
-            return True
-        return _is_box(left) and _is_box(right) and bool(class_of(left) or class_of(right))
-    if opening[0].isalpha() and not opening[0].isupper() and not (ending[-1].isdigit() and " " in opening):
-        return False  # the rest of a word, a unit, or a script that has no spaces
+        has_phrase = (seam.closed and " " in ending.strip()) or (seam.opened and " " in opening.strip())
+        return bool(has_phrase or (left and right) or (right and are_named) or _is_box(seam.empty))
+    last, first = _last_word(ending), _first_word(opening)
+    if len(first) > 2 and any(_BADGE_CLASS.search(class_of(element)) for element in seam.opened):
+        return True
+    if last.isdigit() and first.isalpha() and first.islower():  # a unit is short
+        return (_has_box(seam) and len(first) > 3) or (left and right and " " in opening and are_named)
+    if first.isdigit() and last.isalpha() and len(last) > 2 and last.lower() != last.upper() and right:
+        return True
+    if opening[0].isalpha() and not opening[0].isupper():
+        return False
     if not ending[-1].isalnum() and " " not in ending and not ending.endswith(")"):
         return False  # a name such as `collections.OrderedDict`
-    return _is_box(left) and _is_box(right) and class_of(left) != class_of(right)
+    if not (left and right):
+        return False
+    is_styled = any(element.attr("style") for element in seam.elements)
+    return class_of(seam.left) != class_of(seam.right) or (not is_styled and " " in opening.strip())
 
 
 def _starts_anew(ending: str, opening: str) -> bool:
@@ -134,19 +196,52 @@ def _starts_anew(ending: str, opening: str) -> bool:
         return False
     if ending[-1] in _ENDS_PHRASE:
         return " " in ending
-    return not ending.endswith("Mc") and (ending[-1].islower() or opening[1:2].islower())
+    return ending[-1].islower() or opening[1:2].islower()
 
 
-def _styling(node: Node | None) -> str:
-    if not isinstance(node, Element):
-        return ""
-    return f"{class_of(node)} {(node.attr('style') or '')[:_LONGEST]}"
+def _is_laid_out_apart(seam: Seam, styles: PageStyles) -> bool:
+    """Whether styles put the two sides on separate lines, or room or a sign between them."""
+    closed, opened = ([styles.box(each) for each in side[-3:]] for side in (seam.closed, seam.opened[::-1]))
+    if any(box.leaves_the_line() for box in closed + opened):
+        return True
+    is_in_number = (seam.ending[-1] + seam.opening[0]).isdigit()
+    least = _THIN_SPACE + 1 if is_in_number else _LEAST_GAP
+    if _room(closed, opened, "margin") >= least:
+        return True
+    if _runs_on(seam) and not seam.is_between_elements:  # as in `<code>await</code>s`
+        return False
+    if any(box.draws("after") for box in closed) or any(box.draws("before") for box in opened):
+        return True
+    if _has_box(seam) and _room(closed, opened, "padding") >= least:
+        return True
+    parent = seam.left.parent
+    return isinstance(parent, Element) and bool(seam.elements) and styles.box(parent).is_row()
 
 
-def _stands_alone(node: Node) -> bool:
-    """Whether a node is a date, is styled as a block, or is only for screen readers."""
-    return isinstance(node, Element) and (node.tag == "time" or bool(_OWN_LINE.search(_styling(node))))
+def _room(closed: list[Box], opened: list[Box], kind: str) -> float:
+    return sum(box.space(kind, "right") for box in closed) + sum(box.space(kind, "left") for box in opened)
 
 
-def _is_box(node: Node) -> bool:
-    return isinstance(node, Element) and node.tag in _BOX_TAGS and not _EDITORS_CLASS.match(class_of(node))
+def _has_box(seam: Seam) -> bool:
+    return _is_box(seam.elements + seam.empty)
+
+
+def _is_box(elements: list[Element]) -> bool:
+    """Whether any of these is there to hold a thing, and not only to format some letters."""
+    for element in elements:
+        classes = class_of(element)
+        if element.tag in _FORMATTING or element.tag in _IN_WORDS or _EDITORS_CLASS.match(classes):
+            continue
+        if classes or element.tag != "span" or not element.attr("style"):
+            return True
+    return False
+
+
+def _first_word(text: str) -> str:
+    """The letters, or the digits, that a text starts with."""
+    match = _FIRST_WORD.match(text)
+    return match[0] if match else ""
+
+
+def _last_word(text: str) -> str:
+    return _first_word(text[::-1])[::-1]
