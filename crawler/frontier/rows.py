@@ -108,6 +108,7 @@ DOMAIN = Row(
         "has_misses": FLAG,  # so its URLs' shapes are worth looking up
         "paginated": INTEGER,  # links that were queued without adding depth
         "shapes": INTEGER,  # how many SHAPE rows it has
+        "worker": WORD,  # the one that last made a request for it: see lua/lib/affinity.lua
     },
 )
 LEVEL = Row(

@@ -62,7 +62,7 @@ local function claim(args, ended)
   if wanted <= 0 then return {}, SHARING_WAIT_MS end
   math.randomseed(args.random % 2147483647)
   local id_prefix = args.worker_id .. '.' .. base.integer(args.random) .. '.'
-  local grants, is_held_back = require('lib.claim')(demand, wanted, id_prefix)
+  local grants, is_held_back = require('lib.claim')(args.worker_id, demand, wanted, id_prefix)
   note_idleness(args, idle_worker, grants)
   return grants, (is_held_back and HELD_BACK_WAIT_MS) or (share and SHARING_WAIT_MS)
 end

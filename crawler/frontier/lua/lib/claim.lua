@@ -1,5 +1,6 @@
 -- Handing out leases: to each party its share, to its crawls in turn, and to a crawl's domains as they fell due.
 
+local affinity = require('lib.affinity')
 local base = require('lib.base')
 local crawls = require('lib.crawls')
 local domains = require('lib.domains')
@@ -11,6 +12,8 @@ local serve_entry = require('lib.next_lease')
 
 local now = base.now
 local ROUNDS, MOST_STEPS = 8, 1000
+local DOMAINS_A_LEASE = 2 -- more are looked at than can be served, so that some are this worker's own
+local MOST_ORIGINS = 16 -- a domain stays with the worker that read its robots.txt, so these are dealt out in turn
 local MOST_RECORDINGS = 8 -- they need no slot, so nothing else keeps a worker from taking them all at once
 
 local function has_room(claim)
@@ -27,8 +30,8 @@ local function serve_crawl(claim, crawl, share)
   local function has_share()
     return #claim.grants < last and has_room(claim) and not crawls.obstacle(crawl)
   end
-  local due = schedule.due_domains(crawl, math.max(share, 16))
-  for _, name in ipairs(due) do
+  local due = schedule.due_domains(crawl, math.max(DOMAINS_A_LEASE * share, 16))
+  for _, name in ipairs(affinity.own_first(crawl, due, claim.worker_tag)) do
     if not has_share() then break end
     local domain, more = domains.load(crawl, name), true
     while more and has_share() do
@@ -55,10 +58,10 @@ end
 
 -- Lease up to `wanted` entries, and return their Grants. Their ids start with `id_prefix`.
 -- Then, whether work that is due was left for want of places that its party may take.
-return function(demand, wanted, id_prefix)
+return function(worker_id, demand, wanted, id_prefix)
   local claim = {
     demand = demand, wanted = wanted, failing = demand.failing, recordings = MOST_RECORDINGS, id_prefix = id_prefix,
-    large = demand.large, steps = MOST_STEPS, grants = {},
+    large = demand.large, origins = MOST_ORIGINS, steps = MOST_STEPS, grants = {}, worker_tag = affinity.tag_of(worker_id),
   }
   parties.enter_due(demand, wanted)
   for _ = 1, ROUNDS do

@@ -55,12 +55,13 @@ local function add(claim, lease, url, state, origin)
     verdict = false, recording = false,
   }
   if lease.has_slot then
+    domain.worker = claim.worker_tag
     if origin.address then require('lib.addresses').reserve(lease, origin.address) end
     paces.leave_lines(domain)
   end
   if crawl.stats.status == 'pending' then crawls.set(crawl, 'status', 'running') end
-  if lease.rank ~= ORIGIN_RANK then claim.large = claim.large - 1 end
-  claim.wanted = claim.large > 0 and claim.wanted - 1 or 0
+  if lease.rank == ORIGIN_RANK then claim.origins = claim.origins - 1 else claim.large = claim.large - 1 end
+  claim.wanted = claim.large > 0 and claim.origins > 0 and claim.wanted - 1 or 0
   if domain.failures > 0 then
     claim.failing, crawl.party.failing_owed = claim.failing - 1, crawl.party.failing_owed - 1
   end
