@@ -18,6 +18,7 @@ from crawler.urls.parts import path_of
 _NOT_SHOWN = "script:not([type='application/ld+json']), style, input[type=hidden i], img[width='1']"
 _FURNITURE = "nav, footer, header, [role=navigation], [role=contentinfo], [role=banner], #footer, .footer"
 _CONTENT = "main, [role=main], article"
+_QUOTED = "blockquote, figure, pre, code"
 _MEDIA = ("img", "source", "video", "audio", "iframe", "frame", "embed", "object", "svg", "area")
 _CARRIERS = "[value], [style*='url(']"
 # Each starts with fixed text, which is many times quicker to search for.
@@ -45,6 +46,15 @@ def has_relative_media(document: Document) -> bool:
     return any(_has_relative_url(element.html) for tag in _MEDIA for element in document.tree.select(tag))
 
 
+def _is_furniture(box: Element) -> bool:
+    """For a match of `_FURNITURE`."""
+    heads_a_section = box.tag == "header" and box.closest("section")
+    if heads_a_section or box.closest(f"{_CONTENT}, {_QUOTED}"):
+        return False
+    # An unclosed <nav>, or a wrapper with a misleading name, may have the page inside it.
+    return not box.select_one(f"{_CONTENT}, h1")
+
+
 class OwnContent:
     """Reads `body`, which is the document's or a copy of it, and removes the rest from it in place."""
 
@@ -52,8 +62,7 @@ class OwnContent:
         self._document = document
         self.body = body.remove(_NOT_SHOWN)
         for box in body.select(_FURNITURE):
-            # An unclosed <nav>, or a wrapper with a misleading name, may have the page inside it.
-            if box is not body and not box.closest(_CONTENT) and not box.select_one(f"{_CONTENT}, h1"):
+            if box is not body and _is_furniture(box):
                 box.extract()
 
     @cached_property

@@ -32,6 +32,8 @@ def has_changed(before: dict[str, Any], now: dict[str, Any], options: Options, *
 def _own_content_differs(before: dict[str, Any], now: dict[str, Any], options: Options) -> bool:
     if before["body_hash"] == now["body_hash"]:
         return False
+    if "content_hash" not in now and "content_key" in now and before.get("content_key") == now["content_key"]:
+        return False  # the worker has seen this too: see visit/records.py
     if "content_hash" in before and before["content_hash"] == now.get("content_hash"):
         return False
     return _content_hash(before, options) != _content_hash(now, options, trusted=True)

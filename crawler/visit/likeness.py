@@ -75,14 +75,6 @@ class Likeness:
         is_frameset = not document.tree.select_one("body")
         return "f" + body_hash if is_frameset or has_relative_media(document) else digest_of_bytes(body_hash)
 
-    def fields_for_recrawl(self, digest: str | None, body_hash: str) -> dict[str, str]:
-        """A page that answers 304 is not parsed, so its record keeps what could not be worked out then."""
-        headers = self._fetched.headers
-        may_answer_304 = "etag" in headers or "last-modified" in headers
-        if digest and may_answer_304 and digest != digest_of_bytes(body_hash):
-            return {"content_key": digest}
-        return {}
-
     def _is_plain_file(self) -> bool:
         """A file on disk is the same bytes under each of its URLs, so the hash of those will do."""
         headers = self._fetched.headers

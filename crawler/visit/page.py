@@ -126,7 +126,7 @@ class PageVisitor(Visitor):
 
         likeness = Likeness(options, fetched, document, relations.canonical)
         digest = likeness.digest(body_hash, needs_browser="needs_browser" in extras)
-        fields |= likeness.fields_for_recrawl(digest, body_hash)
+        fields |= records.fields_for_recrawl(options, lease, document, fields, digest)
         record, marks = records.record_of(options, lease, fetched, fields, document.outlinks)
         ending = self._end_as_page(visit, record, body_hash, marks, digest)
         ending.look = likeness.look()

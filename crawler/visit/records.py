@@ -16,6 +16,7 @@ from crawler.model.options import Options
 from crawler.model.records import Outcome, Record, line, timestamp
 from crawler.urls.parts import path_of
 from crawler.visit import archive, recrawl
+from crawler.visit.likeness import digest_of_bytes
 
 _MARKED = ("needs_browser", "extraction_error", "nothing_included")
 RESERVED_FIELDS = {
@@ -95,9 +96,7 @@ def page_fields(
     """A page's line in pages.jsonl, with the crawl's formats and the `extras`."""
     fields, source = _fields(lease, fetched, body_hash), PageSource(document, options)
     fields["title"], fields["link_count"] = document.title, len(document.outlinks)
-    # From stored HTML, the sink of a later recrawl can work the hash out, should the body differ.
-    differs = lease.previous is not None and lease.previous.get("body_hash") != body_hash
-    if differs or options.no_store or "html" not in options.formats:
+    if options.no_store or "html" not in options.formats:  # else see fields_for_recrawl
         fields["content_hash"] = _content_hash(source)
     if misses_include_tags(document, options):
         fields["nothing_included"] = True
@@ -105,6 +104,27 @@ def page_fields(
         fields["converted_from"] = document.converted_from
         fields |= _file_field(options, fetched)
     return fields | extras | render_source(source)
+
+
+def fields_for_recrawl(
+    options: Options, lease: Lease, document: Document, fields: dict[str, Any], digest: str | None
+) -> dict[str, str]:
+    """The last of a page's fields, by which recrawls compare it. `digest` is what `Likeness` gave.
+
+    A `content_hash` can be made from stored HTML at any time, and costs more than all the rest of
+    such a page. So it is left out until a recrawl finds that the cheaper hashes differ.
+    """
+    added, body_hash = {}, fields["body_hash"]
+    if digest and digest != digest_of_bytes(body_hash):
+        added["content_key"] = digest
+    earlier = lease.previous
+    if not earlier or "content_hash" in fields or earlier.get("body_hash") == body_hash:
+        return added
+    links_lead_alike = document.base == document.url  # the digest has them as they are written
+    if not (digest and earlier.get("content_key") == digest and links_lead_alike):
+        whole = Document.stored(fields)  # `Likeness` has stripped the first tree
+        added["content_hash"] = _content_hash(PageSource(whole, options))
+    return added
 
 
 def _content_hash(source: PageSource) -> str:

@@ -172,6 +172,21 @@ async def test_changed_means_that_the_stored_own_content_differs(site, tmp_path,
     assert changes((await recrawl(first)).folder) == {f"/{part}": "changed" for part in counted}
 
 
+async def test_a_page_is_fingerprinted_only_if_more_than_its_furniture_differs(site, tmp_path):
+    pages = {
+        "/token": "<script>token={}</script><p>Words",
+        "/section": "<section><header>{} left</header>Words</section>",
+        "/base": "<base href=https://example.com/{}/><a href=page>Words</a>",
+    }
+    bodies = serve(site, {path: page.format(1) for path, page in pages.items()})
+    first = await crawl_into(tmp_path / "1", *map(site.url, bodies), max_depth=0, render="http")
+    bodies |= {path: page.format(2) for path, page in pages.items()}
+    second = await recrawl(first)
+    assert changes(second.folder) == {"/section": "changed", "/base": "changed"}
+    assert {path for path, page in second.pages.items() if "content_hash" in page} == {"/section", "/base"}
+    assert second.pages["/token"]["html"] == bodies["/token"]
+
+
 async def test_a_page_without_validators_is_copied_if_it_comes_again_the_same(site, tmp_path):
     site["/"] = html(text="No ETag")
     first = await crawl_into(tmp_path / "1", site.url())

@@ -8,6 +8,11 @@ from tests.support.crawling import crawl_into, path_and_query
 from tests.support.site import Reply, address, html, redirect, slow
 
 ON_DISK = {"ETag": '"1"', "Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
+OUTSIDE_MAIN = {
+    "section": "<section><header><h2>Boots, size {}</h2></header>Sold out</section>",
+    "quote": "<blockquote>Good boots<footer>Buyer {}</footer></blockquote>",
+    "figure": "<figure>Sales<footer>Year {}</footer></figure>",
+}
 
 
 def article(content, *, canonical=None, around="", headers=None):
@@ -72,6 +77,8 @@ async def test_pages_that_differ_at_all_lose_nothing(site, crawl, headers):
         "/inner/2": "Boots <footer>42 euros</footer>",
     }
     site.routes = {path: article(content, headers=headers) for path, content in contents.items()}
+    for name, content in OUTSIDE_MAIN.items():
+        site.routes |= {f"/{name}/{n}": Reply(content.format(n), headers=headers) for n in (1, 2)}
     site.routes |= dict.fromkeys(["/app/1", "/app/2"], Reply(shell, headers=headers))
     site["/"] = html(*site.routes)
     crawled = await crawl(site.url())
@@ -124,11 +131,12 @@ async def test_domains_and_seeds_are_never_merged_and_nothing_is_when_asked(site
     assert kept.final_paths == ["/", "/a", "/b"]
 
 
-async def test_an_unchanged_page_still_stands_for_its_content(site, tmp_path):
+@pytest.mark.parametrize("validators", [{"ETag": '"1"'}, {}])
+async def test_an_unchanged_page_still_stands_for_its_content(site, tmp_path, validators):
     async def page(hit):
         if hit.headers.get("if-none-match"):
             return Reply(status=304)
-        return article("Same", around=f"<nav>{hit.path}</nav>", headers={"ETag": '"1"'})
+        return article("Same", around=f"<nav>{hit.path}</nav>", headers=validators)
 
     site.routes = {"/": html("/a", "/b"), "/a": page, "/b": page}
     await crawl_into(tmp_path / "first", site.url())
