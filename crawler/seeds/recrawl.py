@@ -1,7 +1,9 @@
 """The seeds of a recrawl, which ask again for everything in an earlier folder."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import orjson
@@ -12,8 +14,8 @@ from crawler.model.leases import Seed
 from crawler.model.options import Options
 from crawler.output.read.previous import PreviousFolder
 from crawler.output.validators import conditions_for, headers_digest, title_digest
-from crawler.seeds.earlier_links import LinkBatch, LinkJudge
-from crawler.urls.normalise import request_url
+from crawler.urls.normalise import key, request_url
+from crawler.urls.page_links import LinkingPage, Outlink
 from crawler.urls.parts import site_of
 from crawler.urls.scope import LinkRules
 
@@ -21,6 +23,15 @@ _MOST_KNOWN_LINKS = 200_000
 _LINKS_A_BATCH = 4000
 _UNKNOWN = 2**31
 _NOT_FOLLOWED = -1
+
+
+@dataclass(slots=True)
+class LinkBatch:
+    """Links of earlier pages: those to queue, and the hashes of those that each rule keeps out."""
+
+    seeds: list[Seed] = field(default_factory=list)
+    skipped: defaultdict[str, list[bytes]] = field(default_factory=lambda: defaultdict(list))
+    size: int = 0
 
 
 def _known(locator: str, page: dict[str, Any], reusable: bool) -> dict[str, Any]:
@@ -82,33 +93,47 @@ class EarlierCrawl:
 
         `scope_keys` are those of all the seeds. Without them the frontier judges each link's scope.
         """
-        judge, batch = LinkJudge(self._options, self._rules, scope_keys), LinkBatch()
+        batch = LinkBatch()
         for place, (depth, page) in enumerate(zip(self._link_depths, self._folder.link_graph(), strict=True)):
             if depth == _NOT_FOLLOWED:
                 continue
             acting = set(self._action_links.get(place, ()))
             if links := self._new_links(page.get("outlinks", []), depth, acting):
-                judge.add(
-                    batch, links, page_url=page.get("final_url", page["url"]), depth=depth, acting=acting
+                linking = LinkingPage(
+                    options=self._options,
+                    rules=self._rules,
+                    url=page.get("final_url", page["url"]),
+                    link_depth=depth,
+                    acting=acting,
+                    scope_keys=scope_keys,
                 )
+                self._add_links(batch, linking, links)
             if batch.size >= _LINKS_A_BATCH:
                 yield batch
                 batch = LinkBatch()
         yield batch
 
-    def _new_links(self, outlinks: list[str], depth: int, acting: set[str]) -> list[str]:
+    def _add_links(self, batch: LinkBatch, page: LinkingPage, links: list[Outlink]) -> None:
+        offered, skipped = page.sort(links)
+        rank, query_mode = min(page.link_depth, limits.MAX_RANK), self._options.query
+        batch.size += len(links)
+        batch.seeds += [Seed(link._replace(rank=rank)) for link in offered.values()]
+        for rule, urls in skipped.items():
+            batch.skipped[rule] += [key(url, query_mode) for url in urls]
+
+    def _new_links(self, outlinks: list[str], depth: int, acting: set[str]) -> list[Outlink]:
         """Those of a page's links that were not yet offered at this depth. From now on they count as that."""
-        offered = self._offered
+        offered, query_mode = self._offered, self._options.query
         if len(offered) > _MOST_KNOWN_LINKS:
             offered.clear()
         links = [
-            url
-            for url in outlinks[: limits.LINKS_PER_PAGE]
-            if offered.get(url, _UNKNOWN) > depth and url not in self._redirect_targets
+            (position, written, request_url(written, query_mode))
+            for position, written in enumerate(outlinks[: limits.LINKS_PER_PAGE])
+            if offered.get(written, _UNKNOWN) > depth and written not in self._redirect_targets
         ]
-        for url in links:
-            if url not in acting:  # another page may have the same link unmarked
-                offered[url] = depth
+        for _, written, _ in links:
+            if written not in acting:  # another page may have the same link unmarked
+                offered[written] = depth
         return links
 
     def _page_seeds(self, page: dict[str, Any], known: dict[str, Any]) -> Iterator[Seed]:

@@ -17,7 +17,8 @@ def _unescape(escape: re.Match[bytes]) -> bytes:
 
 def _octets(text: str) -> bytes:
     """One spelling for all the ways to escape a path, whatever its character set."""
-    return _ESCAPE.sub(_unescape, text.encode(errors="surrogateescape"))
+    octets = text.encode(errors="surrogateescape")
+    return _ESCAPE.sub(_unescape, octets) if "%" in text else octets
 
 
 class _Rule(NamedTuple):

@@ -24,5 +24,7 @@ def scope_key_of(url: str, options: Options, seed: str | None = None) -> str:
 def enclosing_keys(scope_key: str) -> list[str]:
     """The keys of the seeds whose scope holds this key. lua/lib/links.lua does the same for links."""
     site_key, _, section = scope_key.partition(" ")
+    if not section:
+        return [scope_key]
     folders = [section[: at + 1] for at, character in enumerate(section) if character == "/"]
-    return [f"{site_key} {folder}" for folder in folders] or [scope_key]
+    return [f"{site_key} {folder}" for folder in folders]

@@ -1,6 +1,5 @@
 """From the links that a visit finds to what the frontier is offered."""
 
-from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +14,7 @@ from crawler.model.options.scope import USUAL_DEPTH
 from crawler.model.reports import FiltersTried, LinksFound, LinksSkipped, PaginationFound, SeedRedirected
 from crawler.plugins.protocols import Strategy
 from crawler.urls.normalise import key, request_url
+from crawler.urls.page_links import LinkingPage, Outlink
 from crawler.urls.parts import site_of
 from crawler.urls.scope import LinkRules
 from crawler.urls.sections import enclosing_keys
@@ -88,37 +88,28 @@ class LinkQueuer:
         if not unknown:
             return []
         self._try_filters(visit, (url for _, _, url in unknown))
-        own_key = self.rules.scope_key(document.url)
-        scope_keys = self.known.scope_keys(visit.lease) if self._may_judge_scope(visit) else None
-        own_root = site_of(document.url).origin + "/"
-        texts = self._link_texts(document)
         hints = link_hints.hints(document)
-        links, skipped = [], defaultdict[str, list[str]](list)
-        for position, written, url in unknown:
-            in_scope = own_key
-            if scope_keys is not None and not url.startswith(own_root):
-                in_scope = self.rules.scope_key(url)
-                if in_scope != own_key and in_scope not in scope_keys:
-                    skipped["scope"].append(url)
-                    continue
-            rule = self.rules.rule_by_place(depth=depth, nofollow=nofollow, position=position)
-            rule = rule or self.rules.rule_by_page(url, document.url, acts=written in hints.acting)
-            if scope_keys is not None and rule:
-                skipped[self.rules.rule_by_url(url) or rule].append(url)
-                continue
-            link = self.rules.page_link(url, depth=depth, in_scope=in_scope, rule=rule)
-            if self.options.external_links and self.rules.is_on_other_site(url, document.url):
-                link = link._replace(scope_key="")
-            if written in hints.suspicious:
-                link = link._replace(suspicion=1)
-            links.append(self._ranked(link, texts.get(written, "")))
+        page = LinkingPage(
+            options=self.options,
+            rules=self.rules,
+            url=document.url,
+            link_depth=depth,
+            acting=hints.acting,
+            scope_keys=self.known.scope_keys(visit.lease) if self._may_judge_scope(visit) else None,
+            own_key=self.rules.scope_key(document.url),
+            nofollow=nofollow,
+        )
+        offered, skipped = page.sort(unknown)
+        for written in hints.suspicious.intersection(offered):
+            offered[written] = offered[written]._replace(suspicion=1)
         for rule, urls in skipped.items():
             self._count_as_skipped(visit, rule, urls)
-        _offer(visit, links)
+        texts = self._link_texts(document)
+        _offer(visit, [self._ranked(link, texts.get(written, "")) for written, link in offered.items()])
         return sorted(hints.acting)
 
-    def _unknown_links(self, visit: Visit, document: Document, depth: int) -> list[tuple[int, str, str]]:
-        """The position, spelling and request URL of each link that was not yet offered at this depth."""
+    def _unknown_links(self, visit: Visit, document: Document, depth: int) -> list[Outlink]:
+        """The links that were not yet offered at this depth."""
         known, query_mode = self.known.depths(visit.lease), self.options.query
         return [
             (position, written, url)
