@@ -3,6 +3,8 @@
 import dataclasses
 import hashlib
 import random
+from collections import Counter
+from itertools import pairwise
 
 import pytest
 
@@ -83,3 +85,26 @@ async def test_the_pages_and_their_order_do_not_depend_on_timing_or_deaths(front
     assert depths == one_at_a_time(site)
     assert not await frontier.redis.exists(*(keys.of("c", key) for key in ("order", "entries", "recordings")))
     assert await frontier.redis.hget(keys.of("c", "stats"), "held") == b"0"
+
+
+@pytest.mark.parametrize("frontier", ["redis-server"], indirect=True)
+async def test_a_url_that_was_prefetched_too_early_is_requested_only_once(frontier, eager_prefetches):
+    """As when the pages that first link to it are prefetched, and then left out as fruitless."""
+    root, first, slow, *chain, late = URLS[:8]
+    site = {root: [first, slow], first: chain[:1], slow: [], late: []}
+    site |= {url: [following] for url, following in pairwise([*chain, late])}
+    await frontier.start(root)
+    requests, last = Counter(), []
+    while leases := await frontier.claim() or last:
+        last = [lease for lease in last if lease not in leases]
+        for lease in leases:
+            if lease.url == slow and not requests[slow]:
+                last.append(lease)
+            elif lease.kind == "prefetch":
+                links = [link(url, lease.depth + 1) for url in [*site[lease.url], late]]
+                await frontier.commit([Prefetched(lease, recording=b"response", links=links)])
+            else:
+                await frontier.commit(page(lease, *site[lease.url]))
+            requests[lease.url] += not lease.recording
+    assert (requests[late], (await frontier.status()).pages) == (1, len(site))
+    assert not await frontier.redis.exists(keys.of("c", "recordings"))

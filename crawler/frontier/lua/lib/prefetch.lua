@@ -162,10 +162,20 @@ local function find(domain, url)
   return nil, level ~= nil and level.open > 0
 end
 
+local function has_room_to_spare(domain)
+  return (domain.crawl.stats.recorded_bytes or 0) < MOST_BYTES / 2 and count(domain, TAKEN) < MOST_A_DOMAIN / 2
+end
+
 -- Forget the domain's URLs that are less deep than `depth`, or all of them. The crawl has got past those.
+-- A URL may turn out to lie deeper than it seemed, so a recording that is still unused is kept if there is room.
 local function sweep(domain, depth)
-  local key = domain.crawl.keys.prefetches
-  for _, url in ipairs(call('ZRANGEBYSCORE', key, bounds(domain, TAKEN, depth))) do drop_recording(domain.crawl, url) end
+  local crawl, key = domain.crawl, domain.crawl.keys.prefetches
+  local passed = call('ZRANGEBYSCORE', key, bounds(domain, TAKEN, depth))
+  local may_keep = depth and passed[1] and has_room_to_spare(domain)
+  for _, url in ipairs(passed) do
+    local is_kept = may_keep and call('HEXISTS', crawl.keys.recordings, url) == 1
+    if is_kept then mark_taken(domain, url, depth) else drop_recording(crawl, url) end
+  end
   call('ZREMRANGEBYSCORE', key, bounds(domain, TAKEN, depth))
   call('ZREMRANGEBYSCORE', key, bounds(domain, WAITING, depth))
   if count(domain, WAITING) + count(domain, TAKEN) == 0 then domain.has_prefetches, domain.changed = false, true end
