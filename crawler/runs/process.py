@@ -61,11 +61,13 @@ def start_workers_early(count: int | None, options: Options) -> None:
         start_no_threads_for_numpy()
         with lasting_objects():
             from crawler.formats.render import load_formats
+            from crawler.frontier.scripts import bundle
             from crawler.runs import child
             from crawler.urls.parts import has_public_suffix
 
             load_formats(options)
             has_public_suffix("example.com")  # loads the list
+            bundle.load("exchange")
             Options.model_rebuild()  # its validator, which each process would otherwise build
         forks.fork_workers(count, child.main)
 
