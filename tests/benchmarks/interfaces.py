@@ -27,6 +27,8 @@ _AT_ONCE = 16
 _FETCHING = {"min_delay_seconds": 0, "max_concurrent_per_domain": _AT_ONCE, "render": "http"}
 """The pages' scripts are other people's, so no browser runs them."""
 _CRAWLING = _FETCHING | {"max_depth": 1, "exhaustive": True, "keep_duplicates": True}
+_FOR_FORMAT = {"fields": {"fields": ["heading=h1", "photo=img@src"]}, "screenshot": {"render": "browser"}}
+"""What some formats need beside their name. Screenshots are taken only of pages that load nothing else."""
 _LEAST_STORED = 0.85
 """A few of the pages are bot checks, or say noindex."""
 
@@ -83,12 +85,23 @@ def measured(*command, statuses=(0,)):
     return usage, output
 
 
+def _crawling(name):
+    """The options of a crawl that stores one format."""
+    return _CRAWLING | {"formats": [name]} | _FOR_FORMAT.get(name, {})
+
+
 def _flags(options):
-    return [flag(name) if value is True else f"{flag(name)}={value}" for name, value in options.items()]
+    return [
+        flag(name) if value is True else f"{flag(name)}={value}"
+        for name, values in options.items()
+        for value in (values if isinstance(values, list) else [values])
+    ]
 
 
-def _camel_case(options):
-    return {name[0] + name.title().replace("_", "")[1:]: value for name, value in options.items()}
+def _for_the_api(options):
+    fields = {name[0] + name.title().replace("_", "")[1:]: value for name, value in options.items()}
+    fields["renderMode"] = fields.pop("render")
+    return fields | {"formats": [FORMATS[name].api_name for name in options["formats"]]}
 
 
 class Interface:
@@ -114,8 +127,8 @@ class Interface:
         """A tenth of the pages, from the same place at either size."""
         return self._urls[: max(len(self._urls) // 10, 1)]
 
-    def _crawl_into(self, out, *arguments):
-        usage, _ = measured(*CRAWLER, "crawl", self._index, "-o", out, *_flags(_CRAWLING), *arguments)
+    def _crawl_into(self, out, name="html"):
+        usage, _ = measured(*CRAWLER, "crawl", self._index, "-o", out, *_flags(_crawling(name)))
         self._check_stored(len((out / "link_graph.jsonl").read_bytes().splitlines()))
         return usage
 
@@ -128,7 +141,7 @@ class Interface:
 
 class CommandLine(Interface):
     def crawl(self, name):
-        usage = self._crawl_into(out := self._new_folder(), "--format", name)
+        usage = self._crawl_into(out := self._new_folder(), name)
         shutil.rmtree(out)
         return usage
 
@@ -170,10 +183,10 @@ class CommandLine(Interface):
 class Library(Interface):
     def crawl(self, name):
         if name == "warc":
-            options = {"formats": [name], "output_dir": str(self._new_folder())}
-            usage, count = self._call("engine", _CRAWLING | options, self._index)
+            options = _crawling(name) | {"output_dir": str(self._new_folder())}
+            usage, count = self._call("engine", options, self._index)
         else:
-            usage, count = self._call("crawl", _CRAWLING | {"formats": [name]}, self._index)
+            usage, count = self._call("crawl", _crawling(name), self._index)
         self._check_stored(count)
         return usage
 
@@ -222,7 +235,7 @@ class HttpApi(Interface):
         if not FORMATS[name].api_name:
             return None
         with self._measuring() as usage:
-            crawl_id = self._crawl(formats=[FORMATS[name].api_name])
+            crawl_id = self._crawl(name)
             self._check_stored(len(self._api.results(crawl_id, content="true", limit=1000)))
         self._api.ok("DELETE", f"/crawl/{crawl_id}?remove=true")
         return usage
@@ -266,9 +279,8 @@ class HttpApi(Interface):
     def _stored(self):
         return self._crawl()
 
-    def _crawl(self, **more):
-        options = _camel_case({name: value for name, value in _CRAWLING.items() if name != "render"})
-        crawl_id = self._api.start(self._index, renderMode="http", **options, **more)
+    def _crawl(self, name="html"):
+        crawl_id = self._api.start(self._index, **_for_the_api(_crawling(name)))
         self._wait(crawl_id)
         return crawl_id
 

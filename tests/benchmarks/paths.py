@@ -6,6 +6,7 @@ CPU counts every process but the site's nginx and the PostgreSQL that `sync` wri
   recrawl    an unchanged recrawl against a fresh crawl, on the manuals and on real pages
   pages      each job on --size saved pages of the real web, and on ten times as many
   documents  a crawl of a folder's PDF, Office and EPUB files, once each and ten times each
+  browser    screenshots of a quarter of --size pages of the PostgreSQL manual, and of ten times as many
 
 The real pages are the half that nothing is tuned on. `search` and `sync` use no embedding model.
 """
@@ -18,17 +19,18 @@ from fnmatch import fnmatch
 from operator import methodcaller
 from pathlib import Path
 from statistics import median
+from unittest.mock import patch
 
 from crawler.model.formats import FORMATS
 from crawler.urls.documents import DOCUMENT_EXTENSIONS
 from tests.benchmarks import nginx, real_sites
 from tests.benchmarks.interfaces import INTERFACES, measured
-from tests.benchmarks.measure import CRAWLER, metered, run, scratch
+from tests.benchmarks.measure import CRAWLER, ENV, metered, run, scratch
 from tests.benchmarks.report import Report, add_choices, command_line, progress
 from tests.index.servers import NotInstalled, postgres
 from tests.support.processes import SUITES
 
-PARTS = ("start", "recrawl", "pages", "documents")
+PARTS = ("start", "recrawl", "pages", "documents", "browser")
 _MANUAL_COPIES = {"postgresql": 10, "python": 6}
 _REAL_HOSTS = 200
 _NO_VALIDATORS = 'etag off; if_modified_since off; add_header Last-Modified "";'
@@ -44,7 +46,7 @@ _RECRAWLS = {
     "real": [("304", "html"), ("the same bytes", "html"), ("304", "fit-markdown")],
 }
 _LARGEST_DOCUMENT = 400_000
-_FORMATS = [name for name, each in FORMATS.items() if not each.turned_on_by and name != "screenshot"]
+_FORMATS = [name for name in FORMATS if name != "screenshot"]
 JOBS = {
     **{f"crawl, {name}": ("crawl", name) for name in _FORMATS},
     "scrape a tenth": ("scrape",),
@@ -152,6 +154,13 @@ def _page_files(arguments):
     return files[::10], files
 
 
+def _manual_files(count):
+    """The same for pages that a browser may be shown, since they load nothing from another site."""
+    paths = sorted(nginx.MANUALS["postgresql"].glob("sql-*.html"))[: 10 * count]
+    files = [(f"page-{number}.html", path.read_bytes()) for number, path in enumerate(paths)]
+    return files[::10], files
+
+
 def _document_files(folder):
     """The names and bodies of the folder's documents, gzipped or not, and of ten copies of each."""
     found = []
@@ -246,6 +255,12 @@ def main():
         usual, large = sizes = _document_files(arguments.documents)
         jobs = {"crawl, markdown": ("crawl", "markdown")}
         report.table(f"{len(usual)} documents → {len(large)}", list(job_rows(sizes, jobs, arguments.through)))
+    if "browser" in arguments.on:
+        usual, large = sizes = _manual_files(arguments.size // 4)
+        jobs = {"crawl, screenshot": ("crawl", "screenshot")}
+        with patch.dict(ENV, CRAWLER_CHROMIUM=""):  # the other parts hide the browser
+            rows = list(job_rows(sizes, jobs, arguments.through))
+        report.table(f"{len(usual)} pages → {len(large)}", rows)
 
 
 if __name__ == "__main__":
