@@ -227,7 +227,8 @@ async def fetch(
                 fetched = Fetched(
                     context.url, response.status_code, _header_map(response.headers.raw), response
                 )
-                if (allowed := allowance(fetched)) is UNWANTED_BODY:
+                allowed = allowance(fetched)
+                if allowed is UNWANTED_BODY and fetched.status != 304:  # which has no body to wait for
                     deadline.cancel()
                     await _read_unwanted(fetched, min(timeout, _UNWANTED_BODY_SECONDS))
                 else:
