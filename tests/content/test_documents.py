@@ -59,6 +59,42 @@ def test_a_pdfs_numbers_and_backticks_stay_its_own():
     assert "Run <code>ls</code> or echo `date` now" in html
 
 
+def markdown_of(body):
+    return render(read(body), EVERY_TEXT)["markdown"]
+
+
+def test_a_pdfs_formulas_are_tex_and_its_prices_are_not():
+    source = r"For $5 or $6, $\sum _{i=1}^{n}\{u\}_{i}<b$ and `$a_{1}$`"
+    document = Document.converted(page_html(source, ""), "https://site.test/", "application/pdf")
+    assert render(document, EVERY_TEXT)["markdown"] == source.replace("<b", "< b")
+
+
+def test_a_pdfs_dashes_do_not_join_its_words():
+    line = f"{WORDS} and the tables for it cover"
+    lines = (
+        rf"{line} 10\26120 ports\320all well-known on the sea\320) Tj 0 -13 Td (and {line}) Tj 0 -13 Td (us."
+    )
+    assert "10–20 ports—all well-known on the sea—and High" in markdown_of(pdf(lines))
+
+
+@pytest.mark.parametrize(("gap", "is_dropped"), [(") Tj 400 0 Td (", True), (" ", False)])
+def test_a_pdfs_running_heads_go_but_its_numbered_titles_stay(gap, is_dropped):
+    names = ["Ebb", "Flood", "Neap"]
+    pages = [f"{name}{gap}{number}) Tj 0 -60 Td ({WORDS}." for number, name in enumerate(names, 7)]
+    markdown = markdown_of(pdf(*pages))
+    assert markdown.count(WORDS) == 3
+    assert [name not in markdown for name in names] == [is_dropped] * 3
+
+
+def test_a_pdf_that_is_bold_throughout_is_not_written_so():
+    body = pdf(
+        ") Tj 0 -13 Td (".join(f"{WORDS}. Then, at {hour} past, it falls again." for hour in range(25))
+    )
+    markdown = markdown_of(body.replace(b"/Helvetica >>", b"/Times-Bold>>"))
+    assert markdown.count(WORDS) == 25
+    assert "*" not in markdown
+
+
 def test_a_pdf_marks_its_pages_for_every_format():
     document = read(pdf("Flood", "", "Ebb", link="https://site.test/more?a=1&b=2"))
     assert document.outlinks == ["https://site.test/more?a=1&b=2"]
@@ -152,6 +188,7 @@ def test_markdown_comes_back_as_it_was():
 DRM = {"META-INF/encryption.xml": '<encryption><CipherReference URI="book/b.xhtml"/></encryption>'}
 UNREADABLE = {
     "scanned": (pdf("", ""), "no text"),
+    "no slides": (pptx(WORDS, has_slides=False), "no text"),
     "locked pdf": (encrypted(pdf(WORDS), "secret"), "encrypted"),
     "cut pdf": (pdf(WORDS)[:60], "damaged"),
     "cut docx": (docx(WORDS)[:400], "damaged"),

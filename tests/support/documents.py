@@ -88,7 +88,7 @@ def docx(text, link="https://site.test/more"):
     return _office(main, "wordprocessingml.document", {main: document}, hyperlink=link)
 
 
-def pptx(text):
+def pptx(text, has_slides=True):
     """The text, and 2 to the 32nd."""
     spaces = (
         f'xmlns:p="{_OFFICE}/presentationml/2006/main" xmlns:a="{_OFFICE}/drawingml/2006/main" '
@@ -102,6 +102,8 @@ def pptx(text):
         '<a:r><a:rPr baseline="30000"/><a:t>32</a:t></a:r></a:p>'
         "</p:txBody></p:sp></p:spTree></p:cSld></p:sld>",
     }
+    if not has_slides:
+        parts["ppt/presentation.xml"] = f"<p:presentation {spaces}/>"
     return _office("ppt/presentation.xml", "presentationml.presentation", parts, slide="slides/slide1.xml")
 
 

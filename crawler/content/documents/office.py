@@ -71,4 +71,6 @@ def _html_of(body: bytes) -> str:
     except anydoc.ResourceLimitError as error:
         raise Unreadable(f"it is too large once unpacked: {error}") from None
     except anydoc.ConvertError as error:
+        if "has no slide list" in str(error):  # a template has none, and is not damaged
+            return ""
         raise Unreadable(f"it is damaged: {error}") from None

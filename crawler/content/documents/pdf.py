@@ -3,6 +3,7 @@
 import contextlib
 import io
 import re
+from collections.abc import Iterator
 from html import escape
 
 import liteparse
@@ -11,8 +12,12 @@ from liteparse.types import ParsedPage
 
 from crawler.content.document import Document
 from crawler.content.documents.assembly import assemble
+from crawler.content.documents.pdf_bold import FalseBold
+from crawler.content.documents.pdf_characters import PdfCharacters
+from crawler.content.documents.pdf_dashes import PdfDashes
 from crawler.content.documents.pdf_markdown import page_html
-from crawler.content.documents.pdf_scripts import PdfScripts
+from crawler.content.documents.pdf_page_heads import PageHeads
+from crawler.content.documents.pdf_scripts import marked_markdown
 from crawler.content.readers import Unreadable
 
 _PARSER = liteparse.LiteParse(
@@ -39,8 +44,9 @@ def read(body: bytes, content_type: str, url: str) -> Document:
         raise Unreadable(f"it is damaged: {error}") from None
     if not any(_WORD.search(page.text) for page in pages):
         raise Unreadable("it has no text: its pages are scanned or blank")
-    scripts = PdfScripts(body)
-    html = "".join(_marked_page(page, scripts) for page in pages)
+    html = "".join(
+        _marked_page(page, blocks) for page, blocks in zip(pages, _blocks(pages, body), strict=True)
+    )
     return assemble(html, _properties(body), url, "application/pdf", opening=_opening(pages[0], html))
 
 
@@ -51,11 +57,19 @@ def _opening(first_page: ParsedPage, html: str) -> str | None:
     return first_page.text.strip().partition("\n")[0][:200]
 
 
-def _marked_page(page: ParsedPage, scripts: PdfScripts) -> str:
+def _blocks(pages: list[ParsedPage], body: bytes) -> Iterator[str]:
+    """Each page's HTML, made from liteparse's Markdown once its known faults are mended."""
+    characters = PdfCharacters(body)
+    heads, bold, dashes = PageHeads(pages), FalseBold(pages), PdfDashes(characters)
+    for page in pages:
+        markdown = heads.without(marked_markdown(page, characters), page.page_num)
+        markdown = dashes.restored(bold.without_headings(markdown, page), page)
+        yield bold.without_tags(page_html(markdown, page.text)) if page.text.strip() else ""
+
+
+def _marked_page(page: ParsedPage, blocks: str) -> str:
     """The page's blocks, after an empty element that marks its start."""
-    html = f'<div id="page={page.page_num}" data-page="{page.page_num}"></div>'
-    if page.text.strip():
-        html += page_html(scripts.marked_markdown(page), page.text)
+    html = f'<div id="page={page.page_num}" data-page="{page.page_num}"></div>{blocks}'
     # A link on a picture or in code is not in the Markdown. A hidden one is followed, and shows nothing.
     targets = dict.fromkeys(escape(each.uri) for each in page.annotations or () if each.uri)
     links = "".join(f'<a href="{target}"></a>' for target in targets if f'"{target}"' not in html)

@@ -15,6 +15,13 @@ _OWN_LESS_THAN = re.compile(r"(?<!\]\()<(?!/?(?:sup|sub|u|br)>)")
 _OWN_AMPERSAND = re.compile(r"&(?=#?\w+;)")
 _UNUSED_SYNTAX = re.compile(r"\s*(?:[>+=]|~~~|\[[^\]]*\]:)")
 """The starts of blocks that liteparse never writes."""
+_FORMULA = re.compile(
+    r"""`[^`]*` | \]\( [^)]* \)
+    | \$ (?P<tex> (?=[^$]*? (?:[_^]\{|\\[a-zA-Z]{2})) [^\s$<`] [^$<`]*+ ) (?<!\s) \$""",
+    re.VERBOSE,
+)
+"""The TeX that liteparse writes for a formula, unless it is in code or in a link's address."""
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _NUMBERED_ITEM = re.compile(r"(\d{1,9})[.)] ")
 
 
@@ -41,7 +48,19 @@ def _guarded_lines(markdown: str, page_text: str) -> Iterator[str]:
                 line = _NOTHING + line
             if "`" in line and "`" in page_text:
                 line = _hide_own_backticks(line, page_text)
+            if "$" in line:
+                line = _FORMULA.sub(_boxed, line)
         yield line
+
+
+def _boxed(formula: re.Match[str]) -> str:
+    """A formula as web pages write one, and escaped so that its underscores are not taken for emphasis."""
+    if not (tex := formula["tex"]):
+        return formula[0]
+    if formula.string.startswith("|"):  # a table's row has its bars escaped already
+        tex = tex.replace("\\|", "|")
+    escaped = _PUNCTUATION.sub(r"\\\g<0>", rf"\({tex}\)")
+    return f'<span class="math">{escaped}</span>'
 
 
 def _hide_own_backticks(line: str, page_text: str) -> str:

@@ -8,11 +8,12 @@ import ctypes
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import groupby, pairwise
 
 import pypdfium2
 from liteparse.types import ParsedPage, TextItem, WordBox
+
+from crawler.content.documents.pdf_characters import PdfCharacters
 
 _BETWEEN_CHARACTERS = r"(?:</?su[pb]>|\r\n)*"
 """What liteparse and PDFium put where text leaves the line."""
@@ -23,30 +24,19 @@ _LONGEST_WORD, _MOST_WORDS = 40, 500
 _LARGEST_SCRIPT, _LEAST_OFFSET = 0.85, 0.04
 
 
-class PdfScripts:
-    def __init__(self, body: bytes) -> None:
-        self._body = body
-
-    @cached_property
-    def _file(self) -> pypdfium2.PdfDocument:
-        return pypdfium2.PdfDocument(self._body)
-
-    def marked_markdown(self, page: ParsedPage) -> str:
-        """The page's Markdown, with <sup> and <sub> added outside its code."""
-        markdown = page.markdown or ""
-        words = [word for word in dict.fromkeys(_uneven_words(page)) if word in markdown][:_MOST_WORDS]
-        if not words:
-            return markdown
-        try:
-            characters = self._file[page.page_num - 1].get_textpage()
-        except pypdfium2.PdfiumError:
-            return markdown
-        text = characters.get_text_range()
-        for word in words:
-            pattern = re.compile(rf"(?<![^\W_]){_BETWEEN_CHARACTERS.join(map(re.escape, word))}(?![^\W_])")
-            forms = [_marked(characters, match) for match in pattern.finditer(text)]
-            markdown = _replace(markdown, list(pattern.finditer(markdown)), forms, word)
+def marked_markdown(page: ParsedPage, file: PdfCharacters) -> str:
+    """The page's Markdown, with <sup> and <sub> added outside its code."""
+    markdown = page.markdown or ""
+    words = [word for word in dict.fromkeys(_uneven_words(page)) if word in markdown][:_MOST_WORDS]
+    characters = file.of_page(page.page_num) if words else None
+    if characters is None:
         return markdown
+    text = characters.get_text_range()
+    for word in words:
+        pattern = re.compile(rf"(?<![^\W_]){_BETWEEN_CHARACTERS.join(map(re.escape, word))}(?![^\W_])")
+        forms = [_marked(characters, match) for match in pattern.finditer(text)]
+        markdown = _replace(markdown, list(pattern.finditer(markdown)), forms, word)
+    return markdown
 
 
 def _uneven_words(page: ParsedPage) -> Iterator[str]:
