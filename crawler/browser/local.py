@@ -8,6 +8,7 @@ import contextlib
 import os
 import shutil
 import signal
+import sys
 import tempfile
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -24,6 +25,11 @@ _FEATURES_OFF = (
     "RenderDocument",
     "ProactivelySwapBrowsingInstance",
     "SpareRendererForSitePerProcess",
+    # These hand work to other threads. That shows a page sooner, and costs more CPU time.
+    "BackgroundResourceFetch",
+    "ScriptStreaming",
+    "ThreadedBodyLoader",
+    "ThreadedPreloadScanner",
     # Services that a crawler has no use for.
     "HttpsUpgrades",
     "MediaRouter",
@@ -62,11 +68,14 @@ _FLAGS = (
     "--hide-scrollbars",
     # A page lives for a moment, and optimised code does not outlive it: only very hot code is worth that.
     "--js-flags=--no-maglev --invocation-count-for-turbofan=100000",
+    # The network service only passes on what the worker fetched, which is not worth a process.
+    "--enable-features=NetworkServiceInProcess2",
     f"--disable-features={','.join(_FEATURES_OFF)}",
 )
 # Chromium reads commands from descriptor 3 and answers on 4. $0 is its profile, which the shell removes
-# even if the worker has been killed. Only the start of its log is kept.
-_SHELL = """exec 3<&0 4>&1 </dev/null >/dev/null
+# even if the worker has been killed. Only the start of its log is kept. The shell first waits for a line.
+_SHELL = """read -r go
+exec 3<&0 4>&1 </dev/null >/dev/null
 "$@" 2>&1 | { exec 3<&- 4>&-; head -c 4000 >"$0/log"; cat; }
 cat "$0/log" >&2; rm -rf "$0"
 """
@@ -100,6 +109,9 @@ async def local_chromium(program: str) -> AsyncIterator[DevTools]:
         limit=_LONGEST_MESSAGE,
         start_new_session=True,  # on Ctrl+C the worker lets renders finish, and then stops it
     )
+    _schedule_as_batch(process.pid)
+    assert process.stdin
+    process.stdin.write(b"\n")
     devtools = DevTools(_DevToolsPipe(process))
     try:
         try:
@@ -112,6 +124,16 @@ async def local_chromium(program: str) -> AsyncIterator[DevTools]:
         await _stop(process)
         await devtools.aclose()
         shutil.rmtree(profile, ignore_errors=True)
+
+
+def _schedule_as_batch(pid: int) -> None:
+    """Have Linux let the threads of a process and its children finish a step before another takes over.
+
+    Chromium's threads wake each other hundreds of times for a page. Their share of the CPU stays the same.
+    """
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            os.sched_setscheduler(pid, os.SCHED_BATCH, os.sched_param(0))
 
 
 async def _stop(process: asyncio.subprocess.Process) -> None:
