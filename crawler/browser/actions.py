@@ -24,6 +24,7 @@ class ActionRunner:
     async def run(self, actions: list[dict[str, Any]]) -> None:
         for action in actions:
             self.begun += 1
+            self._reader.expect_reaction()
             await self._carry_out(action)
             await self._reader.settle()
 

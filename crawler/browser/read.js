@@ -2,11 +2,14 @@
 // reader.py calls the functions of `tiptoe`.
 var tiptoe = (() => {
   const LITTLE_TEXT = 200;
-  const MOST_SCREENS = 50;
-  const FOOTER_SCREENS = 3;
+  const MOST_STOPS = 50;
+  const LINGER_MS = 500; // at one stop of a scroll
+  const MOST_LINGER_MS = 2000; // at all of them, but for the last
+  const SLOW_POLL_MS = 100;
   const SHORT_ANIMATION_MS = 1000;
   const UNSEEN = 'script, style, noscript, template, head';
   const AROUND_CONTENT = 'nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]';
+  const NEVER_A_PANE = 'a, b, br, code, dd, dt, em, h1, h2, h3, h4, i, img, li, p, span, strong, td, th, tr, head *, svg *';
   const WAITING_WORDS =
     /\b(loading|please wait|one moment|chargement|cargando|carregando|caricamento|wird geladen)\b|загрузка|加载中|読み込み中/i;
   const WAITING_SIGNS = '[aria-busy=true], [role=progressbar], [class*=spinner i], [class*=skeleton i]';
@@ -22,9 +25,13 @@ var tiptoe = (() => {
     return !view.dispatchEvent(new CustomEvent(`tiptoe:${question}`, {cancelable: true, detail}));
   }
 
+  let declaresShadowRoots = false;
+  const noteDeclaredShadowRoots = () => void (declaresShadowRoots = true);
+
   // The document, its open shadow roots and the documents of its same-origin frames.
   function allRoots() {
     const roots = [document];
+    if (!declaresShadowRoots && !frames.length && !ask(self, 'may-have-shadow-roots')) return roots;
     for (const root of roots) {
       for (const element of root.querySelectorAll('*')) {
         const inner = element.shadowRoot ?? frameOf(element);
@@ -106,19 +113,30 @@ var tiptoe = (() => {
 
   // An animation costs sixty frames a second, so skip to the end of a short one and pause an endless one.
   // A long one is left to run, since its end may turn a slide or send the visitor elsewhere.
-  async function hurryAnimations(roots) {
-    let hasFinishedOne = false;
+  function hurryAnimations(roots) {
     for (const animation of runningAnimations(roots)) {
       const {endTime} = animation.effect.getComputedTiming();
       if (endTime === Infinity) {
         animation.pause();
       } else if (endTime <= SHORT_ANIMATION_MS && animation.playbackRate) {
         animation.finish();
-        hasFinishedOne = true;
+        untold = nextFrame();
       }
     }
-    if (hasFinishedOne) await nextFrame(); // which is when the page is told
   }
+
+  let untold; // until the next frame, which is when the page is told that an animation has ended
+
+  // Most animations start with a change of class or style. They cost least if they are hurried before their first frame.
+  const restyling = new MutationObserver(() => {
+    restyling.disconnect();
+    requestAnimationFrame(() => {
+      hurryAnimations([document]);
+      observeRestyling();
+    });
+  });
+  const observeRestyling = () => restyling.observe(document, {subtree: true, attributeFilter: ['class', 'style']});
+  observeRestyling();
 
   // Wait for the tasks that the page has queued. One that has no end of them counts as changing.
   function queuedTasks() {
@@ -136,8 +154,9 @@ var tiptoe = (() => {
     const end = performance.now() + patienceMs;
     const isOver = () => looksDone() || performance.now() >= end;
     for (;;) {
-      await sleep(pollMs);
-      await hurryAnimations(roots);
+      await sleep(askFrames('has-timer-between', [SLOW_POLL_MS, soonMs]) ? SLOW_POLL_MS : pollMs);
+      hurryAnimations(roots);
+      await untold;
       if (!isOver()) continue;
       await queuedTasks();
       if (isOver()) break;
@@ -153,6 +172,8 @@ var tiptoe = (() => {
         ? askFrames('has-reaction-within', leftMs)
         : askFrames('has-timer-within', leftMs) && looksUnfinished(),
       isPlaceholder: isPlaceholder(),
+      hasGrown: isReaction && size() > sizeBefore,
+      watchesMore: isReaction && watchedElements().some(element => !shownAt.has(element)),
     };
   }
 
@@ -166,50 +187,137 @@ var tiptoe = (() => {
     return total;
   }
 
+  let sizeBefore = 0;
+
+  // Call the function of this name, so that `progress` can tell what it led to. Returns what the function does,
+  // or null without calling it if the page is over `mostSize`.
+  function provoke(name, values, mostSize) {
+    sizeBefore = size();
+    return sizeBefore > mostSize ? null : tiptoe[name](...values);
+  }
+
+  const overflows = element => element.scrollHeight > element.clientHeight + 1;
+  const scrollsByItself = element => overflows(element) && /auto|scroll/.test(getComputedStyle(element).overflowY);
+
   // The window, and the tallest pane that scrolls by itself.
   function scrollers() {
-    const overflows = element => element.scrollHeight > element.clientHeight + 1;
-    const isPane = element =>
-      element.clientHeight > 150 &&
-      overflows(element) &&
-      /auto|scroll/.test(getComputedStyle(element).overflowY) &&
-      !element.closest(AROUND_CONTENT);
+    const isPane = element => element.clientHeight > 150 && scrollsByItself(element) && !element.closest(AROUND_CONTENT);
     const area = element => element.clientWidth * element.clientHeight;
-    const [pane] = findAll('*').filter(isPane).sort((a, b) => area(b) - area(a));
+    const [pane] = findAll(`:not(${NEVER_A_PANE})`).filter(isPane).sort((a, b) => area(b) - area(a));
     return [...new Set([document.scrollingElement, pane])].filter(element => element && overflows(element));
   }
 
-  const scrolled = new Map(); // each element's end when it was last scrolled
-
-  // Returns whether there was anywhere to go.
-  async function scrollToEnd() {
-    ask(self, 'forget-earlier-work'); // it has had its time, so only what the scrolling starts is waited for
-    // A page that watches what comes into view must be shown each screen on the way.
-    const jumps = !ask(self, 'watches-viewport');
-    let moved = false;
-    for (const element of scrollers()) {
-      const end = element.scrollHeight - element.clientHeight;
-      if (!jumps && end > scrolled.get(element)) {
-        // Under a tall footer the list has grown above the view, so its new end has not been shown.
-        const top = scrolled.get(element) - FOOTER_SCREENS * element.clientHeight;
-        if (element.scrollTop > scrolled.get(element)) element.scrollTo({top, behavior: 'instant'});
-      }
-      const start = element.scrollTop;
-      const step = jumps ? end : Math.max(element.clientHeight, (end - start) / MOST_SCREENS);
-      for (let top = start; top < end - 1; top += step) {
-        element.scrollTo({top: Math.min(top + step, end), behavior: 'instant'});
-        if (element.scrollTop === start) break;
-        moved = true;
-        scrolled.set(element, end);
-        await nextFrame();
-      }
+  // The elements that may bring content when they come into view.
+  function watchedElements() {
+    const elements = new Set(document.querySelectorAll('iframe[loading=lazy]'));
+    for (const image of document.querySelectorAll('img[loading=lazy]')) {
+      if (!image.complete) elements.add(image);
     }
-    if (!moved && !jumps) await nextFrame(); // observers are told what is in view only when it is drawn
-    return moved || !jumps;
+    const add = event => elements.add(event.composedPath()[0]);
+    addEventListener('tiptoe:watched', add, true);
+    ask(self, 'point-out-watched');
+    removeEventListener('tiptoe:watched', add, true);
+    return [...elements].filter(element => element !== document.documentElement && element !== document.body);
+  }
+
+  // The nearest pane around an element, or else what scrolls the window. `known` keeps the answers.
+  function scrollerOf(element, known) {
+    const parent = element.assignedSlot ?? element.parentElement ?? element.getRootNode().host;
+    if (!parent || parent === document.documentElement) return document.scrollingElement;
+    // The body's overflow is the window's, unless the root has one of its own.
+    const standsForWindow = parent === document.body && getComputedStyle(parent.parentElement).overflow === 'visible';
+    if (!known.has(parent)) {
+      known.set(parent, !standsForWindow && scrollsByItself(parent) ? parent : scrollerOf(parent, known));
+    }
+    return known.get(parent);
+  }
+
+  // Where an element's top and bottom are, from the start of all that its scroller holds.
+  function placeOf(element, scroller) {
+    const viewTop = scroller === document.scrollingElement ? 0 : scroller.getBoundingClientRect().top;
+    const {top, bottom} = element.getBoundingClientRect();
+    return {top: top - viewTop + scroller.scrollTop, bottom: bottom - viewTop + scroller.scrollTop};
+  }
+
+  const shownAt = new WeakMap(); // for a watched element, where its top and its bottom were when last in view
+  const scrolled = new Set();
+
+  // The edges of the elements that have not been in view since they last moved, from the top down.
+  // With `repeatsLast`, the lowest edge is among them in any case.
+  function edgesToShow(elements, scroller, repeatsLast) {
+    const edges = elements.flatMap(element =>
+      Object.entries(placeOf(element, scroller)).map(([side, at]) => ({element, side, at})));
+    edges.sort((a, b) => a.at - b.at);
+    const wasShown = ({element, side, at}) => Math.abs(shownAt.get(element)[side] - at) < 2;
+    return edges.filter(edge => !wasShown(edge) || (repeatsLast && edge.element === edges.at(-1).element));
+  }
+
+  // Arrive at `top` from above, as a visitor does: a page may act only when a line is crossed.
+  async function scrollDownTo(scroller, top, pauseMs) {
+    scrolled.add(scroller);
+    if (top < scroller.scrollTop + 1) {
+      scroller.scrollTo({top: top - scroller.clientHeight, behavior: 'instant'});
+      await nextFrame();
+    }
+    if (pauseMs) await sleep(pauseMs);
+    scroller.scrollTo({top, behavior: 'instant'});
+    await nextFrame();
+  }
+
+  // Stay while a timer that the scrolling started is due, since a page may look only when the scrolling has stopped.
+  async function linger(mostMs) {
+    const start = performance.now();
+    await queuedTasks();
+    while (ask(self, 'has-reaction-within', start + mostMs - performance.now())) await sleep(LINGER_MS / 20);
+    return performance.now() - start;
+  }
+
+  // Stop at each of the watched elements, and then at the end.
+  async function scrollThrough(scroller, elements, isSlow) {
+    const edges = edgesToShow(elements, scroller, isSlow);
+    const height = scroller.clientHeight;
+    const end = () => scroller.scrollHeight - height;
+    let stops = 0;
+    let lingerMs = MOST_LINGER_MS;
+    for (const {element, side} of edges) {
+      const isLast = element === edges.at(-1).element;
+      if (stops >= MOST_STOPS && !isLast) continue;
+      const place = placeOf(element, scroller);
+      const isInView = place[side] >= scroller.scrollTop && place[side] <= scroller.scrollTop + height + 1;
+      const top = Math.max(place.top, place[side] - 0.7 * height) - 0.1 * height; // all of it, if it fits
+      if (!isInView && top < end()) {
+        stops++;
+        await scrollDownTo(scroller, top, isSlow && isLast ? LINGER_MS : 0);
+        lingerMs -= await linger(isLast ? LINGER_MS : Math.min(LINGER_MS, lingerMs));
+      }
+      shownAt.get(element)[side] = place[side];
+    }
+    await scrollDownTo(scroller, end(), isSlow ? LINGER_MS : 0);
+  }
+
+  // Returns whether the page may have noticed. `isSlow` is for one that ignores a scroll soon after another.
+  async function scrollToEnd(isSlow) {
+    ask(self, 'forget-earlier-work'); // it has had its time, so only what the scrolling starts is waited for
+    const watched = watchedElements();
+    for (const element of watched.filter(element => !shownAt.has(element))) shownAt.set(element, {});
+    const drawn = watched.filter(element => element.checkVisibility());
+    const known = new Map();
+    const all = scrollers();
+    const scrollWithin = scroller =>
+      scrollThrough(scroller, drawn.filter(element => scrollerOf(element, known) === scroller), isSlow);
+    const [outer, pane] = all;
+    if (pane) {
+      await scrollDownTo(outer, placeOf(pane, outer).top, 0); // it may load only while it is in view itself
+      await scrollWithin(pane);
+      await linger(LINGER_MS);
+    }
+    if (outer) await scrollWithin(outer);
+    else if (watched.length) await nextFrame(); // observers are told what is in view only when it is drawn
+    return all.length > 0 || watched.length > 0;
   }
 
   async function scrollBack() {
-    for (const element of scrolled.keys()) element.scrollTo({top: 0, behavior: 'instant'});
+    for (const element of scrolled) element.scrollTo({top: 0, behavior: 'instant'});
     await nextFrame();
   }
 
@@ -297,6 +405,7 @@ var tiptoe = (() => {
   }
 
   return {
-    paint, putToRest, progress, looksUnfinished, size, scrollToEnd, scrollBack, scrollOneScreen, has, click, serialise,
+    noteDeclaredShadowRoots, paint, putToRest, progress, looksUnfinished, provoke, scrollToEnd, scrollBack,
+    scrollOneScreen, has, click, serialise,
   };
 })();

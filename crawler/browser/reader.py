@@ -4,6 +4,8 @@ import asyncio
 import json
 import re
 from base64 import b64decode
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from time import monotonic
 from typing import Any
 
@@ -32,13 +34,20 @@ _REPLACED = "the page replaced itself with one that has no web address"
 _WORLD_GONE = re.compile(r"find context|context was destroyed|target navigated")  # with its document
 
 
+class _AtLimit(Exception):
+    """The page has no time or no room left to grow."""
+
+
 class PageReader:
     def __init__(self, send: Send, job: RenderJob, traffic: Traffic) -> None:
         self._send, self._job, self._traffic = send, job, traffic
         self._deadline = monotonic() + job.timeout_seconds
         self._world = 0
         self._changes = 0
+        self._has_grown = self._watches_more = False
         self.is_placeholder = False
+        self.is_still_growing = False
+        """A limit ended the scrolling or the clicking while it still brought more."""
 
     async def enter(self, frame: str) -> None:
         """Find the world in which read.js has run, apart from the page's scripts."""
@@ -48,6 +57,8 @@ class PageReader:
             self._send("Page.createIsolatedWorld", frameId=frame, worldName=READING_WORLD),
         )
         self._world = world["executionContextId"]
+        if "shadowrootmode" in self._job.html.lower():
+            await self.call("noteDeclaredShadowRoots")
 
     async def call(self, function: str, *arguments: Any) -> Any:
         """Call a function of read.js."""
@@ -67,6 +78,7 @@ class PageReader:
             page = await self._progress(started, last_stir, last_news, is_reaction=awaits_reaction)
             now = monotonic()
             self._changes, self.is_placeholder = page["changes"], page["isPlaceholder"]
+            self._has_grown, self._watches_more = page["hasGrown"], page["watchesMore"]
             if now > self._deadline:
                 if page["state"] == "loading":
                     raise TimeoutError  # the rest of the document has not been parsed
@@ -125,29 +137,56 @@ class PageReader:
         self._deadline += seconds
         await asyncio.sleep(seconds)
 
+    def expect_reaction(self) -> None:
+        """Call this before working the page, so that `settle` waits for the requests that it then makes."""
+        self._traffic.await_repeats()
+
     async def scroll_while_it_grows(self) -> None:
         changes_before = self._changes
-        for _ in range(self._job.max_scrolls):
-            if not await self._grows_by("scrollToEnd"):
-                break
+        await self._repeat(self._scroll, self._job.max_scrolls)
         if self._changes != changes_before:  # a list that draws only what is in view has dropped its start
             await self.call("scrollBack")
             await self.settle()
 
+    async def _scroll(self, has_grown_before: bool) -> bool:
+        """Whether the page grows. One that has grown before gets a second, slower try.
+
+        So does one that shows only now, in answer to the scrolling, what it is watching for.
+        """
+        if await self._grows_by("scrollToEnd", False):
+            return True
+        if has_grown_before or self._watches_more:
+            return await self._grows_by("scrollToEnd", has_grown_before)
+        return False
+
     async def click_while_it_grows(self, selector: str) -> None:
-        for _ in range(MOST_CLICKS):
-            if not (await self.has(selector) and await self._grows_by("click", selector, False)):
-                break
+        async def click(_: bool) -> bool:
+            return await self.has(selector) and await self._grows_by("click", selector, False)
+
+        await self._repeat(click, MOST_CLICKS)
+
+    async def _repeat(self, grow: Callable[[bool], Awaitable[bool]], most_times: int) -> None:
+        """Call `grow` until it says that the page has not grown. It is told whether the page has before."""
+        has_grown = False
+        with suppress(_AtLimit):
+            for _ in range(most_times):
+                if not await grow(has_grown):
+                    return
+                has_grown = True
+        self.is_still_growing |= has_grown
 
     async def _grows_by(self, function: str, *arguments: Any) -> bool:
-        """Whether there was time and room to call the function, and the page has more on it as a result."""
-        size = await self.call("size")
-        if monotonic() > self._deadline or size > self._job.max_bytes / 10:  # its HTML is several times that
-            return False
-        if not await self.call(function, *arguments):
-            return False
-        await self.settle(awaits_reaction=True)
-        return bool(await self.call("size") > size)
+        """Call a function of read.js, and return whether the page has more on it as a result."""
+        if monotonic() > self._deadline:
+            raise _AtLimit
+        self.expect_reaction()
+        most_size = self._job.max_bytes / 10  # its HTML is several times its text
+        has_acted = await self.call("provoke", function, arguments, most_size)
+        if has_acted is None:
+            raise _AtLimit
+        if has_acted:
+            await self.settle(awaits_reaction=True)
+        return bool(has_acted and self._has_grown)
 
     async def read(self) -> tuple[str, str]:
         """The page's address and its HTML."""

@@ -5,6 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 TOO_LARGE = "the rendered page is over `max_body_bytes`"
+STILL_GROWING = (
+    "kept loading more until a limit was reached: "
+    "raise `max_scrolls`, or else `timeout_seconds` or `max_body_bytes`"
+)
+"""What users are told after the name of a page that `is_still_growing`."""
 START_SECONDS = 30
 """For Chromium to start, and again for a tab to open."""
 GRACE_SECONDS = 5
@@ -67,6 +72,8 @@ class Rendered:
     action_results: dict[str, list[Any]] = field(default_factory=dict, repr=False)
     is_placeholder: bool = False
     """It still shows nothing, or only that it is loading."""
+    is_still_growing: bool = False
+    """A limit ended the scrolling or the clicking while it still brought more."""
     failed_request: str | None = None
     """Says which of the page's requests failed for a cause that may pass, if the page seems to lack it."""
     was_throttled: bool = False

@@ -17,6 +17,7 @@ WIDTH, HEIGHT = 1280, 720
 
 _WATCH = files(__package__).joinpath("watch.js").read_text(encoding="utf-8")
 _READ = files(__package__).joinpath("read.js").read_text(encoding="utf-8")
+_PICTURES = files(__package__).joinpath("pictures.js").read_text(encoding="utf-8")
 # A context's proxy takes whatever is not intercepted, in a remote browser too. This one has a label too
 # long for DNS (RFC 1035, section 2.3.4), so Chromium gives up on it without sending a packet.
 _DEAD_END = f"http://{'x' * 64}.invalid"
@@ -29,6 +30,7 @@ class Tab:
         self._navigated = asyncio.Event()
         self._ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._user_agent = ""
+        self._pictures_script: str | None = None
         self._is_at_rest = False
         self.pages = 0
         devtools.listen(session, self._on_event)
@@ -111,6 +113,7 @@ class Tab:
         if job.user_agent != self._user_agent:
             await self._send("Emulation.setUserAgentOverride", userAgent=job.user_agent)
             self._user_agent = job.user_agent
+        await self._stand_in_for_pictures(not job.needs_pictures)
         await self._go_to(job.url)
         await reader.enter(self._frame)
         if job.wait_for:
@@ -140,8 +143,18 @@ class Tab:
             screenshot=screenshot,
             action_results=dict(actions.results),
             is_placeholder=reader.is_placeholder,
+            is_still_growing=reader.is_still_growing,
             failed_request=failed_request,
         )
+
+    async def _stand_in_for_pictures(self, is_wanted: bool) -> None:
+        """Turn pictures.js on or off for the pages to come."""
+        if is_wanted and not self._pictures_script:
+            added = await self._send("Page.addScriptToEvaluateOnNewDocument", source=_PICTURES)
+            self._pictures_script = added["identifier"]
+        elif self._pictures_script and not is_wanted:
+            await self._send("Page.removeScriptToEvaluateOnNewDocument", identifier=self._pictures_script)
+            self._pictures_script = None
 
     async def _go_to(self, url: str) -> None:
         self._navigated.clear()

@@ -5,6 +5,7 @@ import re
 from base64 import b64encode
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from time import monotonic
 from typing import Any
 
@@ -36,6 +37,13 @@ _NO_MEDIA = ("content-security-policy", "media-src data: blob:")
 _NO_PICTURES = ("content-security-policy", "img-src data: blob:; font-src data: blob:")
 
 
+@dataclass(eq=False)
+class _OpenRequest:
+    identity: int
+    """It is the same for requests that repeat each other."""
+    is_news: bool
+
+
 class Traffic:
     """`frame` is the id of the tab's main frame."""
 
@@ -44,16 +52,21 @@ class Traffic:
         self._has_document = False
         self._tasks: set[asyncio.Task[None]] = set()
         self._asked: set[int] = set()
+        self._open: list[_OpenRequest] = []
+        self._long_polls: set[int] | None = None
         self._unfinished: set[str] = set()
         self.destination: asyncio.Future[str] = asyncio.get_running_loop().create_future()
         """Where the page has tried to go, while `may_leave` was true."""
         self.may_leave = True
-        self.awaited = 0
-        """The requests in flight that do not repeat an earlier one."""
         self.last_news = monotonic()
-        """When the last of those ended."""
+        """When the last request ended that was awaited."""
         self.last_event = monotonic()
         """When any request last started or ended."""
+
+    @property
+    def awaited(self) -> bool:
+        """Whether a request is in flight that does not repeat an earlier one, as a poll does."""
+        return any(request.is_news for request in self._open)
 
     @property
     def in_flight(self) -> bool:
@@ -63,6 +76,17 @@ class Traffic:
     def is_idle(self) -> bool:
         """Whether the page has also taken in every answer, and has no request on its way to us."""
         return not self._tasks and not self._unfinished
+
+    def await_repeats(self) -> None:
+        """Await each request once more, since a list may fetch every batch from one URL.
+
+        Those that the page keeps open by itself, as it does at the first call, are never awaited again.
+        """
+        if self._long_polls is None:
+            self._long_polls = {request.identity for request in self._open}
+        self._asked = set(self._long_polls)
+        for request in self._open:
+            request.is_news |= request.identity not in self._asked
 
     def on_event(self, name: str, event: dict[str, Any]) -> None:
         if name == "Fetch.requestPaused":
@@ -136,14 +160,14 @@ class Traffic:
             # Without the page's path, the pages of a site share one cached copy.
             request["headers"]["Referer"] = "/".join(request["headers"]["Referer"].split("/")[:3]) + "/"
         identity = hash(_NONCE.sub("", request["url"] + request.get("postData", "")))
-        is_news = identity not in self._asked
+        opened = _OpenRequest(identity, is_news=identity not in self._asked)
         self._asked.add(identity)
-        self.awaited += is_news
+        self._open.append(opened)
         try:
             return await self._subrequests.fetch(request, is_asset=is_asset)
         finally:
-            self.awaited -= is_news
-            if is_news:
+            self._open.remove(opened)
+            if opened.is_news:
                 self.last_news = monotonic()
 
 

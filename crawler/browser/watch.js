@@ -6,14 +6,15 @@
   // A service worker would outlive its page. An app may wait for the answer before it starts.
   const refuse = () => Promise.reject(new DOMException('Service workers are turned off', 'SecurityError'));
   if (self.ServiceWorkerContainer) ServiceWorkerContainer.prototype.register = refuse;
+  // The worker makes the page's requests, so it is online even if the browser's machine has no network.
+  Object.defineProperty(Navigator.prototype, 'onLine', {get: () => true});
 
-  // The tab's own process holds these, so they would be left from its last page.
-  if (self === top && location.protocol !== 'about:') {
+  const isTop = self === top && location.protocol !== 'about:';
+  if (isTop) {
     self.name = '';
-    sessionStorage.clear();
-    localStorage.clear();
   } else {
-    void top.length; // if the page has no script of its own, this has the lines above run there now
+    void top.length; // if the page has no script of its own, this has these lines run there now
+    frameElement?.dispatchEvent(new Event('tiptoe:frame-started', {composed: true}));
   }
 
   // Nobody looks, so the page is laid out but not painted. read.js takes this away for a screenshot.
@@ -27,6 +28,11 @@
   // The ids of the callbacks that date from before our last scroll or click, or that such a one has started.
   const earlier = new Map();
   let isInEarlierCallback = false;
+  // A page may learn of scrolling by measuring at intervals. These are the ids of the interval that is running,
+  // of those that measure, and of those among them that have not run since the last scroll.
+  let runningInterval = null;
+  const measuringIntervals = new Set();
+  let outdatedIntervals = new Set();
 
   // Note when each callback of `start` is due, until it has run or `stop` has been called for it.
   function track(start, stop, dueTimes, {repeats = false, hasDelay = true} = {}) {
@@ -41,10 +47,13 @@
         if (repeats) dueTimes.set(id, now() + delay);
         else dueTimes.delete(id);
         isInEarlierCallback = repeats ? earlierIds.has(id) : earlierIds.delete(id);
+        runningInterval = repeats ? id : null;
+        outdatedIntervals.delete(runningInterval);
         try {
           return typeof callback === 'function' ? callback.apply(this, values) : (0, eval)(String(callback));
         } finally {
           isInEarlierCallback = false;
+          runningInterval = null;
         }
       }, ...rest);
       dueTimes.set(id, now() + delay);
@@ -66,13 +75,18 @@
   // Work that may end at any moment, with no timer or request to show for it.
   let hasUnseenWork = false;
   let hasHadUnseenWork = false;
-  let watchesViewport = false;
   function noteCalls(owner, names, note) {
     for (const name of names) {
       if (!owner?.[name]) continue;
-      const noting = reflect => (...values) => (note(), reflect(...values));
+      const noting = reflect => (...values) => (note(...values), reflect(...values));
       owner[name] = new Proxy(owner[name], {apply: noting(Reflect.apply), construct: noting(Reflect.construct)});
     }
+  }
+  function noteReads(owner, name, note) {
+    const descriptor = Object.getOwnPropertyDescriptor(owner, name);
+    if (!descriptor) return;
+    noteCalls(descriptor, ['get'], note);
+    Object.defineProperty(owner, name, descriptor);
   }
   const noteUnseenWork = () => (hasUnseenWork = hasHadUnseenWork = true);
   noteCalls(self, ['Worker', 'SharedWorker', 'BroadcastChannel'], noteUnseenWork);
@@ -82,15 +96,45 @@
   noteCalls(IDBDatabase.prototype, ['transaction'], noteUnseenWork);
   noteCalls(self.Scheduler?.prototype, ['postTask'], noteUnseenWork);
   noteCalls(WebAssembly, ['compile', 'compileStreaming', 'instantiate', 'instantiateStreaming'], noteUnseenWork);
-  noteCalls(IntersectionObserver.prototype, ['observe'], () => (watchesViewport = true));
+
+  // The elements that may have to come into view: the page observes them, or has asked where they are.
+  const observed = new Set();
+  const measured = new Set();
+  function noteMeasured(_, element) {
+    measured.add(element);
+    if (runningInterval) measuringIntervals.add(runningInterval);
+  }
+  const noteScroll = () => (outdatedIntervals = new Set(measuringIntervals));
+  noteCalls(IntersectionObserver.prototype, ['observe'], (_, observer, [element]) => observed.add(element));
+  noteCalls(Element.prototype, ['getBoundingClientRect', 'getClientRects'], noteMeasured);
+  noteReads(HTMLElement.prototype, 'offsetTop', noteMeasured);
+
+  // The tab's own process holds the web storage, so it is left from the last page. Opening it has a cost, so it is
+  // cleared only when this page could first see it: by asking for it, or through a frame.
+  let isStorageLeft = isTop;
+  function clearStorage() {
+    if (!isStorageLeft) return;
+    isStorageLeft = false;
+    sessionStorage.clear();
+    localStorage.clear();
+  }
+  for (const name of ['localStorage', 'sessionStorage']) noteReads(self, name, clearStorage);
+
+  // Whether the page's scripts may have made a shadow root. Without one, read.js need not look at every element.
+  let mayHaveShadowRoots = false;
+  const noteShadowRoots = () => (mayHaveShadowRoots = true);
+  noteCalls(Element.prototype, ['attachShadow', 'setHTMLUnsafe', 'setHTML'], noteShadowRoots);
+  noteCalls(Document, ['parseHTMLUnsafe', 'parseHTML'], noteShadowRoots);
+
+  // A frame, or HTML that is written to the document, can do either of those unseen.
+  function assumeBoth() {
+    clearStorage();
+    noteShadowRoots();
+  }
 
   // A page that has the cookie store may be told of the wipe, and answer it with a new cookie.
   let hasCookieStore = false;
-  const cookieStore = Object.getOwnPropertyDescriptor(self, 'cookieStore');
-  if (cookieStore) {
-    noteCalls(cookieStore, ['get'], () => (hasCookieStore = true));
-    Object.defineProperty(self, 'cookieStore', cookieStore);
-  }
+  noteReads(self, 'cookieStore', () => (hasCookieStore = true));
 
   // Work that is done on another thread, and is over when its promise settles.
   let promisesPending = 0;
@@ -120,11 +164,25 @@
     if (promisesPending || [...timers.values()].some(at => at < now() + event.detail)) event.preventDefault();
   }
   function answerReactionDue(event) {
-    const isDue = ([id, at]) => !earlier.get(timers).has(id) && at < now() + event.detail;
+    const isReaction = id => !earlier.get(timers).has(id) || outdatedIntervals.has(id);
+    const isDue = ([id, at]) => isReaction(id) && at < now() + event.detail;
     if ([...timers].some(isDue)) event.preventDefault();
   }
-  function answerViewport(event) {
-    if (watchesViewport) event.preventDefault();
+  function answerTimerBetween(event) {
+    const [from, to] = event.detail.map(ms => now() + ms);
+    if ([...timers.values()].some(at => from < at && at < to)) event.preventDefault();
+  }
+  function answerShadowRoots(event) {
+    if (mayHaveShadowRoots) event.preventDefault();
+  }
+  // An element cannot be handed to another world, but an event that it fires is heard there.
+  function pointOutWatched() {
+    // Headings and menus are measured to mark the visitor's place in a table of contents.
+    const isElement = value => value instanceof Element;
+    const others = [...measured].filter(element => isElement(element) && !element.closest('h1, h2, h3, h4, h5, h6, nav, aside'));
+    for (const element of [...observed, ...others].filter(isElement)) {
+      element.dispatchEvent(new Event('tiptoe:watched', {composed: true}));
+    }
   }
   function forgetEarlierWork() {
     hasUnseenWork = false;
@@ -140,13 +198,20 @@
   }
   function listen() {
     for (const name of ['beforeunload', 'pagehide', 'visibilitychange', 'unload']) addEventListener(name, silence, true);
+    addEventListener('scroll', noteScroll, true);
+    addEventListener('tiptoe:frame-started', assumeBoth, true);
+    addEventListener('tiptoe:may-have-shadow-roots', answerShadowRoots);
     addEventListener('tiptoe:cancel-timers', cancelTimers);
     addEventListener('tiptoe:forget-earlier-work', forgetEarlierWork);
     addEventListener('tiptoe:has-timer-within', answerTimerDue);
     addEventListener('tiptoe:has-reaction-within', answerReactionDue);
     addEventListener('tiptoe:has-work-within', answerWorkDue);
-    addEventListener('tiptoe:watches-viewport', answerViewport);
+    addEventListener('tiptoe:has-timer-between', answerTimerBetween);
+    addEventListener('tiptoe:point-out-watched', pointOutWatched);
   }
   listen();
-  noteCalls(Document.prototype, ['open', 'write', 'writeln'], () => queueMicrotask(listen)); // they may drop listeners
+  noteCalls(Document.prototype, ['open', 'write', 'writeln'], () => {
+    assumeBoth();
+    queueMicrotask(listen); // they may drop listeners
+  });
 })();

@@ -163,6 +163,8 @@ def _navigation(visit: Visit, url: str, result: Rendered, challenged: bool) -> N
 
 def _record_fields(result: Rendered) -> dict[str, Any]:
     fields: dict[str, Any] = {"rendered_with": "browser"}
+    if result.is_still_growing:
+        fields["still_growing"] = True
     if result.screenshot:
         fields["screenshot"] = png_data_url(result.screenshot)
     if result.action_results:

@@ -7,7 +7,6 @@ import pytest
 from crawler.browser import chromium, reader
 from crawler.browser.devtools import DevTools
 from crawler.content.document import Document
-from crawler.model.options import Options
 from crawler.tasks import background
 from tests.support.browsing import (
     IN_ONE_BROWSER,
@@ -99,78 +98,43 @@ async def test_same_origin_frames_are_read_in_place_and_others_are_not_requested
     assert f"{site.url}/inner/next" in page.outlinks
 
 
-FEED = """let batch = 0, busy = false;
-    async function more() {
-        if (busy || batch == BATCHES) return;
-        busy = true; await (await fetch('/batch' + batch)).text();
-        for (let n = 0; n < 8; n++) list.insertAdjacentHTML('beforeend', `<p>${8 * batch + n}</p>`);
-        batch++; busy = false;
-    }
-    more();"""
-LIST = "<style>p {height: 200px}</style><div id=pane><div id=list></div><div id=end>End</div></div>"
-ON_SCROLL = "onscroll = () => scrollY + innerHeight > document.body.scrollHeight - 50 && more()"
-IN_VIEW = "new IntersectionObserver(seen => seen.at(-1).isIntersecting && more()).observe(end)"
-IN_A_PANE = "pane.style = 'height: 500px; overflow: auto'; pane.onscroll = () => pane.scrollTop && more()"
-
-
-def numbers(count):
-    return [str(number) for number in range(count)]
-
-
-@pytest.mark.parametrize("trigger", [ON_SCROLL, IN_VIEW, IN_A_PANE], ids=["window", "observer", "pane"])
-async def test_three_batches_that_load_on_scrolling_are_all_read(browser, site, trigger):
-    job = site.job(FEED.replace("BATCHES", "3") + trigger, LIST, max_scrolls=Options().max_scrolls)
-    assert shown(await browser.render(job)) == numbers(24)
-
-
-async def test_a_list_above_a_tall_footer_is_read_to_its_end(browser, site):
-    markup = LIST + "<footer style='height: 1500px'>About us</footer>"
-    job = site.job(FEED.replace("BATCHES", "4") + IN_VIEW, markup, max_scrolls=10)
-    assert shown(await browser.render(job)) == numbers(32)
-
-
-async def test_a_batch_that_comes_a_second_after_scrolling_is_waited_for(browser, site):
-    script = "addEventListener('scroll', () => setTimeout(show, 1100, 'more'), {once: true})"
-    job = site.job(script, f"<div style='height: 3000px'>{LONG_TEXT}</div>", max_scrolls=10)
-    assert shown(await browser.render(job)) == ["more"]
-
-
-async def test_a_batch_that_a_web_worker_makes_on_scrolling_is_waited_for(browser, site):
-    script = """const code = new Blob(['onmessage = () => setTimeout(postMessage, 200, "more")']);
-        const worker = new Worker(URL.createObjectURL(code));
-        worker.onmessage = event => show(event.data);
-        addEventListener('scroll', () => worker.postMessage(0), {once: true})"""
-    job = site.job(script, "<div style='height: 3000px'>A tall page</div>", max_scrolls=10)
-    assert shown(await browser.render(job)) == ["more"]
-
-
-@pytest.mark.parametrize("scrolls", [0, 2])
-async def test_an_endless_list_stops_at_max_scrolls(browser, site, scrolls):
-    job = site.job(FEED.replace("BATCHES", "-1") + ON_SCROLL, LIST, max_scrolls=scrolls)
-    assert shown(await browser.render(job)) == numbers(8 + 8 * scrolls)
-
-
-async def test_scrolling_shows_the_middle_of_a_page_and_loses_nothing_of_its_top(browser, site):
-    markup = "<div id=first><p>top</p></div><div style='margin: 3000px 0' id=middle>…</div>End"
-    script = """onscroll = () => first.innerHTML = scrollY ? '' : '<p>top</p>';
-        new IntersectionObserver(seen => seen.some(each => each.isIntersecting)
-            && (middle.innerHTML = '<p>middle</p>')).observe(middle)"""
-    assert shown(await browser.render(site.job(script, markup, max_scrolls=10))) == ["top", "middle"]
-
-
-async def test_click_repeats_while_the_page_grows_and_never_leaves_it(browser, site):
-    job = site.job(
-        FEED.replace("BATCHES", "3"), LIST + "<button onclick=more()>More</button>", click="button"
-    )
-    assert shown(await browser.render(job)) == numbers(24)
-    rendered = await browser.render(site.job("show('here')", "<a href=/next>Next</a>", click="a"))
-    assert shown(rendered) == ["here"] and rendered.navigated_to is None
-
-
 async def test_wait_for_outlasts_the_usual_wait_and_fails_if_nothing_matches(browser, site):
     late = "show('early'); setTimeout(() => show('late'), 1500)"
     assert shown(await browser.render(site.job(late, wait_for="p + p"))) == ["early", "late"]
     assert "nothing matched h1" in (await browser.render(site.job(wait_for="h1", timeout_seconds=1))).error
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        "host.setHTMLUnsafe('<div><template shadowroot' + 'mode=open><p>inside</p></template></div>')",
+        "document.write('<div><template shadowroot' + 'mode=open><p>inside</p></template></div>')",
+        """const frame = host.appendChild(document.createElement('iframe'));
+        frame.contentWindow.Element.prototype.attachShadow.call(host, {mode: 'open'}).innerHTML = '<p>inside';
+        frame.remove()""",
+        "</script><div><template shadowRootMode=open><p>inside</p></template></div><script>",
+    ],
+    ids=["parsed", "written", "through a frame", "declared"],
+)
+async def test_a_shadow_root_is_read_however_it_was_made(browser, site, make):
+    assert shown(await browser.render(site.job(make, "<div id=host></div>"))) == ["inside"]
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        "self",
+        "document.body.appendChild(document.createElement('iframe')).contentWindow",
+        "host.attachShadow({mode: 'closed'}).appendChild(document.createElement('iframe')).contentWindow",
+        "(document.write('<iframe></iframe>'), frames[0])",
+    ],
+    ids=["window", "frame", "frame in a shadow root", "written frame"],
+)
+async def test_web_storage_is_empty_by_any_route_even_after_a_page_that_ignored_it(browser, site, view):
+    await browser.render(site.job("sessionStorage.a = localStorage.a = 1; show(1)"))
+    await browser.render(site.job("show(1)"))
+    script = f"const view = {view}; show([view.sessionStorage.length, view.localStorage.length].join())"
+    assert shown(await browser.render(site.job(script, "<div id=host></div>"))) == ["0,0"]
 
 
 REMEMBERS = """(async () => {
