@@ -10,11 +10,12 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
 from crawler.browser.programs import find_program
-from tests.benchmarks import script_apps
+from tests.benchmarks import browser_lists, script_apps
 from tests.benchmarks.measure import CRAWLER, metered, run, scratch
 from tests.benchmarks.script_apps import APPS, last_words
 from tests.support.processes import REPO, Commands, lines
@@ -22,6 +23,12 @@ from tests.support.processes import REPO, Commands, lines
 CRAWLERS = ("tiptoe", "crawlee", "crawl4ai")
 _FLAGS = ("--max-depth=0", "--min-delay-seconds=0", "--max-concurrent-per-domain=4", "--workers=1")
 _MOST_GROWTH = 1.1
+
+
+class _Run(NamedTuple):
+    whole: int
+    cpu: float
+    wall: float
 
 
 def _write_urls(folder, origin, app, pages):
@@ -39,20 +46,41 @@ def _tiptoe(folder):
     return (*CRAWLER, "crawl", "--seeds-file", folder / "urls.txt", *_FLAGS, "-o", folder / "out")
 
 
+def _measure(origin, app, name, arguments):
+    """One run's whole pages, CPU seconds for a page, and wall seconds."""
+    with scratch() as folder:
+        urls = _write_urls(folder, origin, app, arguments.pages)
+        peer = (arguments.peers / "bin/python", "-m", "tests.benchmarks.peers.in_browsers", name)
+        command = _tiptoe(folder) if name == "tiptoe" else (*peer, APPS[app].selector)
+        with metered() as cost:
+            run(*command, folder=folder, env={"CRAWLER_CHROMIUM": find_program()})
+        return _Run(_count_whole(folder, urls), cost.cpu / len(urls), cost.wall)
+
+
+def _spread(values, digits):
+    """The median, and the range if there are several."""
+    low, middle, high = (f"{pick(values):.{digits}f}" for pick in (min, statistics.median, max))
+    return f"{middle} ({low} to {high})" if len(values) > 1 else middle
+
+
 def compare(origin, arguments):
-    print("| App | Crawler | Whole pages | ms of CPU a page | Pages per CPU second | Wall seconds |")
+    """The crawlers take turns in each round, so that a change in the machine's speed falls on all of them."""
+    print("| App | Crawler | Fewest whole pages | ms of CPU a page | Times the first's | Wall seconds |")
     print("|---|---|---|---|---|---|")
     for app in arguments.apps:
-        for name in arguments.crawlers:
-            with scratch() as folder:
-                urls = _write_urls(folder, origin, app, arguments.pages)
-                peer = (arguments.peers / "bin/python", "-m", "tests.benchmarks.peers.in_browsers", name)
-                command = _tiptoe(folder) if name == "tiptoe" else (*peer, APPS[app].selector)
-                with metered() as cost:
-                    run(*command, folder=folder, env={"CRAWLER_CHROMIUM": find_program()})
-                whole, each = _count_whole(folder, urls), cost.cpu / len(urls)
-            figures = f"{whole} of {len(urls)} | {1000 * each:.0f} | {1 / each:.1f} | {cost.wall:.1f}"
-            print(f"| {app} | {name} | {figures} |", flush=True)
+        runs = {name: [] for name in arguments.crawlers}
+        for _ in range(arguments.rounds):
+            for name in runs:
+                runs[name].append(_measure(origin, app, name, arguments))
+        for name, own in runs.items():
+            pairs = zip(own, runs[arguments.crawlers[0]], strict=True)
+            figures = (
+                f"{min(each.whole for each in own)} of {arguments.pages}",
+                _spread([1000 * each.cpu for each in own], 0),
+                _spread([each.cpu / first.cpu for each, first in pairs], 2),
+                _spread([each.wall for each in own], 1),
+            )
+            print(f"| {app} | {name} | {' | '.join(figures)} |", flush=True)
 
 
 def _megabytes(process):
@@ -85,14 +113,21 @@ def soak(origin, arguments):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--soak", action="store_true", help="watch Tiptoe's memory on the first app instead")
+    parser.add_argument("--lists", nargs="+", choices=browser_lists.SETS, help="score lazy lists instead")
     parser.add_argument("--pages", type=int, help="200, or 2,000 in a soak")
+    parser.add_argument("--rounds", type=int, default=3, help="of which the median is reported")
     parser.add_argument("--apps", nargs="+", choices=APPS, default=list(APPS))
     parser.add_argument("--crawlers", nargs="+", choices=CRAWLERS, default=CRAWLERS)
     parser.add_argument("--peers", type=Path, default=REPO / ".venv-browser-peers", help="their environment")
     parser.add_argument("--packages", type=Path, help="a folder for npm's packages")
     arguments = parser.parse_args()
     arguments.pages = arguments.pages or (2000 if arguments.soak else 200)
-    with script_apps.served(arguments.packages or arguments.peers / "apps", arguments.pages) as origin:
+    packages = arguments.packages or arguments.peers / "apps"
+    if arguments.lists:
+        for set_name in arguments.lists:
+            browser_lists.score(packages.with_name(f"{packages.name}-lists"), set_name)
+        return
+    with script_apps.served(packages, arguments.pages) as origin:
         (soak if arguments.soak else compare)(origin, arguments)
 
 

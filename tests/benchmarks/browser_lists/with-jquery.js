@@ -1,0 +1,3 @@
+import jQuery from 'jquery';
+
+self.$ = self.jQuery = jQuery;
