@@ -22,6 +22,7 @@ from crawler.content.tidying import (
     tabs,
     word_gaps,
 )
+from crawler.content.tidying.layout import PageStyles
 
 # Their text is a fallback or a list of choices, and runs together when written out.
 _NOT_PROSE = (*UNSEEN.split(", "), "iframe", "select", "audio", "video", "rp")
@@ -78,7 +79,7 @@ def tidy_blocks(body: Element, document: Document) -> Element:
         exponents.tidy(body, document)
     spacing.tidy_breaks(body)
     if has("ol"):
-        lists.tidy(body)
+        lists.tidy(body, PageStyles(document))
     if has("input[type=checkbox][disabled]"):
         lists.tidy_tasks(body)
     if grids.tidy(body, document, classes, roles) or has("table"):

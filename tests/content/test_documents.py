@@ -35,6 +35,12 @@ def test_an_exponent_stays_one(make):
     assert "2^32" in render(read(make(WORDS)), EVERY_TEXT)["markdown"]
 
 
+def test_an_epubs_style_sheet_may_raise_text():
+    sheet = {"book/book.css": ".calibre5 { vertical-align: super } </style><p>not text"}
+    made = render(read(epub('10<span class="calibre5">3</span>', sheet)), EVERY_TEXT)
+    assert made["text"] == "10^3\n\n2^32"
+
+
 def test_an_exponent_in_rtf_stays_one():
     body = rb"{\rtf1\ansi 2{\super\insrsid12 32} H\sub 2\nosupersub O\sub\nosupersub  is wet\par}"
     assert "2<sup>32</sup> H<sub>2</sub>O is wet" in read(body).html

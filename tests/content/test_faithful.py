@@ -41,6 +41,33 @@ def test_a_list_keeps_its_labels(listing, labels):
     ]
 
 
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("10<span class=c5>3</span> and H<span class=c6>2</span>O", "10^3 and H_2O"),
+        ("<span class=c1>10</span><span class='c1 c5'>-7</span>", "10^-7"),
+        ("5 m<span class=superscript>2</span>, CO<span class=text-subscript>2</span>", "5 m^2, CO_2"),
+        ("10<span style='position:relative;top:-.5em;font-size:75%'>6</span>", "10^6"),
+        ("x<span style='vertical-align:-4px;font-size:75%'>1</span>", "x_1"),
+        ("As shown.<span class=c5>4</span> It is $19<span class=c5>99</span>", "As shown.[4] It is $19.99"),
+        ("Reviews<span class=n style='vertical-align:2px;font-size:75%'>12</span>", "Reviews 12"),
+        ("$19<small>99</small>", "$19.99"),
+        ("3<span class=frac><span>1</span>⁄<span>2</span></span> cups", "3 1⁄2 cups"),
+    ],
+)
+def test_a_number_that_only_styles_set_off_keeps_its_value(html, text):
+    css = ".c5{vertical-align:super}.c6{vertical-align:sub}.c1{vertical-align:baseline}"
+    page = made(f"<style>{css}</style><p>{html}</p>", formats=["text"], fields=["value=p"])
+    assert (page["text"], page["fields"]["value"]) == (text, text)
+
+
+def test_a_page_s_own_style_sheet_can_give_a_list_letters():
+    css = ".plain ol { list-style-type: decimal } ol ol { list-style: lower-alpha inside }"
+    lists = "<ol><li>x<ol><li>y</ol></ol>"
+    page = made(f"<style>{css}</style>{lists}<div class=plain>{lists}</div>")
+    assert page["text"].replace("*", "").split() == ["1.", "x", "a.", "y", "1.", "x", "1.", "y"]
+
+
 def test_a_lettered_list_keeps_its_place_and_its_code():
     page = made("<ol start=4><li>Pay<ol type=a><li>cash<li><pre>card()</pre></ol></ol>")
     assert page["markdown"].startswith("4. Pay\n")

@@ -159,6 +159,7 @@ def epub(text, more_parts=None):
         "book/book.opf": f"<package><metadata {_DUBLIN_CORE}>{_PROPERTIES}</metadata><manifest>"
         + item.format("b", "b.xhtml")
         + item.format("a", "a%201.xhtml")
+        + '<item id="c" href="book.css" media-type="text/css"/>'
         + '</manifest><spine><itemref idref="a"/><itemref idref="b"/></spine></package>',
         "book/b.xhtml": chapter.format("<p>2<sup>32</sup></p>"),
         "book/a 1.xhtml": chapter.format(f'<p><a href="b.xhtml">{text}</a><img src="a.png"/></p>'),

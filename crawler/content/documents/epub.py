@@ -12,6 +12,7 @@ from crawler.content.documents.assembly import assemble
 from crawler.content.readers import Unreadable
 
 _ON_THE_WEB = ("http://", "https://", "mailto:")
+_LONGEST_CSS = 200_000
 
 
 def read(body: bytes, content_type: str, url: str) -> Document:
@@ -23,6 +24,7 @@ def read(body: bytes, content_type: str, url: str) -> Document:
         if not _encrypted_names(archive).isdisjoint(names):
             raise Unreadable("it is encrypted, with DRM")
         html = "".join(_chapter_html(archive.read(name), url) for name in names)
+        html += f"<style>{_style_sheets(archive, contents, contents_name)}</style>"
     document = assemble(html, package.properties_in(contents), url, "application/epub+zip")
     if not any(section.text.strip() for section in document.tree.select("body > section")):
         raise Unreadable("it has no text: its pages are pictures or blank")
@@ -37,6 +39,16 @@ def _chapter_names(contents: package.XmlElement, contents_name: str) -> list[str
     }
     spine = dict.fromkeys(reference.get("idref") for reference in contents.iter("{*}itemref"))
     return [unquote(urljoin(contents_name, hrefs[each])) for each in spine if each in hrefs]
+
+
+def _style_sheets(archive: zipfile.ZipFile, contents: package.XmlElement, contents_name: str) -> str:
+    """The book's own CSS, which may be all that raises an exponent or gives a list letters."""
+    sheets = [item for item in contents.iter("{*}item") if item.get("media-type") == "text/css"]
+    css, present = b"", set(archive.namelist())
+    for name in dict.fromkeys(unquote(urljoin(contents_name, item.get("href", ""))) for item in sheets):
+        if name in present and len(css) + archive.getinfo(name).file_size <= _LONGEST_CSS:
+            css += archive.read(name) + b"\n"
+    return css.decode(errors="replace").replace("<", " ")
 
 
 def _encrypted_names(archive: zipfile.ZipFile) -> set[str]:

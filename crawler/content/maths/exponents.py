@@ -25,10 +25,15 @@ _LONGEST = 60
 
 def tidy(root: Element, document: Document) -> None:
     """Write exponents as `2^32`, subscripts as `x_i` and footnote marks as `[1]`."""
+    write(tagged(root, "sup", "sub"), document)
+
+
+def write(scripts: list[Element], document: Document) -> None:
+    """Add the marks to these <sup> and <sub> elements."""
     html = document.tree.root
     is_english = ((html and html.attr("lang")) or "en").lower().startswith("en")
     # All are judged by the text around them before any is rewritten.
-    marks = [(script, _marks(script, is_english=is_english)) for script in tagged(root, "sup", "sub")]
+    marks = [(script, _marks(script, is_english=is_english)) for script in scripts]
     for script, (opening, closing) in marks:
         if opening:
             script.insert(0, Text(opening))

@@ -9,6 +9,7 @@ from itertools import pairwise
 from turbohtml import Element, Text
 
 from crawler.content.nodes import class_of, first_words
+from crawler.content.tidying.layout import PageStyles
 
 _TYPE_BY_STYLE = {
     "decimal": "1", "loweralpha": "a", "lowerlatin": "a", "upperalpha": "A", "upperlatin": "A",
@@ -25,11 +26,11 @@ _NUMERALS = (
 _LINES = "li, p, div, dt, h1, h2, h3, h4, h5, h6"
 
 
-def tidy(root: Element) -> None:
+def tidy(root: Element, styles: PageStyles) -> None:
     for listing in reversed(root.select("ol")):  # inner lists first, so that their labels end up second
         items = _items(listing)
         numbers = _numbers(listing, items)
-        own_type = _type_of(listing) or "1"
+        own_type = _type_of(listing) or _type_by_rules(listing, styles) or "1"
         types = [_type_of(item) or own_type for item in items]
         if set(types) <= {"1"} and _count_up(numbers):
             continue
@@ -93,6 +94,11 @@ def _type_of(element: Element) -> str | None:
         return _TYPE_BY_STYLE[named[1].replace("-", "")]
     kind = element.attr("type")
     return kind if kind in _TYPE_BY_STYLE.values() else None
+
+
+def _type_by_rules(listing: Element, styles: PageStyles) -> str | None:
+    named = _IN_CLASS.search(styles.list_style(listing))
+    return _TYPE_BY_STYLE[named[1].replace("-", "")] if named else None
 
 
 def _numbers(listing: Element, items: list[Element]) -> list[int]:

@@ -12,7 +12,9 @@ from functools import cached_property
 from turbohtml import Element, Text
 
 from crawler.content.document import Document
+from crawler.content.maths import exponents
 from crawler.content.nodes import class_of
+from crawler.content.tidying import styled_scripts
 from crawler.content.tidying.layout import Box, PageStyles
 from crawler.content.tidying.seams import Seam, seams
 
@@ -30,6 +32,8 @@ _EDITORS_CLASS = re.compile(r"(?:[a-z]{1,2}\d++ ?)++$|.*textrun")
 _HIGHLIGHT_CLASS = re.compile(r"highlight|hilite|match|(?<![a-z])(?:hit|hl)(?![a-z])")
 _BADGE_CLASS = re.compile(r"(?:badge|chip|pill|tooltip|classifier|label|tag)s?(?![a-z])")
 _CENTS_CLASS = re.compile(r"cents|fraction|decimal")
+_WHOLE_PRICE = re.compile(r"[$€£¥₹] ?\d+(?:,\d{3})*$")
+_FRACTION = re.compile(r"\d+[/⁄]\d+\s*")
 _FIRST_WORD = re.compile(r"[^\W\d_]+|\d+|")
 _ENDS_PHRASE = ".!?:)%"
 _CURRENCIES = "$€£¥₹"
@@ -65,9 +69,12 @@ class _Page:
 
 
 def tidy(root: Element, document: Document) -> None:
-    """Put a space where separate things touch, and a point before cents."""
+    """Put a space where separate things touch, a point before cents, and a mark before raised text."""
     page = _Page(root, document)
-    fillings = [(seam.right, _filling(seam, page)) for seam in seams(root) if seam.elements or seam.empty]
+    found = [seam for seam in seams(root) if seam.closed or seam.opened or seam.empty]
+    if scripts := styled_scripts.retag(found, page.styles):
+        exponents.write(scripts, document)
+    fillings = [(seam.right, _filling(seam, page)) for seam in found]
     for node, filling in fillings:
         if filling:
             node.insert_before(Text(filling))
@@ -80,10 +87,21 @@ def _filling(seam: Seam, page: _Page) -> str:
     can_end = ending[-1].isalnum() or ending[-1] in _ENDS_PHRASE
     if not can_end or not (opening[0].isalnum() or opening[0] in _CURRENCIES):
         return ""
-    could_be_cents = ending[-1].isdigit() and re.fullmatch(r"\d\d\W*", opening)
-    if could_be_cents and any(_CENTS_CLASS.search(class_of(element)) for element in seam.opened):
-        return "."
+    if seam.opened and ending[-1].isdigit() and not any(each.tag in _IN_WORDS for each in seam.opened):
+        if _is_cents(seam):
+            return "."
+        if _FRACTION.fullmatch(opening):
+            return " "
     return " " if _are_separate(seam, page) else ""
+
+
+def _is_cents(seam: Seam) -> bool:
+    """Whether two digits in an element of their own are named as cents, or are set apart after a price."""
+    if not re.fullmatch(r"\d\d\W*", seam.opening):
+        return False
+    if any(_CENTS_CLASS.search(class_of(element)) for element in seam.opened):
+        return True
+    return seam.opened[0].tag == "small" and bool(_WHOLE_PRICE.search(seam.ending))
 
 
 def _is_beside_control(seam: Seam) -> bool:
@@ -129,7 +147,9 @@ def _is_inside_one_thing(seam: Seam) -> bool:
     """Whether the seam is in 19.99, 12:30 or McDonald, before an exponent, or at a highlight in a word."""
     if seam.opening[0].isdigit() and re.search(r"(?:^|\d)[.:]$", seam.ending):
         return True
-    if seam.ending.endswith("Mc") or (seam.opened and seam.opened[0].tag in _IN_WORDS):
+    if seam.ending.endswith("Mc"):
+        return True
+    if seam.opening[0].isalnum() and any(each.tag in _IN_WORDS for each in seam.opened):
         return True
     is_highlight = any(
         each.tag == "mark" or _HIGHLIGHT_CLASS.search(class_of(each)) for each in seam.elements
