@@ -65,6 +65,8 @@ def anchor_of(heading: Element, document: Document) -> str | None:
     """The heading's own id, or that of its permalink, of an anchor in or before it, or of its section."""
     if own := heading.attr("id"):
         return own
+    if not heading.select_one("*"):  # most are only text
+        return _anchor_before(heading)
     for link in heading.select(_MAY_BE_PERMALINK):
         if _is_permalink(link, document) and (fragment := _fragment(link, document)):
             return fragment

@@ -71,7 +71,10 @@ def write(root: Element) -> str:
     text = root.to_markdown(_WITH_FORMULAS if root.select_one(tex.TAG) else None)
     if emphasis.FALLBACK.search(text):
         text = emphasis.writable(root).to_markdown(_OWN_EMPHASIS)
-    return _CODE_OR_GAP.sub(_close_gap, "\n" + text)[1:]
+    text = "\n" + text
+    if "\n\n\n" in text or " \n\n" in text:  # the signs of a gap, which few texts have
+        text = _CODE_OR_GAP.sub(_close_gap, text)
+    return text[1:]
 
 
 def _close_gap(match: re.Match[str]) -> str:

@@ -1,9 +1,9 @@
 """Small questions about a tree that several of the rules for text ask."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import cast
 
-from turbohtml import Element, Node, NodeFilter, NodeIterator, Text
+from turbohtml import Element, Node, Text
 
 from crawler.content.document import Document
 
@@ -50,11 +50,6 @@ def select_rare(root: Element, document: Document, *selectors: str) -> list[Elem
     That has an index of its tags, so a selector that ends in a tag is ruled out without a walk.
     """
     return root.select(", ".join(selectors)) if any(map(document.tree.select_one, selectors)) else []
-
-
-def texts_in(root: Element) -> Iterator[Text]:
-    """The text nodes under an element, in page order."""
-    return cast(Iterator[Text], NodeIterator(root, NodeFilter.SHOW_TEXT))
 
 
 def class_of(node: Node | None) -> str:

@@ -91,7 +91,6 @@ def tidy_blocks(body: Element, document: Document) -> Element:
 
 def tidy_words(body: Element, document: Document) -> Element:
     """The second half of `tidy`, which mends the spaces in lines. It can wait until a page is cut down."""
-    spacing.tidy_characters(body)
     word_gaps.tidy(body, document)
     return body
 

@@ -1,11 +1,9 @@
 """The places in a line where two texts touch, with only tags between them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from turbohtml import Element, Node, Text
-
-from crawler.content.nodes import texts_in
 
 _ENDS_LINE = frozenset({
     "address", "article", "aside", "blockquote", "body", "br", "caption", "center", "dd", "details", "dialog",
@@ -40,15 +38,18 @@ class Seam(NamedTuple):
         return bool(self.closed and self.opened)
 
 
-def seams(root: Element) -> Iterator[Seam]:
-    """The seams that could hide a gap. Those in code do not, since its tokens are only coloured."""
+def seams(texts: Iterable[tuple[Text, str]]) -> list[Seam]:
+    """The seams that could hide a gap, among all of a tree's text nodes and their texts.
+
+    Those in code do not, since its tokens are only coloured.
+    """
+    pairs = []
     touching = None
-    for node in texts_in(root):
-        if not (text := node.data):
-            continue
-        if touching is not None and text[0] not in _NO_GAP_BEFORE and (seam := _between(touching, node)):
-            yield seam
+    for node, text in texts:
+        if touching is not None and text[0] not in _NO_GAP_BEFORE:
+            pairs.append((touching, node))
         touching = None if text[-1] in _NO_GAP_AFTER else node
+    return [seam for pair in pairs if (seam := _between(*pair))]
 
 
 def _between(first: Text, second: Text) -> Seam | None:
@@ -85,5 +86,7 @@ def _walk_on(left: Node, second: Text, closed: list[Element]) -> Seam | None:
             node = left.next_sibling
         else:
             return None
+    if not (closed or empty or opened):  # only a comment stood between them
+        return None
     right = opened[0] if opened else second
     return Seam(left, right, closed, empty, opened, left.text[-_LONGEST:], right.text[:_LONGEST])

@@ -1,23 +1,28 @@
 """White space: spacers that mean less than they say, and breaks that the writers of text would miss."""
 
-from turbohtml import Element, Text
+from collections.abc import Iterator
+from typing import cast
 
-from crawler.content.nodes import is_visible, tagged, texts_in
+from turbohtml import Element, NodeFilter, NodeIterator, Text
+
+from crawler.content.nodes import is_visible, tagged
 
 _UNKNOWN_BLOCKS = ("center", "dialog", "dir", "fieldset", "form", "hgroup", "legend", "search")
 """Blocks that the writers of text take for parts of a line."""
 
 
-def tidy_characters(root: Element) -> None:
-    """Outside code blocks, make no-break spaces plain and drop soft hyphens, which are seldom shown."""
-    text = root.text
-    if "\xa0" not in text and "\N{SOFT HYPHEN}" not in text:
-        return
-    for node in texts_in(root):
-        data = node.data
-        has_either = "\xa0" in data or "\N{SOFT HYPHEN}" in data
+def plain_texts(root: Element) -> Iterator[tuple[Text, str]]:
+    """Each text node with its text, once its no-break spaces are plain and its soft hyphens are gone.
+
+    Code blocks keep both. A walk over every text is slow, so the search for seams shares this one.
+    """
+    for node in cast(Iterator[Text], NodeIterator(root, NodeFilter.SHOW_TEXT)):
+        text = node.data
+        has_either = not text.isascii() and ("\xa0" in text or "\N{SOFT HYPHEN}" in text)
         if has_either and not (node.parent and node.parent.closest("pre")):
-            node.data = data.replace("\xa0", " ").replace("\N{SOFT HYPHEN}", "")
+            node.data = text = text.replace("\xa0", " ").replace("\N{SOFT HYPHEN}", "")
+        if text:
+            yield node, text
 
 
 def tidy_breaks(root: Element) -> None:

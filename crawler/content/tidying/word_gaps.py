@@ -14,7 +14,7 @@ from turbohtml import Element, Text
 from crawler.content.document import Document
 from crawler.content.maths import exponents
 from crawler.content.nodes import class_of
-from crawler.content.tidying import styled_scripts
+from crawler.content.tidying import spacing, styled_scripts
 from crawler.content.tidying.layout import Box, PageStyles
 from crawler.content.tidying.seams import Seam, seams
 
@@ -71,7 +71,7 @@ class _Page:
 def tidy(root: Element, document: Document) -> None:
     """Put a space where separate things touch, a point before cents, and a mark before raised text."""
     page = _Page(root, document)
-    found = [seam for seam in seams(root) if seam.closed or seam.opened or seam.empty]
+    found = seams(spacing.plain_texts(root))
     if scripts := styled_scripts.retag(found, page.styles):
         exponents.write(scripts, document)
     fillings = [(seam.right, _filling(seam, page)) for seam in found]
