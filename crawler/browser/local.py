@@ -33,8 +33,13 @@ _FEATURES_OFF = (
     # Services that a crawler has no use for.
     "HttpsUpgrades",
     "MediaRouter",
+    "NavigationPredictor",
+    "NavigationPredictorNewViewportFeatures",
     "OptimizationHints",
     "PaintHolding",
+    "PreloadingEagerViewportHeuristics",
+    "PreloadingModerateViewportHeuristics",
+    "SoftNavigationDetection",
     "Translate",
 )
 _FLAGS = (

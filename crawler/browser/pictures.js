@@ -66,7 +66,7 @@
       wrap(images, name, 'get', (image, run) => run() || (isRefused(image) ? length : 0));
     }
     wrap(CanvasRenderingContext2D.prototype, 'drawImage', 'value', (_, run, image) => void (isRefused(image) || run()));
-    // If they took no room, a gallery would have nothing to scroll. Any rule of the page outranks this one.
+    // If they took no room, a gallery would have nothing to scroll. In a layer, this gives way to the page's rules.
     const sizes = new CSSStyleSheet();
     sizes.replaceSync(`@layer {
       :where(img[src]:not([src^="data:"], [hidden])) {

@@ -113,30 +113,27 @@ var tiptoe = (() => {
 
   // An animation costs sixty frames a second, so skip to the end of a short one and pause an endless one.
   // A long one is left to run, since its end may turn a slide or send the visitor elsewhere.
-  function hurryAnimations(roots) {
+  async function hurryAnimations(roots) {
+    let hasFinishedOne = false;
     for (const animation of runningAnimations(roots)) {
       const {endTime} = animation.effect.getComputedTiming();
       if (endTime === Infinity) {
         animation.pause();
       } else if (endTime <= SHORT_ANIMATION_MS && animation.playbackRate) {
         animation.finish();
-        untold = nextFrame();
+        hasFinishedOne = true;
       }
     }
+    if (hasFinishedOne) await nextFrame(); // which is when the page is told
   }
 
-  let untold; // until the next frame, which is when the page is told that an animation has ended
-
-  // Most animations start with a change of class or style. They cost least if they are hurried before their first frame.
-  const restyling = new MutationObserver(() => {
-    restyling.disconnect();
-    requestAnimationFrame(() => {
-      hurryAnimations([document]);
-      observeRestyling();
+  // Sleep, but wake for an animation that starts, so that it can be hurried.
+  function doze(ms) {
+    return new Promise(resolve => {
+      self.ontransitionrun = self.onanimationstart = resolve;
+      setTimeout(resolve, ms);
     });
-  });
-  const observeRestyling = () => restyling.observe(document, {subtree: true, attributeFilter: ['class', 'style']});
-  observeRestyling();
+  }
 
   // Wait for the tasks that the page has queued. One that has no end of them counts as changing.
   function queuedTasks() {
@@ -154,9 +151,9 @@ var tiptoe = (() => {
     const end = performance.now() + patienceMs;
     const isOver = () => looksDone() || performance.now() >= end;
     for (;;) {
-      await sleep(askFrames('has-timer-between', [SLOW_POLL_MS, soonMs]) ? SLOW_POLL_MS : pollMs);
-      hurryAnimations(roots);
-      await untold;
+      const hasLongToWait = askFrames('has-timer-between', [SLOW_POLL_MS, soonMs]);
+      await doze(hasLongToWait ? SLOW_POLL_MS : pollMs);
+      await hurryAnimations(roots);
       if (!isOver()) continue;
       await queuedTasks();
       if (isOver()) break;
@@ -188,23 +185,36 @@ var tiptoe = (() => {
   }
 
   let sizeBefore = 0;
+  let deadline = Infinity;
 
   // Call the function of this name, so that `progress` can tell what it led to. Returns what the function does,
   // or null without calling it if the page is over `mostSize`.
-  function provoke(name, values, mostSize) {
+  function provoke(name, values, mostSize, leftMs) {
+    deadline = performance.now() + leftMs;
     sizeBefore = size();
     return sizeBefore > mostSize ? null : tiptoe[name](...values);
   }
 
   const overflows = element => element.scrollHeight > element.clientHeight + 1;
-  const scrollsByItself = element => overflows(element) && /auto|scroll/.test(getComputedStyle(element).overflowY);
+
+  function scrollsByItself(element) {
+    // The root's overflow is the window's, and so is the body's unless the root has one of its own.
+    const {documentElement: root, body} = element.ownerDocument;
+    if (element === root || (element === body && getComputedStyle(root).overflow === 'visible')) return false;
+    return overflows(element) && /auto|scroll/.test(getComputedStyle(element).overflowY);
+  }
 
   // The window, and the tallest pane that scrolls by itself.
   function scrollers() {
-    const isPane = element => element.clientHeight > 150 && scrollsByItself(element) && !element.closest(AROUND_CONTENT);
+    const scrollsFrame = element =>
+      element.ownerDocument !== document && element === element.ownerDocument.scrollingElement && overflows(element);
+    const isPane = element =>
+      element.clientHeight > 150 &&
+      (scrollsByItself(element) || scrollsFrame(element)) &&
+      !element.closest(AROUND_CONTENT);
     const area = element => element.clientWidth * element.clientHeight;
     const [pane] = findAll(`:not(${NEVER_A_PANE})`).filter(isPane).sort((a, b) => area(b) - area(a));
-    return [...new Set([document.scrollingElement, pane])].filter(element => element && overflows(element));
+    return [document.scrollingElement, pane].filter(element => element && overflows(element));
   }
 
   // The elements that may bring content when they come into view.
@@ -223,12 +233,8 @@ var tiptoe = (() => {
   // The nearest pane around an element, or else what scrolls the window. `known` keeps the answers.
   function scrollerOf(element, known) {
     const parent = element.assignedSlot ?? element.parentElement ?? element.getRootNode().host;
-    if (!parent || parent === document.documentElement) return document.scrollingElement;
-    // The body's overflow is the window's, unless the root has one of its own.
-    const standsForWindow = parent === document.body && getComputedStyle(parent.parentElement).overflow === 'visible';
-    if (!known.has(parent)) {
-      known.set(parent, !standsForWindow && scrollsByItself(parent) ? parent : scrollerOf(parent, known));
-    }
+    if (!parent) return document.scrollingElement;
+    if (!known.has(parent)) known.set(parent, scrollsByItself(parent) ? parent : scrollerOf(parent, known));
     return known.get(parent);
   }
 
@@ -281,7 +287,7 @@ var tiptoe = (() => {
     let lingerMs = MOST_LINGER_MS;
     for (const {element, side} of edges) {
       const isLast = element === edges.at(-1).element;
-      if (stops >= MOST_STOPS && !isLast) continue;
+      if ((stops >= MOST_STOPS || performance.now() > deadline) && !isLast) continue;
       const place = placeOf(element, scroller);
       const isInView = place[side] >= scroller.scrollTop && place[side] <= scroller.scrollTop + height + 1;
       const top = Math.max(place.top, place[side] - 0.7 * height) - 0.1 * height; // all of it, if it fits
@@ -307,7 +313,8 @@ var tiptoe = (() => {
       scrollThrough(scroller, drawn.filter(element => scrollerOf(element, known) === scroller), isSlow);
     const [outer, pane] = all;
     if (pane) {
-      await scrollDownTo(outer, placeOf(pane, outer).top, 0); // it may load only while it is in view itself
+      // A pane may load only while it is in view itself.
+      await scrollDownTo(outer, placeOf(pane.ownerDocument.defaultView.frameElement ?? pane, outer).top, 0);
       await scrollWithin(pane);
       await linger(LINGER_MS);
     }

@@ -177,11 +177,11 @@ class PageReader:
 
     async def _grows_by(self, function: str, *arguments: Any) -> bool:
         """Call a function of read.js, and return whether the page has more on it as a result."""
-        if monotonic() > self._deadline:
+        if (seconds_left := self._deadline - monotonic()) < 0:
             raise _AtLimit
         self.expect_reaction()
         most_size = self._job.max_bytes / 10  # its HTML is several times its text
-        has_acted = await self.call("provoke", function, arguments, most_size)
+        has_acted = await self.call("provoke", function, arguments, most_size, 1000 * seconds_left)
         if has_acted is None:
             raise _AtLimit
         if has_acted:

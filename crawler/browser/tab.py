@@ -14,6 +14,9 @@ from crawler.errors import CrawlerError
 from crawler.urls.parts import site_of
 
 WIDTH, HEIGHT = 1280, 720
+"""Of the view, as a page and a screenshot have it."""
+_SMALL_WINDOW = {"width": 16, "height": 16}
+"""Only so much of the view is drawn for each frame. A whole Chromium's toolbar would leave no room at all."""
 
 _WATCH = files(__package__).joinpath("watch.js").read_text(encoding="utf-8")
 _READ = files(__package__).joinpath("read.js").read_text(encoding="utf-8")
@@ -45,7 +48,11 @@ class Tab:
         )
         context = created["browserContextId"]
         await devtools.send("Browser.setDownloadBehavior", behavior="deny", browserContextId=context)
-        target = await devtools.send("Target.createTarget", url="about:blank", browserContextId=context)
+        is_headless_shell = (await devtools.send("Browser.getVersion"))["product"].startswith("Headless")
+        window = _SMALL_WINDOW if is_headless_shell else {}
+        target = await devtools.send(
+            "Target.createTarget", url="about:blank", browserContextId=context, **window
+        )
         attached = await devtools.send("Target.attachToTarget", targetId=target["targetId"], flatten=True)
         tab = cls(devtools, context, target["targetId"], attached["sessionId"])
         screen = {"width": WIDTH, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": False}
@@ -55,7 +62,7 @@ class Tab:
             tab._send("Page.addScriptToEvaluateOnNewDocument", source=_READ, worldName=READING_WORLD),
             tab._send("Fetch.enable"),
             tab._send("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0, maxPostDataSize=1),
-            tab._send("Emulation.setDeviceMetricsOverride", **screen),
+            tab._send("Emulation.setDeviceMetricsOverride", **screen, dontSetVisibleSize=is_headless_shell),
             tab._send("Emulation.setFocusEmulationEnabled", enabled=True),
         )
         return tab

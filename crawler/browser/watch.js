@@ -8,6 +8,8 @@
   if (self.ServiceWorkerContainer) ServiceWorkerContainer.prototype.register = refuse;
   // The worker makes the page's requests, so it is online even if the browser's machine has no network.
   Object.defineProperty(Navigator.prototype, 'onLine', {get: () => true});
+  // The window may be smaller than the view, and a page may choose its layout by either.
+  if (self === top) Object.assign(self, {outerWidth: innerWidth, outerHeight: innerHeight});
 
   const isTop = self === top && location.protocol !== 'about:';
   if (isTop) {
@@ -177,10 +179,11 @@
   }
   // An element cannot be handed to another world, but an event that it fires is heard there.
   function pointOutWatched() {
-    // Headings and menus are measured to mark the visitor's place in a table of contents.
-    const isElement = value => value instanceof Element;
-    const others = [...measured].filter(element => isElement(element) && !element.closest('h1, h2, h3, h4, h5, h6, nav, aside'));
-    for (const element of [...observed, ...others].filter(isElement)) {
+    // Headings, menus and the targets of links are measured only to mark the visitor's place in a table of contents.
+    const isLinkedTo = element => element.id && document.querySelector(`a[href="#${CSS.escape(element.id)}"]`);
+    const isContent = element => !element.closest('h1, h2, h3, h4, h5, h6, nav, aside') && !isLinkedTo(element);
+    const elementsOf = values => [...values].filter(value => value instanceof Element);
+    for (const element of [...elementsOf(observed), ...elementsOf(measured).filter(isContent)]) {
       element.dispatchEvent(new Event('tiptoe:watched', {composed: true}));
     }
   }

@@ -78,6 +78,11 @@ async def test_short_animations_end_and_endless_and_long_ones_turn_no_slide(brow
     assert shown(await browser.render(site.job("", markup, actions=actions))) == ["short", "paused"]
 
 
+async def test_a_page_has_the_window_of_a_desktop(browser, site):
+    job = site.job("show([innerWidth, innerHeight, outerWidth, outerHeight].join())")
+    assert shown(await browser.render(job)) == ["1280,720,1280,720"]
+
+
 async def test_shadow_roots_are_read_as_they_are_drawn(browser, site):
     markup = "<x-card><p slot=b>second</p><p slot=a>first</p><p slot=none>unseen</p></x-card>"
     script = """const card = document.querySelector('x-card').attachShadow({mode: 'open'});

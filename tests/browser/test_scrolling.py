@@ -1,6 +1,7 @@
 """Content that comes only after scrolling, clicking, or the loading of an image."""
 
 import asyncio
+import html
 
 import httpx
 import pytest
@@ -66,6 +67,12 @@ async def test_a_pane_that_loads_only_while_it_is_in_view_is_read_to_its_end(bro
     markup = LIST + "<footer style='height: 3000px'>About us</footer>"
     trigger = IN_A_PANE.replace("more()", "scrollY < 500 && more()")
     job = site.job(FEED.replace("BATCHES", "3") + trigger, markup, max_scrolls=10)
+    assert shown(await browser.render(job)) == numbers(24)
+
+
+async def test_a_list_in_a_frame_is_read_to_its_end(browser, site):
+    inner = f"<!doctype html>{LIST}<script>{FEED.replace('BATCHES', '3')}{ON_SCROLL}</script>"
+    job = site.job("", f'<iframe height=500 srcdoc="{html.escape(inner)}"></iframe>', max_scrolls=2)
     assert shown(await browser.render(job)) == numbers(24)
 
 
