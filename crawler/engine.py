@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Callable, Iterable, Mapping, Sequenc
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
+from crawler.browser.rendering import STILL_GROWING
 from crawler.config import Config
 from crawler.errors import UsageError
 from crawler.frontier.status import CrawlStatus
@@ -128,6 +129,8 @@ async def scrape(url: str, **options: Any) -> Page:
         page = await scrape_page(caller, config, url)
     if page.nothing_included:
         log.warning("`include_tags` matches nothing on %s, so its text is empty", page.url)
+    if page.still_growing:
+        log.warning("%s %s", page.url, STILL_GROWING)
     return page
 
 

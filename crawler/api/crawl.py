@@ -10,6 +10,7 @@ import orjson
 
 from crawler.api.errors import ApiError
 from crawler.api.webhooks.schedule import PROBLEM
+from crawler.browser.rendering import STILL_GROWING
 from crawler.frontier import listing
 from crawler.frontier.admin import StoredCrawl
 from crawler.frontier.cluster import Cluster
@@ -102,6 +103,8 @@ class CrawlView:
         warnings += map(for_api, self.state.idle_filters)
         if empty := self.state.marks.get("nothing_included"):
             warnings.append(for_api(f"`include_tags` matches nothing on {empty} of the pages"))
+        if cut := self.state.marks.get("still_growing"):
+            warnings.append(for_api(f"{cut} of the pages {STILL_GROWING}"))
         if shells := self.state.marks.get("needs_browser"):
             warnings.append(f"{shells} of the pages need a browser, and no worker has one")
         if self._stayed_at_seed():

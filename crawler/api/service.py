@@ -18,6 +18,7 @@ from crawler.api.removal import remove_crawl
 from crawler.api.sent_urls import keep_sent_urls
 from crawler.api.webhooks.schedule import Schedule
 from crawler.api.webhooks.shapes import Webhook
+from crawler.browser.rendering import STILL_GROWING
 from crawler.config import Config
 from crawler.errors import NoSuchCrawl, ReleaseTooOld
 from crawler.fetch.guard import PrivateAddress, refuse_private_name
@@ -110,6 +111,8 @@ class Service:
             raise ApiError(408, "timeout", message) from None
         if page.nothing_included:
             order.warnings.append(for_api("`include_tags` matches nothing on the page, so its text is empty"))
+        if page.still_growing:
+            order.warnings.append(for_api(f"the page {STILL_GROWING}"))
         if page.data.get("needs_browser"):
             order.warnings.append("the page needs a browser to show its content, and no worker has one")
         return page

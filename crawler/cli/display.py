@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from crawler.browser.programs import how_to_install
+from crawler.browser.rendering import STILL_GROWING
 from crawler.cli.left_out import choices
 from crawler.errors import printable
 from crawler.frontier.cluster import Cluster
@@ -27,6 +28,7 @@ _STOPS = {
 }
 _MARKS = {
     "needs_browser": "need a browser to show their content, and were kept as they came: " + how_to_install(),
+    "still_growing": STILL_GROWING,
     "nothing_included": "gave no text, because `include_tags` matched nothing",
     "extraction_error": "have an extraction_error in place of the model's answer",
 }

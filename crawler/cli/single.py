@@ -8,6 +8,7 @@ import orjson
 from cyclopts import Parameter, validators
 
 from crawler.browser.programs import how_to_install
+from crawler.browser.rendering import STILL_GROWING
 from crawler.cli import display
 from crawler.cli.flags import configure, with_flags
 from crawler.config import Config
@@ -34,6 +35,8 @@ def _print_page(page: Page, formats: list[Format], as_json: bool) -> None:
     sys.stdout.flush()
     if page.nothing_included:
         display.say(f"crawler: `include_tags` matches nothing on {page.url}, so its text is empty")
+    if page.still_growing:
+        display.say(f"crawler: {page.url} {STILL_GROWING}")
     if page.data.get("needs_browser"):
         display.say(f"crawler: {page.url} needs a browser: {how_to_install()}")
 

@@ -141,6 +141,8 @@ class Page:
     """A recrawl could not check it, so this is its earlier record."""
     nothing_included: bool = False
     """`include_tags` matches nothing on it, so its text is empty."""
+    still_growing: bool = False
+    """It was still loading more when a limit, such as `max_scrolls`, ended the scrolling or the clicking."""
 
     @classmethod
     def of(cls, record: Record) -> Self:
@@ -148,6 +150,7 @@ class Page:
         values: dict[str, Any] = {each.name: data.get(each.name) for each in fields(cls)}
         values.update(outlinks=record.outlinks, data=data, change=record.change, stale="stale" in data)
         values["nothing_included"] = "nothing_included" in data
+        values["still_growing"] = "still_growing" in data
         return cls(**values)
 
     def __getattr__(self, name: str) -> Any:

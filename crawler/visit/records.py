@@ -18,7 +18,7 @@ from crawler.urls.parts import path_of
 from crawler.visit import archive, recrawl
 from crawler.visit.likeness import digest_of_bytes
 
-_MARKED = ("needs_browser", "extraction_error", "nothing_included")
+_MARKED = ("needs_browser", "extraction_error", "nothing_included", "still_growing")
 RESERVED_FIELDS = {
     *FORMATS_BY_KEY,
     *_MARKED,

@@ -40,6 +40,15 @@ def test_actions_and_screenshots(api, site):  # noqa: F811
     assert wait_until(lambda: client.get_crawl_status(job["id"]).data)[0].screenshot.startswith(PNG)
 
 
+def test_a_list_that_is_cut_is_a_warning(api, site):  # noqa: F811
+    site["/"] = Reply("""<div id=list><p style=height:999px>First</div>
+        <script>onscroll = () => list.innerHTML += '<p style=height:999px>More'</script>""")
+    fields = {"url": site.url(), "renderMode": "browser", "maxScrolls": 1}
+    assert "raise maxScrolls" in api.post("/v2/scrape", json=fields).text
+    job = api.ok("POST", "/v2/crawl", **fields)
+    wait_until(lambda: "1 of the pages kept loading more" in api.get(f"/v2/crawl/{job['id']}").text)
+
+
 @pytest.mark.parametrize(
     ("fields", "words"),
     [

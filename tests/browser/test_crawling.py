@@ -101,6 +101,18 @@ async def test_a_page_is_tried_again_only_if_it_seems_to_lack_what_failed(site, 
     assert site.paths().count("/whole") == 1 and "/whole" in crawled.pages
 
 
+def test_a_list_that_is_cut_is_marked_and_the_summary_says_so(site, cli):
+    grow = "() => root.innerHTML += `<p style=height:999px>${location.pathname}`"
+    site["/endless"], site["/short"] = app(f"(onscroll = {grow})()"), app(f"({grow})()")
+    flags = "--min-delay-seconds=0", "--workers=1", "--max-scrolls=1"
+    done = cli.run("crawl", site.url("/endless"), site.url("/short"), *flags)
+    marks = {
+        page["url"]: page.get("still_growing") for page in lines(cli.folder / "crawl-output/pages.jsonl")
+    }
+    assert marks == {site.url("/endless"): True, site.url("/short"): None}
+    assert "1 page kept loading more until a limit was reached: raise --max-scrolls" in done.stderr
+
+
 def test_a_render_has_the_crawls_session_and_no_cookie_reaches_the_folder(site, cli):
     members = Members(site)
     site["/app"] = Reply(fetching("/1").body, headers={"Set-Cookie": "own=xyzzy"})
