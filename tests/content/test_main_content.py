@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from crawler.content.classifier.boxes import Boxes
 from crawler.content.classifier.features import PageFeatures
 from crawler.content.classifier.menus import empty_menus
 from crawler.content.classifier.neighbourhoods import KINDS, Neighbourhoods
@@ -155,7 +156,7 @@ def test_a_picture_stays_with_the_content_and_a_logo_goes():
 
 
 def test_text_does_not_run_together_where_clutter_was():
-    before, after = prose("ice", 2)
+    before, after = prose("ice", 1)[0], prose("rock", 2)[1]
     assert (
         fit(SITE, f"<div>{before}<nav><a href=/a>Navigation</a></nav>{after}</div>") == f"{before}\n\n{after}"
     )
@@ -164,6 +165,22 @@ def test_text_does_not_run_together_where_clutter_was():
 def test_a_nav_that_is_never_closed_does_not_swallow_the_page():
     text = fit(SITE, f"<nav><ul><li><a href=/a>Navigation</a></ul><main>{paragraphs('ice', 5)}</main>")
     assert text.split("\n\n") == prose("ice", 5)
+
+
+def test_a_paragraph_written_twice_is_given_once_but_a_refrain_stays():
+    refrain = "And the ice went on down to the valley, and on to the sea."
+    first, *rest = prose("ice", 8)
+    parts = [first, refrain, *rest, refrain, first]
+    assert fit(SITE, f"{NAV}<article><p>{'<p>'.join(parts)}</article>").split("\n\n") == parts[:-1]
+
+
+def test_boxes_leave_out_wrappers_and_know_their_parents():
+    html = "<div><div><p>a<p>b</div></div><nav>&nbsp;<p>&nbsp;</nav>c<section><div><p>d</div><p>e</section>"
+    boxes = Boxes(Outline(body_of(Document(html, SITE))))
+    ranges = list(zip(boxes.starts.tolist(), boxes.ends.tolist(), strict=True))
+    assert ranges == [(0, 1), (1, 2), (0, 2), (2, 3), (3, 4), (4, 5), (3, 5), (0, 5)]
+    assert boxes.parents.tolist() == [2, 2, 7, 7, 6, 6, 7, 7]
+    assert boxes.leaves.tolist() == [0, 1, 3, 4, 5]
 
 
 def test_an_article_written_twice_is_given_once():
@@ -193,7 +210,7 @@ def test_words_are_coded_by_their_first_eight_bytes():
         b"subscrib", b",", b"00", b"x", b"subscrib",
     ]  # fmt: skip
     assert owners.tolist() == [0, 0, 0, 0, 2]
-    assert words_of_names(["sideBar-left2"]).codes.tolist() == words_of([b"side bar left"]).codes.tolist()
+    assert words_of_names([b"sideBar-left2"]).codes.tolist() == words_of([b"side bar left"]).codes.tolist()
 
 
 def test_a_numbered_list_keeps_its_numbers():
@@ -201,6 +218,19 @@ def test_a_numbered_list_keeps_its_numbers():
     steps = f"<ol><li class=share><a href=/share>Share this</a><li>{first}<li>{second}</ol>"
     text = fit(SITE, f"{NAV}<article>{paragraphs('ice', 3)}{steps}</article>{FOOT}")
     assert text.endswith(f"2. {first}\n3. {second}")
+
+
+def test_one_kept_item_does_not_bring_back_a_whole_numbered_list():
+    links = "".join(f"<li class=share><div><a href=/share/{n}>Share this</a></div>" for n in range(6))
+    last = prose("step", 1)[0]
+    text = fit(SITE, f"{NAV}<article>{paragraphs('ice', 3)}<ol>{links}<li>{last}</ol></article>{FOOT}")
+    assert text.split("\n\n") == [*prose("ice", 3), f"- {last}"]
+
+
+def test_a_picture_with_no_address_leaves_no_line_behind():
+    content = f"<main>{paragraphs('ice', 3)}<div><img alt=Logo></div>{paragraphs('rock', 3)}</main>"
+    text = fit(SITE, f"<meta name=generator content=mkdocs>{content}")
+    assert text.split("\n\n") == [*prose("ice", 3), *prose("rock", 3)]
 
 
 def test_a_block_hears_the_mean_of_each_of_its_neighbourhoods():
@@ -256,6 +286,8 @@ def test_excluded_tags_are_not_in_the_main_content():
 MANUAL_FURNITURE = {
     "Doxygen": """<div class=contents>{}</div><div id=nav-path class=navpath><ul>
         <li class=footer>Generated on Jan 4 2027 for Valleys by <a href=/tool>Doxygen</a> 1.9.4</ul></div>""",
+    "Doxygen with a tree": """<div class=contents>{}</div><div id=nav-path class=navpath><ul>
+        <li class=navelem><a href=/a>Survey</a><li class=navelem><a href=/b>Landforms</a></ul></div>""",
     "makeinfo": """{}<hr><div class=header><p>Next: <a href=/b accesskey=n rel=next>Hills</a>,
         Up: <a href=/ accesskey=u rel=up>Top</a> &nbsp; [<a href=/i rel=index>Index</a>]</div>""",
     "Sphinx": "<div id=hd><h1><a href=/>The Survey 3.2 documentation</a></h1></div><div id=bd>{}</div>",
@@ -267,6 +299,12 @@ def test_a_manual_loses_its_banner_and_closing_lines(generator):
     head = f"<title>Valleys - The Survey 3.2 documentation</title><meta name=generator content={generator}>"
     text = fit(SITE, head + MANUAL_FURNITURE[generator].format(f"<h1>Valleys</h1>{paragraphs('ice', 3)}"))
     assert text.split("\n\n") == ["# Valleys", *prose("ice", 3)]
+
+
+@pytest.mark.parametrize("name", ["breadcrumbs", "copyright"])
+def test_a_manual_keeps_a_definition_whose_id_sounds_like_small_print(name):
+    definition = f"<dl><dt id={name}>{name}(page)<dd>{paragraphs('ice', 3)}</dl>"
+    assert f"{name}(page)" in fit(SITE, f"<meta name=generator content=sphinx><h1>Valleys</h1>{definition}")
 
 
 def test_a_wiki_loses_its_own_lines():

@@ -18,15 +18,16 @@ def main():
     parser.add_argument("docs", type=Path, help="the folder of Debian's manuals, usually /usr/share/doc")
     parser.add_argument("--output", type=Path, default=MODEL_FILE)
     parser.add_argument("--cross-validate", action="store_true", help="print scores, and write no model")
+    parser.add_argument("--seed", type=int, default=0, help="of the network's random numbers")
     arguments = parser.parse_args()
     samples = [*data.manuals(arguments.docs), *data.wiki(), *data.suites_in(arguments.suites)]
     examples = [(sample.fold, example) for sample in samples if (example := example_of(sample))]
     if not arguments.cross_validate:
-        arguments.output.write_bytes(fit.train([example for _, example in examples]))
+        arguments.output.write_bytes(fit.train([example for _, example in examples], arguments.seed))
         return
     results = []
     for fold in range(data.FOLDS + 1):
-        model = Model.unpack(fit.train([example for its, example in examples if its != fold]))
+        model = Model.unpack(fit.train([example for its, example in examples if its != fold], arguments.seed))
         results += [scores.result_of(sample, model) for sample in samples if sample.fold == fold]
     scores.report(results)
 

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from crawler.content.classifier.neighbourhoods import KINDS, Neighbourhoods
 from crawler.content.classifier.network import MESSAGE_SIZE, ROUNDS, Network
+from tests.training.labels import WordCounts
 
 STATE_SIZE = 32
 EPOCHS = 8
@@ -16,7 +17,7 @@ WARM_UP_STEPS = 30
 WEIGHT_DECAY = 0.3
 DROPOUT = 0.2
 """The share of the features that are hidden in a step. They are hidden for all of a page's blocks alike."""
-F1_WEIGHT = 5.0
+F1_WEIGHT = 10.0
 """How much a page's F1 counts in the loss, beside the cross-entropy of its blocks."""
 
 
@@ -29,7 +30,9 @@ class Batch:
     """For each block, which of the pages it is from."""
     labels: np.ndarray
     weights: np.ndarray
-    words: np.ndarray
+    words: WordCounts
+    pages_of_words: np.ndarray
+    """For each word of `words.of_truth`."""
     f1_weights: np.ndarray
     """For each page."""
     gather: sparse.sparray
@@ -40,12 +43,14 @@ class Batch:
     @classmethod
     def of(cls, examples, inputs):
         gathers, scatters = zip(*(_as_matrices(Neighbourhoods(each.page)) for each in examples), strict=True)
+        of_blocks, of_truth, shared = zip(*(each.words for each in examples), strict=True)
         return cls(
             np.concatenate(inputs),
             np.arange(len(examples)).repeat([len(each) for each in inputs]),
             np.concatenate([each.labels for each in examples]),
-            np.concatenate([each.weights for each in examples]),
-            np.concatenate([each.words for each in examples]),
+            np.concatenate([each.weights * each.entropy_weight for each in examples]),
+            WordCounts(np.concatenate(of_blocks), np.concatenate(of_truth), sparse.block_diag(shared, "csr")),
+            np.arange(len(examples)).repeat([len(each) for each in of_truth]),
             np.array([each.f1_weight for each in examples]),
             sparse.block_diag(gathers, "csr"),
             sparse.block_diag(scatters, "csr"),
@@ -115,12 +120,27 @@ def _pages_of_batches(lengths, random):
 
 
 def _slope_of_loss(batch, chances):
-    """For each block, by its log-odds. The loss is the cross-entropy less each page's expected F1."""
-    labels, words, pages = batch.labels, batch.words, batch.pages
-    kept_and_true = np.bincount(pages, (chances + labels) * words) + 5
-    f1 = 2 * np.bincount(pages, chances * labels * words) / kept_and_true
-    gain = (batch.f1_weights / kept_and_true)[pages] * words * (2 * labels - f1[pages])
-    return batch.weights * (chances - labels) - F1_WEIGHT * gain * chances * (1 - chances)
+    """For each block, by its log-odds. The loss is the cross-entropy less each page's F1."""
+    gain = F1_WEIGHT * batch.f1_weights[batch.pages] * _slope_of_f1(batch, chances)
+    return batch.weights * (chances - batch.labels) - gain * chances * (1 - chances)
+
+
+def _slope_of_f1(batch, chances):
+    """For each block, by its chance. This is WCXB's F1 of words, with each block kept in part.
+
+    A word is found as often as the lesser of its kept and its true count, so a second copy of a text earns
+    nothing. That minimum is rounded off, to give it a slope.
+    """
+    words, pages, page_count = batch.words, batch.pages, len(batch.f1_weights)
+    kept, true = words.shared.T @ chances, words.of_truth
+    true_share = true / (kept**4 + true**4) ** 0.25
+    found = np.bincount(batch.pages_of_words, kept * true_share, page_count)
+    lengths = np.bincount(pages, chances * words.of_blocks) + np.bincount(
+        batch.pages_of_words, true, page_count
+    )
+    lengths += 5
+    f1 = 2 * found / lengths
+    return (2 * (words.shared @ true_share**5) - f1[pages] * words.of_blocks) / lengths[pages]
 
 
 def gradients(network, batch, inputs):
@@ -144,7 +164,10 @@ def gradients(network, batch, inputs):
 
 
 class _Adam:
-    """Changes weights in place, by Adam with decoupled weight decay."""
+    """Changes weights in place, by Adam with decoupled weight decay.
+
+    Every batch's slopes are scaled to one length, so that a page with a wrong true text cannot pull far.
+    """
 
     def __init__(self, weights):
         self._weights = weights
@@ -154,7 +177,9 @@ class _Adam:
 
     def step(self, slopes, rate):
         self._steps += 1
-        for name, slope in slopes.items():
+        length = sum(float((slope**2).sum()) for slope in slopes.values()) ** 0.5 + 1e-9
+        for name in slopes:
+            slope = slopes[name] / length
             weights, mean, square = self._weights[name], self._means[name], self._squares[name]
             mean += 0.1 * (slope - mean)
             square += 0.01 * (slope**2 - square)

@@ -18,10 +18,10 @@ CREDIT = (
 INNER_FOLDS = 5
 
 
-def train(examples):
+def train(examples, seed=0):
     """The packed model."""
     words, tables = words_and_tables(examples)
-    return pack(words, fit_network(examples, tables))
+    return pack(words, fit_network(examples, tables, seed))
 
 
 def words_and_tables(examples):

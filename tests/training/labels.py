@@ -1,12 +1,15 @@
 """Which of a page's blocks are content, worked out from what its data set says of the page.
 
-Each function gives a label from 0 to 1 for each block, and a weight. A page's content weighs about 1 in all.
+Each `by_` function gives a label from 0 to 1 for each block, and a weight.
+A page's content weighs about 1 in all.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 _RUN = 4
 """How many words in a row make a match."""
@@ -18,6 +21,29 @@ def words_of(text):
 
 def _runs(words, length):
     return list(zip(*(words[start:] for start in range(length)), strict=False))
+
+
+class WordCounts(NamedTuple):
+    """All that is needed to work out the F1 of any choice of a page's blocks."""
+
+    of_blocks: np.ndarray
+    """How many words each block has."""
+    of_truth: np.ndarray
+    """How often the true text has each of its words."""
+    shared: sparse.sparray
+    """How often each block (a row) has each of those words (a column)."""
+
+    @classmethod
+    def of(cls, texts, truth):
+        true_counts, blocks = Counter(words_of(truth)), [words_of(text) for text in texts]
+        column_of = {word: column for column, word in enumerate(true_counts)}
+        lengths = np.array([len(words) for words in blocks])
+        rows = np.arange(len(blocks)).repeat(lengths)
+        columns = np.array([column_of.get(word, -1) for words in blocks for word in words], int)
+        is_true = columns >= 0
+        places = rows[is_true], columns[is_true]
+        shared = sparse.csr_array((np.ones(is_true.sum()), places), (len(blocks), len(column_of)))
+        return cls(lengths, np.array(list(true_counts.values()), float), shared)
 
 
 def by_true_text(texts, truth):

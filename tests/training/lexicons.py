@@ -8,9 +8,9 @@ from scipy import optimize, sparse, special
 from crawler.content.classifier.evidence import (
     GENRES,
     WordWeights,
+    is_part_of_page,
     known_clues,
     near_names,
-    outermost_names,
     text_strengths,
 )
 from crawler.content.classifier.model import WEIGHT_STEPS
@@ -27,7 +27,7 @@ GENRE_PENALTY = 1.0
 def fit_words(examples, subsets):
     """Word weights for each subset of the examples, which is given as a truth value for each."""
     clues = _vocabulary(examples, lambda page: page.clues.codes, LEAST_SITES_OF_A_CLUE)
-    names = _vocabulary(examples, lambda page: page.box_words.codes, LEAST_SITES)
+    names = _vocabulary(examples, lambda page: page.names.words.codes, LEAST_SITES)
     text = _vocabulary(examples, lambda page: page.text_words.codes, LEAST_SITES + 2)
     clue_counts = sparse.vstack([_clues_of(each.page, clues) for each in examples], "csr")
     parts = {
@@ -86,16 +86,19 @@ def _clues_of(page, vocabulary):
     return sparse.csr_array((strengths, rows, [0, len(rows)]), (1, len(vocabulary.codes)))
 
 
+def _names_of_boxes(page, vocabulary):
+    names, boxes = page.names, page.boxes
+    has_name = sparse.csr_array((np.ones(len(names.of_parts)), (boxes.of_parts, names.of_parts)))
+    return has_name @ _counts(vocabulary.find(names.words), len(names.distinct), vocabulary)
+
+
 def _names_around(page, rows, vocabulary):
-    holds = (page.boxes.starts <= rows[:, None]) & (rows[:, None] < page.boxes.ends)
-    words, owners = vocabulary.find(page.box_words)
-    outermost = outermost_names(page, words, owners)
-    counts = _counts((words[outermost], owners[outermost]), page.boxes.count, vocabulary)
-    return sparse.csr_array(holds) @ counts
+    holds = (page.boxes.starts <= rows[:, None]) & (rows[:, None] < page.boxes.ends) & is_part_of_page(page)
+    return sparse.csr_array(holds) @ _names_of_boxes(page, vocabulary)
 
 
 def _names_near(page, rows, vocabulary):
-    return near_names(page, _counts(vocabulary.find(page.box_words), page.boxes.count, vocabulary))[rows]
+    return near_names(page, _names_of_boxes(page, vocabulary))[rows]
 
 
 def _text_in(page, rows, vocabulary):

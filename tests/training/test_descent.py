@@ -8,6 +8,14 @@ from crawler.content.classifier.network import Network
 from tests.training import descent
 from tests.training.data import wiki
 from tests.training.examples import example_of
+from tests.training.labels import WordCounts
+
+
+def test_words_are_counted_against_the_true_text():
+    counts = WordCounts.of(["Ice, ice and rock", "Menu", "rock"], "ice rock ice sand")
+    assert counts.of_blocks.tolist() == [4, 1, 1]
+    assert counts.of_truth.tolist() == [2, 1, 1]
+    assert counts.shared.toarray().tolist() == [[2, 1, 0], [0, 0, 0], [0, 1, 0]]
 
 
 def test_gradients_are_the_slopes_of_the_loss_as_a_crawl_would_compute_it():
@@ -20,8 +28,10 @@ def test_gradients_are_the_slopes_of_the_loss_as_a_crawl_would_compute_it():
         chances = Network(weights).trace(inputs, Neighbourhoods(example.page).means).chances
         labels, words = example.labels, example.words
         entropy = -example.weights @ (labels * np.log(chances) + (1 - labels) * np.log(1 - chances))
-        f1 = 2 * (chances * labels) @ words / ((chances + labels) @ words + 5)
-        return entropy - descent.F1_WEIGHT * example.f1_weight * f1
+        kept, true = words.shared.T @ chances, words.of_truth
+        found = (kept**-4 + true**-4) ** -0.25
+        f1 = 2 * found.sum() / (chances @ words.of_blocks + true.sum() + 5)
+        return example.entropy_weight * entropy - descent.F1_WEIGHT * example.f1_weight * f1
 
     for name, slope in slopes.items():
         step = 1e-4 * slope / np.linalg.norm(slope)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from crawler.content.classifier.boxes import Columns, Numbers, last_marked, shifted
+from crawler.content.classifier.boxes import Columns, Numbers, last_marked
 from crawler.content.classifier.features import PageFeatures
 from crawler.content.classifier.words import Lexicon
 
@@ -44,19 +44,9 @@ def text_strengths(page: PageFeatures) -> Numbers:
     return np.asarray(2 / np.sqrt(page.word_counts + 2))
 
 
-def outermost_names(page: PageFeatures, rows: Numbers, owners: Numbers) -> Numbers:
-    """Which of these words of the boxes' names count, as indexes. A word counts once, at its outermost box.
-
-    A wrapper of the whole page says nothing about any one block, so it is left out.
-    """
-    boxes = page.boxes
-    in_parts = np.flatnonzero((page.box_sizes < 0.95 * page.box_sizes[-1])[owners])
-    rows, owners = rows[in_parts].astype(np.int64), owners[in_parts]
-    # Each word gets a stretch of its own on one line, on which a box is inside another if it ends no later.
-    offsets = rows * (len(page.sizes) + 1)
-    order = ((offsets + boxes.starts[owners]) * boxes.count - owners).argsort()
-    ends = (offsets + boxes.ends[owners])[order]
-    return np.asarray(in_parts[order[ends > shifted(np.maximum.accumulate(ends), -1)]])
+def is_part_of_page(page: PageFeatures) -> Numbers:
+    """For each box, whether its names count. A wrapper of the whole page says nothing about any one block."""
+    return np.asarray(page.box_sizes < 0.95 * page.box_sizes[-1])
 
 
 def near_names(page: PageFeatures, of_boxes: Any) -> Any:
@@ -76,24 +66,23 @@ def word_columns(page: PageFeatures, weights: WordWeights, genres: Numbers) -> C
     prose = page.columns["prose"] + 1
     prose /= prose.sum()
     for name in "names", "words", "evidence":
-        columns[f"{name} above mean"] = columns[name] - (columns[name] * prose).sum()
+        columns[f"{name} above mean"] = columns[name] - columns[name] @ prose
     return columns
 
 
 def _name_columns(page: PageFeatures, lexicon: Lexicon, genres: Numbers) -> Columns:
     boxes = page.boxes
-    rows, owners = lexicon.find(page.box_words)
-    anywhere, just_inside = lexicon.weigh(rows, genres)
-    outermost = outermost_names(page, rows, owners)
-    of_box = np.bincount(owners[outermost], anywhere[outermost], boxes.count)
+    rows, owners = lexicon.find(page.names.words)
+    of_names = (np.bincount(owners, each, len(page.names.distinct)) for each in lexicon.weigh(rows, genres))
+    anywhere, just_inside = (boxes.combined(each[page.names.of_parts], np.add) for each in of_names)
+    of_box = anywhere * is_part_of_page(page)
     names = boxes.sum_around(of_box)
     return {
         "names": names,
         "names below best": names - (names * (page.columns["prose"] > 40)).max(),
         "own name": of_box[boxes.leaves],
         "worst name": boxes.inherit(of_box, np.minimum)[boxes.leaves],
-        "best name": boxes.inherit(of_box, np.maximum)[boxes.leaves],
-        "near names": near_names(page, np.bincount(owners, just_inside, boxes.count)),
+        "near names": near_names(page, just_inside),
         **{f"{place} name": of_box[box] for place, box in page.around.items()},
     }
 

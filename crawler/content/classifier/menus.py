@@ -14,6 +14,7 @@ _CONTENT = "main, [role=main], article, blockquote, figure"
 _TABS = "a[data-toggle=tab], a[data-bs-toggle=tab], [role=tab]"
 """Their labels belong with their panels."""
 _SIGNS_OF_CONTENT = ("h1", "main", "article", "pre")
+_UNSEEN = ("script", "style")
 _LONG_PARAGRAPH = 200
 _MOST_BOXES = 200
 """Only so many marked boxes are looked into, as each may hold all the others."""
@@ -30,7 +31,8 @@ def empty_menus(body: Element) -> bool:
     """Empty the boxes of many links that lie around the content. Returns whether there were any."""
     found = False
     for box in list(islice(body.iter_elements(_MENU_TAGS), _MOST_BOXES)):
-        if not box.closest(_CONTENT) and _could_be_menu(box):
+        is_gone = not box.closest("body")  # with a menu that held it
+        if not is_gone and not box.closest(_CONTENT) and _could_be_menu(box):
             box.clear()
             found = True
     for box in _around_content(body):
@@ -49,13 +51,14 @@ def _around_content(body: Element) -> list[Element]:
         around += holder.previous_siblings
         if main:
             around += holder.next_siblings
-    return [node for node in around if isinstance(node, Element)]
+    return [node for node in around if isinstance(node, Element) and node.tag not in _UNSEEN]
 
 
 def _could_be_menu(box: Element) -> bool:
-    return len(box.select("a")) >= _LEAST_LINKS and holds_no_content(box) and not box.select_one(_TABS)
+    first_links = list(islice(box.iter_elements("a"), _LEAST_LINKS))
+    return len(first_links) == _LEAST_LINKS and holds_no_content(box) and not box.select_one(_TABS)
 
 
 def _is_dense_with_links(box: Element) -> bool:
-    unseen = sum(map(size, box.iter_elements(("script", "style"))))
+    unseen = sum(map(size, box.iter_elements(_UNSEEN)))
     return size(box) - unseen <= len(box.select("a")) * _CHARACTERS_A_LINK

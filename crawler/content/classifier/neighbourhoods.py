@@ -8,9 +8,11 @@ from crawler.content.classifier.features import PageFeatures
 KINDS = ("previous", "next", "parent", "grandparent", "region", "section", "page", "same markup")
 
 
-def _runs(keys: Numbers, sorted_keys: Numbers) -> tuple[Numbers, Numbers]:
-    """Where the run of each key starts and ends."""
-    return sorted_keys.searchsorted(keys), sorted_keys.searchsorted(keys, "right")
+def _runs(keys: Numbers) -> tuple[Numbers, Numbers]:
+    """Where the run of each key would start and end, if the keys were sorted."""
+    counts = np.bincount(keys)
+    ends = counts.cumsum()[keys]
+    return ends - counts[keys], ends
 
 
 class Neighbourhoods:
@@ -29,9 +31,9 @@ class Neighbourhoods:
             (np.maximum(places - 1, 0), places),
             (places + 1, np.minimum(places + 2, count)),
             *((boxes.starts[box], boxes.ends[box]) for box in page.around.values()),
-            _runs(page.heading_over, page.heading_over),
-            (np.zeros_like(places), np.full(count, count)),
-            _runs(page.groups, page.groups[by_markup]),
+            _runs(page.heading_over),
+            (np.zeros(count, np.intp), np.full(count, count)),
+            _runs(page.groups),
         ]
         kinds = np.arange(len(KINDS))
         blocks = np.array([*[places] * (len(KINDS) - 1), by_markup])

@@ -8,9 +8,9 @@ import numpy as np
 from crawler.content.classifier.boxes import Numbers
 
 ROUNDS = 2
-MESSAGE_SIZE = 8
+MESSAGE_SIZE = 4
 """How many numbers a block passes to each of its neighbourhoods in a round."""
-_ROWS_AT_ONCE = 48
+_MULTIPLICATIONS_AT_ONCE = 200_000
 Means = Callable[[Numbers], Numbers]
 """See `Neighbourhoods.means`."""
 
@@ -30,13 +30,12 @@ def compressed(values: Numbers) -> Numbers:
     return np.asarray(np.copysign(np.log(abs(values) + 1), values))
 
 
-def _product(rows: Numbers, matrix: Numbers) -> Numbers:
+def product(rows: Numbers, matrix: Numbers) -> Numbers:
     """`rows @ matrix`, a few rows at a time. Given more, BLAS starts threads that spin on the other cores."""
-    result = np.empty((len(rows), matrix.shape[1]), rows.dtype)
-    for start in range(0, len(rows), _ROWS_AT_ONCE):
-        part = slice(start, start + _ROWS_AT_ONCE)
-        np.matmul(rows[part], matrix, out=result[part])
-    return result
+    step = _MULTIPLICATIONS_AT_ONCE // matrix.size
+    if len(rows) <= step:
+        return np.asarray(rows @ matrix)
+    return np.concatenate([rows[start : start + step] @ matrix for start in range(0, len(rows), step)])
 
 
 class Network:
@@ -57,11 +56,11 @@ class Network:
 
     def trace(self, inputs: Numbers, means: Means) -> Trace:
         weights = self.weights
-        states = [np.maximum(_product(inputs, weights["read"]) + weights["read bias"], 0)]
+        states = [np.maximum(product(inputs, weights["read"]) + weights["read bias"], 0)]
         heard = []
         for tell, hear, bias in zip(weights["tell"], weights["hear"], weights["hear bias"], strict=True):
-            told = _product(states[-1], tell).reshape(-1, MESSAGE_SIZE)
+            told = product(states[-1], tell).reshape(-1, MESSAGE_SIZE)
             heard.append(means(told).reshape(len(inputs), -1))
-            states.append(np.maximum(states[-1] + _product(heard[-1], hear) + bias, 0))
-        odds = np.einsum("bs,s->b", states[-1], weights["judge"]) + weights["judge bias"]
+            states.append(np.maximum(states[-1] + product(heard[-1], hear) + bias, 0))
+        odds = product(states[-1], weights["judge"]) + weights["judge bias"]
         return Trace(1 / (1 + np.exp(-odds.clip(-15, 15))), states, heard)

@@ -1,12 +1,12 @@
 """Words as numbers, so that all the words of a page are found and weighed at once."""
 
-import re
 import string
 from typing import NamedTuple
 
 import numpy as np
 
-from crawler.content.classifier.boxes import Numbers, running_total
+from crawler.content.classifier.boxes import Numbers
+from crawler.content.classifier.network import product
 
 _FOLDED = bytes.maketrans(
     (string.ascii_uppercase + string.digits).encode(), (string.ascii_lowercase + "0" * 10).encode()
@@ -18,11 +18,11 @@ _KINDS = bytes(
 )
 _FIRST_BYTES = np.array([256**length - 1 for length in range(9)], np.uint64)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-_ONLY_LETTERS = bytes(
-    byte if byte < 128 and chr(byte).isalpha() else byte * (byte == 10) for byte in range(256)
-)
-_HUMP = re.compile(rb"[A-Z](?<=[a-z].)")
-_LEXICON_BITS = 19
+_CASES = bytes(chr(byte).isalpha() + chr(byte).isupper() if byte < 128 else 0 for byte in range(256))
+"""2 for a capital of ASCII, 1 for a small letter, and 0 for any other byte."""
+_LEXICON_BITS = 18
+USES = 2
+"""How many weights a word of a name or a text has in each genre."""
 LONG_WORD = 256**4
 """The code of a word of five bytes or more is at least this."""
 
@@ -34,44 +34,56 @@ class Words(NamedTuple):
     owners: Numbers
     """For each word, which of the texts it is from."""
 
-    def pairs(self, first: int | None = None) -> "Words":
-        """Each two words that follow one another in a text, or among its `first` words."""
+    def pairs(self) -> "Words":
+        """Each word joined to the one before it in its text. A text's first word is joined to nothing."""
         codes, owners = self
-        is_pair = owners[1:] == owners[:-1]
-        if first:
-            is_pair[first:] &= owners[first:-1] != owners[: max(len(owners) - first - 1, 0)]
-        return Words((codes[:-1][is_pair] * _MIXER + codes[1:][is_pair]) * _MIXER, owners[1:][is_pair])
+        paired = codes.copy()
+        paired[1:] += codes[:-1] * (owners[1:] == owners[:-1]) * _MIXER
+        return Words(paired * _MIXER, owners)
 
-    def with_pairs(self, first: int) -> "Words":
-        """These, and their pairs among the `first` words of a text."""
-        return Words(*map(np.concatenate, zip(self, self.pairs(first), strict=True)))
+    def only(self, is_wanted: Numbers) -> "Words":
+        places = is_wanted.nonzero()[0]
+        return Words(self.codes.take(places), self.owners.take(places))
 
-    def spread(self, texts: Numbers, owners: Numbers) -> "Words":
-        """The words of each of these `texts`, given to the owner at the same place in `owners`."""
-        counts = np.bincount(self.owners)
-        by_text = self.codes[self.owners.argsort(kind="stable")]
-        lengths = counts[texts]
-        shifts = counts.cumsum()[texts] - lengths.cumsum()
-        return Words(by_text[np.arange(lengths.sum()) + shifts.repeat(lengths)], owners.repeat(lengths))
+    def openings(self, length: int) -> Numbers:
+        """For each word, whether it is among the first `length` of its text."""
+        is_early = np.ones(len(self.owners), bool)
+        is_early[length:] = self.owners[length:] != self.owners[:-length]
+        return is_early
+
+    def joined(self, other: "Words") -> "Words":
+        return Words(np.concatenate([self.codes, other.codes]), np.concatenate([self.owners, other.owners]))
 
 
 def words_of(texts: list[bytes]) -> Words:
     """A word is a run of letters, of digits or of signs."""
-    joined = b" " + b" ".join(texts) + b" " * 8
-    kinds = np.frombuffer(joined.translate(_KINDS), np.uint8)
-    edges = np.flatnonzero(kinds[1:] != kinds[:-1]) + 1
-    is_word = kinds[edges[:-1]] != _SPACE
-    starts, ends = edges[:-1][is_word], edges[1:][is_word]
-    eight_bytes: Numbers = np.ndarray(len(joined) - 7, "<u8", joined.translate(_FOLDED), strides=(1,))
-    first_words = starts.searchsorted(running_total(np.array(list(map(len, texts))) + 1).astype(np.intp))
-    owners = np.arange(len(texts)).repeat(np.diff(first_words))
-    return Words(eight_bytes[starts] & _FIRST_BYTES[np.minimum(ends - starts, 8)], owners)
+    line = _line_of(texts)
+    kinds = np.frombuffer(line.translate(_KINDS), np.uint8)
+    return _words_at(texts, line, kinds, kinds[1:] != kinds[:-1])
 
 
-def words_of_names(names: list[str]) -> Words:
+def words_of_names(names: list[bytes]) -> Words:
     """`sideBar-left2` gives `side`, `bar` and `left`."""
-    joined = "\n".join([name.replace("\n", " ") for name in names]).encode().translate(_ONLY_LETTERS)
-    return words_of(_HUMP.sub(lambda capital: b" " + capital[0], joined).split(b"\n"))
+    line = _line_of(names)
+    cases = np.frombuffer(line.translate(_CASES), np.uint8)
+    return _words_at(names, line, cases, (cases[1:] > cases[:-1]) | (cases[1:] == 0))
+
+
+def _line_of(texts: list[bytes]) -> bytes:
+    """A space before each text, and enough after the last that eight bytes can be read from any word."""
+    return b" ".join([b"", *texts, b" " * 7])
+
+
+def _words_at(texts: list[bytes], line: bytes, kinds: Numbers, is_edge: Numbers) -> Words:
+    """`kinds` is 0 for the bytes of `line` between words. `is_edge` says after which bytes to cut it."""
+    is_in_word = kinds > 0
+    starts = (is_edge & is_in_word[1:]).nonzero()[0]
+    ends = (is_edge & is_in_word[:-1]).nonzero()[0]
+    eight_bytes: Numbers = np.ndarray(len(line) - 8, "<u8", line.translate(_FOLDED), offset=1, strides=(1,))
+    codes = eight_bytes[starts] & _FIRST_BYTES.take(ends - starts, mode="clip")
+    counts = starts.searchsorted((np.fromiter(map(len, texts), np.intp, len(texts)) + 1).cumsum())
+    counts[1:] -= counts[:-1].copy()
+    return Words(codes, np.arange(len(texts)).repeat(counts))
 
 
 def hashed(codes: Numbers, bits: int) -> Numbers:
@@ -92,9 +104,13 @@ class Lexicon:
     def find(self, words: Words) -> tuple[Numbers, Numbers]:
         """The rows of the known words, and their owners."""
         rows = self._rows.take(hashed(words.codes, _LEXICON_BITS))
-        known = np.flatnonzero(self.codes.take(rows) == words.codes)
-        return rows[known], words.owners[known]
+        known = (self.codes.take(rows) == words.codes).nonzero()[0]
+        return rows.take(known), words.owners.take(known)
 
     def weigh(self, rows: Numbers, genres: Numbers) -> Numbers:
         """For each use of the lexicon, a weight for each of these rows, blended from the genres' weights."""
-        return np.asarray(np.einsum("wug,g->uw", self.weights.take(rows, axis=0), genres))
+        blend = np.zeros((USES, len(genres), USES), np.float32)
+        for use in range(USES):
+            blend[use, :, use] = genres
+        weights = self.weights.take(rows, axis=0).reshape(len(rows), USES * len(genres))
+        return product(weights, blend.reshape(-1, USES)).T
