@@ -11,6 +11,7 @@ from urllib.parse import quote
 import turbohtml
 import webencodings
 
+from crawler.content.parsing import tree_of
 from crawler.content.xhtml import as_html
 from crawler.limits import URL_LENGTH
 from crawler.urls.normalise import resolve, resolve_plain
@@ -58,16 +59,6 @@ def _shared_link(folder: str, href: str) -> str | None:
     return resolve(href, folder) if href.isascii() and _BY_FOLDER.match(href) else None
 
 
-def _parse(html: str) -> turbohtml.Document:
-    """The tree that a reader gets: declarative shadow roots are shown, other templates are inert."""
-    tree = turbohtml.parse(html, positions=False, allow_declarative_shadow_roots=False)
-    if tree.select_one("template"):
-        tree.remove("template:not([shadowrootmode])")
-        for template in tree.select("template"):
-            template.replace_with(*[node for content in template.children for node in content.children])
-    return tree
-
-
 def stop_echoes(links: list[turbohtml.Element], length: int) -> None:
     """The parser repeats an unclosed <a> or <b> in every later paragraph, however long its attributes are.
 
@@ -103,7 +94,7 @@ class Document:
         self.html = html
         self.url = url
         self.encoding = encoding
-        self.tree = _parse(as_html(html) if xhtml else html)
+        self.tree = tree_of(as_html(html) if xhtml else html)
         self.anchors = self.tree.select("a")
         stop_echoes(self.anchors, len(html))
         self.metas = self.tree.select("meta")

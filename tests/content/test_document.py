@@ -40,6 +40,17 @@ def test_links_are_those_a_browser_sees(html, expected):
     assert paths(html) == expected
 
 
+@pytest.mark.parametrize("place", ["<head>{}</head>", "<body>{}", "<body><div>{}"])
+@pytest.mark.parametrize("slip", ['<iframe src="/1" />', '<IFRAME src="/1">', '<div><a href="/1">'])
+def test_a_slip_inside_noscript_does_not_take_in_the_rest_of_the_page(place, slip):
+    rest = '<p>The page, with <a href="/2">a link</a>.</p><script src="/app.js"></script>'
+    html = place.format(f"<noscript>{slip}</NOSCRIPT>") + rest
+    paragraph = Document(html, URL).tree.select_one("p")
+    assert paragraph.text == "The page, with a link."
+    assert not paragraph.closest("noscript")
+    assert paths(html) == ["/1", "/2"]
+
+
 def test_a_query_is_sent_in_the_encoding_of_the_page():
     assert paths('<a href="/é?q=é">', encoding="windows-1252") == ["/%C3%A9?q=%E9"]
 
