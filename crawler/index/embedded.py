@@ -1,23 +1,20 @@
-"""Where a folder's embedded index lives, and who may write it."""
+"""Opening a folder's embedded index, and who may write it."""
 
-import os
 import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import xxhash
-
 from crawler.errors import CrawlerError
+from crawler.index.location import index_directory
 from crawler.index.passages import SCHEMA, PageTerms, PassageTables
 from crawler.index.progress import Progress
 from crawler.index.word_index import WordIndex, WordIndexError
 from crawler.output import disk
 
-INDEX_FOLDER = ".index"
 _LAYOUT = "v2"
 """Change it when the tables or the terms change, and each index is built anew."""
 _EARLIER_LAYOUTS = ["v1"]
@@ -34,23 +31,9 @@ class EmbeddedIndex:
         return self.passage_words.exists() and self.page_words.exists()
 
 
-def _directory_for(folder: Path) -> Path:
-    """Where the index goes: in the folder, or in the user's cache if that cannot be written."""
-    inside = folder / INDEX_FOLDER / _LAYOUT
-    with suppress(OSError):
-        inside.mkdir(parents=True, exist_ok=True)
-        if os.access(inside, os.W_OK):
-            return inside
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    outside = cache / "tiptoe" / "index" / xxhash.xxh3_128_hexdigest(bytes(folder.resolve()))
-    outside.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (outside / _LAYOUT).mkdir(exist_ok=True)
-    return outside / _LAYOUT
-
-
 @contextmanager
 def open_index(folder: Path, progress: Progress) -> Iterator[EmbeddedIndex]:
-    directory = _directory_for(folder)
+    directory = index_directory(folder, _LAYOUT)
     path = directory / "passages.sqlite"
     try:
         if not path.exists():

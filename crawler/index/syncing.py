@@ -1,8 +1,7 @@
 """Making an index equal to an output folder.
 
-Nothing is remembered between runs: each one compares the folder with the rows that the index has. So a run
-that was killed needs no repair. New rows are written before old ones are deleted, which lets a page that
-moved take its embeddings along.
+Each run compares the whole folder with the rows that the index has, so a run that was killed needs no repair.
+New rows are written before old ones are deleted, which lets a page that moved take its embeddings along.
 """
 
 import dataclasses
@@ -18,10 +17,12 @@ import orjson
 from xxhash import xxh3_128_hexdigest
 
 from crawler.errors import Refusal, UsageError, require_extra
+from crawler.index.cuts import Cuts
 from crawler.index.model_names import NO_MODEL
 from crawler.index.pages import NoContent, chunks_of, options_of, reading_progress, text_to_embed
 from crawler.index.progress import Progress, unreported
 from crawler.index.target import ChunkRow, SyncTarget
+from crawler.model.options import Options
 from crawler.output.database import database
 from crawler.output.read.view import View
 
@@ -139,14 +140,35 @@ def _load(model: str) -> "Embedder":
 def _read_folder(view: View, plan: Connection, progress: Progress) -> None:
     """Fill the table `wanted`. This comes before any write, so an unreadable folder changes nothing."""
     options, report = options_of(view), reading_progress(view, progress)
+    cuts = Cuts(view.path, options, plan)
     for line in view.lines("pages"):
         report(line)
-        page = line.parse()
-        for chunk in chunks_of(page, options):
-            row = _row(chunk["id"], chunk["url"], page.get("title"), chunk["headings"], chunk["text"])
-            same = plan.execute("SELECT 1 FROM stored WHERE id = ? AND digest = ?", [row.id, row.digest])
-            values = [row.id, None if same.fetchone() else orjson.dumps(row)]
-            plan.execute("INSERT OR IGNORE INTO wanted VALUES (?, ?)", values)
+        key = cuts.key(line)
+        cut = cuts.earlier(key)
+        if cut is not None and all(_is_stored(plan, *chunk) for chunk in cut):
+            wanted: list[tuple[str, bytes | None]] = [(chunk_id, None) for chunk_id, _ in cut]
+        else:
+            rows = _rows_of(line.parse(), options)
+            cut = [(row.id, row.digest) for row in rows]
+            wanted = [
+                (row.id, None if _is_stored(plan, row.id, row.digest) else orjson.dumps(row)) for row in rows
+            ]
+        plan.executemany("INSERT OR IGNORE INTO wanted VALUES (?, ?)", wanted)
+        cuts.add(key, cut)
+    cuts.save()
+
+
+def _is_stored(plan: Connection, chunk_id: str, digest: str) -> bool:
+    return bool(
+        plan.execute("SELECT 1 FROM stored WHERE id = ? AND digest = ?", [chunk_id, digest]).fetchone()
+    )
+
+
+def _rows_of(page: dict[str, Any], options: Options) -> list[ChunkRow]:
+    return [
+        _row(chunk["id"], chunk["url"], page.get("title"), chunk["headings"], chunk["text"])
+        for chunk in chunks_of(page, options)
+    ]
 
 
 def _row(chunk_id: str, url: str, title: str | None, headings: list[str], text: str) -> ChunkRow:

@@ -5,6 +5,7 @@ import pytest
 import trustme
 
 import crawler
+from crawler.index import syncing
 from tests.index.folders import write
 from tests.index.servers import PASSWORD, vector_of
 from tests.support.model_server import KEY, Reply, failure
@@ -35,6 +36,36 @@ async def test_only_what_changed_is_written_and_embedded(server, endpoint, tmp_p
     assert endpoint.texts == ["Page 1 > More\n## More\n\nOn 1. Edited: '); \ufffd %s {x}"]
     await crawler.sync(folder, afresh, embed=MODEL)
     assert server.rows(index) == server.rows(afresh)
+
+
+async def test_a_page_is_cut_again_only_if_it_or_the_index_has_changed(server, tmp_path, monkeypatch):
+    titles, chunks_of = [], syncing.chunks_of
+
+    def noting_titles(page, options):
+        titles.append(page["title"])
+        return chunks_of(page, options)
+
+    async def sync(index):
+        titles.clear()
+        return counts(await crawler.sync(folder, index)), len(titles)
+
+    monkeypatch.setattr(syncing, "chunks_of", noting_titles)
+    folder, index = write(tmp_path / "out", PAGES), server.new_index()
+    assert await sync(index) == ((80, 0, 0, 0), 40)
+    assert await sync(index) == ((0, 0, 0, 80), 0)
+    write(folder, PAGES | {"p1": PAGES["p1"] + " Edited."})
+    assert await sync(index) == ((1, 0, 1, 79), 1)
+    assert await sync(server.new_index()) == ((80, 0, 0, 0), 40)
+    (folder / ".index/sync/cuts.sqlite").write_text("damaged" * 100)
+    assert await sync(index) == ((0, 0, 0, 80), 40)
+    assert await sync(index) == ((0, 0, 0, 80), 0)
+
+
+async def test_pages_are_cut_again_when_an_option_for_that_changes(server, tmp_path):
+    pages, index = {"long": "\n\n".join(f"Paragraph {n} of many. " * 8 for n in range(6))}, server.new_index()
+    assert counts(await crawler.sync(write(tmp_path / "out", pages), index)) == (1, 0, 0, 0)
+    folder = write(tmp_path / "out", pages, options={"chunk_size": 200})
+    assert counts(await crawler.sync(folder, index)) == (6, 0, 1, 0)
 
 
 async def test_crawls_share_an_index_and_keep_to_their_own_rows(server, tmp_path):

@@ -75,10 +75,14 @@ class Options(
             return self.documents
         return bool(self.extract_model) or any(each.is_made_of_text for each in self.wanted_formats())
 
+    def shaping_content(self) -> dict[str, Any]:
+        """The options that decide what is made of a page."""
+        shaping = tagged(SHAPES_CONTENT).union(*(each.options for each in FORMATS.values()))
+        return self.model_dump(mode="json", include=shaping)
+
     def shapes_content_like(self, other: "Options") -> bool:
         """Whether a record made under `other` can stand in for one made under these options."""
-        shaping = tagged(SHAPES_CONTENT).union(*(each.options for each in FORMATS.values()))
-        return all(getattr(self, name) == getattr(other, name) for name in shaping)
+        return self.shaping_content() == other.shaping_content()
 
     def changed_by(self, later: "Options") -> "Options":
         """These options with those that a later call names, if earlier results stay consistent."""
