@@ -12,10 +12,6 @@ class Alarm:
         self._timer: asyncio.TimerHandle | None = None
         self._rings_at = 0.0
 
-    @property
-    def has_rung(self) -> bool:
-        return self._event.is_set()
-
     def ring(self) -> None:
         self._event.set()
 

@@ -53,7 +53,7 @@ class ClaimLoop:
         self._capacity = Capacity(concurrency, downloads)
         self._lines = WaitingLines(on_wait=downloads.release)
         self._running_alone = 0
-        self._stopping = False
+        self._stopping = self._is_exchanging = False
         self.held: dict[Lease, asyncio.Task[None]] = {}
         """Every lease from its claim to its commit."""
         self.committed = 0
@@ -104,13 +104,15 @@ class ClaimLoop:
             batch, demand = self._outbox.take_batch(), self._demand()
             if self._lines:
                 batch += self._lines.due(batch, self.held)
+            self._is_exchanging = True
             claim = await self._frontier.exchange(batch, demand)
+            self._is_exchanging = False
             self._settle_all(batch, claim.receipts)
             for lease in claim.leases:
                 lease.deadline = time.monotonic() + PROCESSING_SECONDS
                 self.held[lease] = asyncio.create_task(self._work_on(lease))
-            if claim.leases and self._alarm.has_rung:
-                await asyncio.sleep(0)  # let them start, so that the next demand counts them
+            if claim.leases:
+                await asyncio.sleep(0)  # let them start, so that they count as running
             more_work_in = max(claim.wait_seconds, LINGER_SECONDS) if demand.wanted else _IDLE_SECONDS
             self._alarm.ring_within(min(more_work_in, _NO_WORK_SECONDS if claim.finished else _IDLE_SECONDS))
             if self._outbox.reports:
@@ -158,7 +160,9 @@ class ClaimLoop:
             self._alarm.ring_within(self._lines.seconds_to_next())
 
     def _send_reports_soon(self) -> None:
-        if not self._capacity.running or len(self._outbox.reports) >= _LEASES_A_CLAIM:
+        """At once if no visit could add to them. An exchange that is under way may bring new visits."""
+        is_idle = not (self._capacity.running or self._is_exchanging)
+        if is_idle or len(self._outbox.reports) >= _LEASES_A_CLAIM:
             self._alarm.ring()
         else:
             self._alarm.ring_within(LINGER_SECONDS)
