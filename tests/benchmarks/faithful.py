@@ -71,11 +71,11 @@ def crawl(seed, folder):
     return [pages[index * len(pages) // count] for index in range(count)]
 
 
-def look(folder, selector, work):
+def look(folder, start, selector, work):
     """Crawl the site, and give each chosen page's record with what the browser shows of it."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(QuietHandler, directory=folder))
     threading.Thread(target=server.serve_forever, daemon=True).start()
-    pages = crawl(f"http://127.0.0.1:{server.server_port}/", work / "crawl")
+    pages = crawl(f"http://127.0.0.1:{server.server_port}/{start}", work / "crawl")
     with sync_playwright() as playwright:
         program = shutil.which("chromium-headless-shell") or shutil.which("chromium")
         tab = playwright.chromium.launch(executable_path=program).new_page()
@@ -156,10 +156,12 @@ def main():
     parser.add_argument("folder")
     parser.add_argument("selector")
     parser.add_argument("work", type=Path)
+    parser.add_argument("--start", default="", help="the path of the first page, if it is not index.html")
     arguments = parser.parse_args()
     views = arguments.work / "views.json"
     if not views.exists():
-        views.write_text(json.dumps(look(arguments.folder, arguments.selector, arguments.work)))
+        seen = look(arguments.folder, arguments.start, arguments.selector, arguments.work)
+        views.write_text(json.dumps(seen))
     totals, differences = {"markdown": Counter(), "fit_markdown": Counter()}, []
     pages = json.loads(views.read_text())
     for page in pages:
