@@ -10,7 +10,8 @@ from collections.abc import Callable
 
 from turbohtml import Element, Node
 
-FALLBACK = re.compile(r"<(?:/strong|/em|/del|/s|(?<=`<)code)>")
+_FALLBACK = re.compile(r"<(?:/strong|/em|/del|/s|(?<=`<)code)>")
+_STRAY_DELIMITERS = ("****", "\N{NARROW NO-BREAK SPACE}*", "\N{IDEOGRAPHIC SPACE}*")
 _CODE = "code, kbd, samp, tt"
 _KINDS = {"**": ("b", "strong"), "*": ("i", "em"), "~~": ("s", "del", "strike")}
 _ALL = ", ".join(tag for tags in _KINDS.values() for tag in tags)
@@ -24,9 +25,16 @@ def _wrap(delimiter: str) -> Callable[[Element, str], str]:
 CONVERTERS = {tag: _wrap(delimiter) for delimiter, tags in _KINDS.items() for tag in tags}
 
 
+def is_miswritten(markdown: str) -> bool:
+    """Whether the writer fell back on tags, or left a delimiter that touches another or a wide space."""
+    return bool(_FALLBACK.search(markdown)) or any(sign in markdown for sign in _STRAY_DELIMITERS)
+
+
 def writable(root: Element) -> Element:
     """A copy with only the emphasis that a reader of Markdown will take for emphasis."""
     root = copy.copy(root)
+    # These would hide what touches what, and a converter's text would lose the end of a block in one.
+    root.strip_tags("span, font, wbr")
     for tags in _KINDS.values():
         kind = ", ".join(tags)
         for element in root.select(kind):
@@ -39,8 +47,7 @@ def writable(root: Element) -> Element:
                 or not _stands_free(element)
                 or _has_bar(element)
             ):
-                element.tag = "span"
-    root.strip_tags("span, font")  # a converter's text would lose the end of a block in one of these
+                element.unwrap()
     _join_code(root)
     return root
 
@@ -59,6 +66,8 @@ def _stands_free(element: Element) -> bool:
     text, before, after = element.text, element.previous_sibling, element.next_sibling
     if isinstance(before, Element) and before.matches(_ALL):
         return False
+    if any(edge.isspace() and not edge.isascii() for edge in (text[:1], text[-1:])):
+        return False  # the writer moves only plain spaces outside
     marked_up = bool(element.select_one("*"))
     return not any(
         outside.isalnum() and not inside.isspace() and (marked_up or not inside.isalnum())

@@ -35,6 +35,8 @@ def tidy(root: Element, document: Document, classes: ClassNames, roles: Roles) -
             heading.attrs["id"] = anchor
         if heading in with_links:
             _unlink(heading, document)
+        if isinstance(link := heading.parent, Element) and link.tag == "a" and _fragment(link, document):
+            del link.attrs["href"]
     for link in links:
         if "href" in link.attrs and _is_permalink(link, document):
             link.extract()

@@ -6,9 +6,10 @@ from turbohtml import Element, Markdown, Text
 
 from crawler.content import emphasis
 from crawler.content.document import Document
+from crawler.content.headings import HEADINGS
 from crawler.content.links import image_url, link_text, target
 from crawler.content.maths import tex
-from crawler.content.nodes import by_tag, first_words
+from crawler.content.nodes import by_tag, first_words, has_words
 from crawler.content.tidying import lists
 
 _CONVERTERS = {tex.TAG: tex.as_markdown, "input": lists.task_box}
@@ -21,12 +22,13 @@ _CODE_OR_GAP = re.compile(
         | [-> \d.)]*+ (?P<fence> ```+ ) [^`\n]*+ \n .*? (?P=fence) )""",
     re.VERBOSE | re.DOTALL,
 )
-_STRUCTURE = ("h1", "h2", "h3", "h4", "h5", "h6", "pre", "table", "ul", "ol")
+_HEADINGS = tuple(HEADINGS.split(", "))
+_STRUCTURE = ("pre", "table", "ul", "ol")
 
 
 def make_absolute(root: Element, document: Document) -> None:
     """Resolve links and images in place. Those that lead nowhere on the web leave only their text."""
-    images, links, blocks = by_tag(root, ("img",), ("a",), _STRUCTURE)
+    images, links, headings, blocks = by_tag(root, ("img",), ("a",), _HEADINGS, _STRUCTURE)
     previous = None
     for image in images:
         url = image_url(image, document)
@@ -34,6 +36,8 @@ def make_absolute(root: Element, document: Document) -> None:
             image.extract()
         elif url:
             image.attrs["src"] = previous = url
+        elif (after := image.next_sibling) and after.matches("noscript:has(img)"):  # that is the real one
+            image.extract()
         else:
             image.replace_with(Text(f" {alt} " if (alt := image.attr("alt")) else ""))
     for link in links:
@@ -42,15 +46,26 @@ def make_absolute(root: Element, document: Document) -> None:
         url = target(href, document) or (_CONTACT.fullmatch(href) and href)
         if not url or not (link.text.strip() or link.select_one("img") or _name_icon(link)):
             del link.attrs["href"]
-        elif url != href:
+            continue
+        if url != href:
             link.attrs["href"] = url
-    for card in dict.fromkeys(block.closest("a[href]") for block in blocks):
+        if (title := link.attr("title")) and title.split() == link.text.split():
+            del link.attrs["title"]
+    for heading in headings:
+        if not (has_words(heading) or heading.select_one("img")):
+            heading.tag = "p"  # or it would leave a bare `##`
+    for card in dict.fromkeys(block.closest("a[href]") for block in headings + blocks):
         if card:
             _move_inside(card)
 
 
 def _name_icon(link: Element) -> bool:
-    """Give a link that shows only an icon its accessible name as text, if it has one."""
+    """Give a link that shows only an icon its accessible name as text, if it has one.
+
+    Beside a heading's words, such a link is a tool like "Edit this section", and no part of the heading.
+    """
+    if (heading := link.closest(HEADINGS)) and has_words(heading):
+        return False
     if name := link_text(link):
         link.text = name
         link.insert_before(Text(" "))
@@ -60,7 +75,7 @@ def _name_icon(link: Element) -> bool:
 
 def _move_inside(link: Element) -> None:
     """A Markdown link is one line, so a link around a whole card goes onto the card's first words."""
-    heading = link.select_one("h1, h2, h3, h4, h5, h6") or link
+    heading = link.select_one(HEADINGS) or link
     words = first_words(heading)
     link.tag = "span"
     if words:
@@ -69,7 +84,7 @@ def _move_inside(link: Element) -> None:
 
 def write(root: Element) -> str:
     text = root.to_markdown(_WITH_FORMULAS if root.select_one(tex.TAG) else None)
-    if emphasis.FALLBACK.search(text):
+    if emphasis.is_miswritten(text):
         text = emphasis.writable(root).to_markdown(_OWN_EMPHASIS)
     text = "\n" + text
     if "\n\n\n" in text or " \n\n" in text:  # the signs of a gap, which few texts have

@@ -207,3 +207,43 @@ def test_a_picture_is_an_image():
     html = '<picture><source srcset="/q?w=480 480w"><img alt="quay"></picture>'
     assert get("markdown", html) == f"![quay]({SITE}/q?w=480)"
     assert [image["url"] for image in get("images", html)] == [f"{SITE}/q?w=480"]
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        pytest.param(
+            "<pre><div><span class=css-1>1</span><div>if a:</div></div>"
+            "<div><span class=css-1>2</span><span><i>  b</i></span></div></pre>",
+            id="numbers that no class names",
+        ),
+        pytest.param(
+            "<div class=CodeFlow><table><tr><td><table><tr><td>if&nbsp;a:</table>"
+            "<tr><td>&nbsp;&nbsp;b</table></div>",
+            id="a row for each line",
+        ),
+        pytest.param(
+            "<figure><figcaption><span class=sr-only>Terminal</span></figcaption><pre>if a:\n  b</pre>",
+            id="a caption for screen readers",
+        ),
+    ],
+)
+def test_code_in_rows_or_a_frame_is_one_block(html):
+    assert get("markdown", html) == "```\nif a:\n  b\n```"
+
+
+def test_numbers_that_code_prints_stay():
+    row = "<div><span>{}</span><span> {}</span></div>"
+    html = f"<pre>{row.format(1, 'ant')}{row.format(2, 'bee')}</pre>"
+    assert get("text", html).split() == ["1", "ant", "2", "bee"]
+
+
+def test_a_file_name_above_numbered_code_stays_and_the_numbers_go():
+    html = """<table class=highlighttable><tr><th colspan=2 class=filename>setup.js
+        <tr><td class=linenos><pre>1\n2</pre><td class=code><pre>a\nb</pre></table>"""
+    assert get("markdown", html) == "setup.js\n\n```\na\nb\n```"
+
+
+def test_in_plain_text_an_item_starts_beside_its_bullet():
+    html = "<ul><li><p>a<li><div><h3>b</h3></div>c<li><svg></svg><li><p>d<p>e</ul><ol><li><p>f</ol>"
+    assert get("text", html) == "* a\n* b\n  c\n* d\n  e\n1. f"

@@ -53,7 +53,8 @@ def _marks(script: Element, *, is_english: bool) -> tuple[str, str]:
         _beside(script, "previous_sibling")[-_CONTEXT:],
         _beside(script, "next_sibling")[:_CONTEXT],
     )
-    if " " in text and not before[-1:].strip() and not _NOTE_NUMBER.fullmatch(text):  # small print
+    is_prose = " " in text or bool(_CAPITALISED.match(text))
+    if is_prose and not before[-1:].strip() and not _NOTE_NUMBER.fullmatch(text):  # small print
         return "", ""
     if script.tag == "sup":
         if (marks := _not_an_exponent(script, text, before, after, is_english=is_english)) is not None:

@@ -34,10 +34,12 @@ def tidy(root: Element, document: Document, classes: ClassNames) -> None:
         if isinstance(box, Element) and _holds_code(box):
             _make_block(box)
     for element in tagged(root, "xmp", "listing", "plaintext", "table"):
-        if element.tag == "table":
-            _drop_gutter(element)
-        else:
+        if element.tag != "table":
             element.tag = "pre"
+        elif _is_column_of_code(element):
+            _join_rows(element)
+        else:
+            _drop_gutter(element)
     for code in select_rare(root, document, *_MAY_HAVE_LINES):
         if _stands_alone(code):
             code.wrap(Element("pre"))
@@ -71,23 +73,46 @@ def _make_block(box: Element) -> None:
             node.data = node.data.replace("\xa0", " ")
 
 
+def _is_column_of_code(table: Element) -> bool:
+    """Whether a table has a row for each line, in a box that is named as code."""
+    if "code" not in class_of(table.parent) or table.closest("pre"):
+        return False
+    return bool(table.select_one("tr + tr")) and not table.select_one("td + td, th, pre, img, ul, ol")
+
+
+def _join_rows(table: Element) -> None:
+    lines = [cell.text.strip("\n").replace("\xa0", " ") for cell in table.select("td:not(:has(td))")]
+    table.tag = "pre"
+    table.text = "\n".join(lines)
+
+
 def _drop_gutter(table: Element) -> None:
-    """A table of line numbers beside code, in one row or in a row for each line, becomes the code."""
-    first = table.select_one("td, th")
+    """A table of line numbers beside code, in one row or in a row for each line, becomes the code.
+
+    A row above them that has one header, such as the file's name, stays before it.
+    """
+    first = table.select_one("th:not(:only-child), td")
     if first is None or first.select_one("table") or not _DIGITS.fullmatch(first.text):
         return
     is_named = bool(_GUTTER.search(class_of(first)))
     if not (is_named or first.select_one("pre")):
         return
     rows = [cells for row in table.select("tr") if (cells := child_elements(row))]
+    title = rows.pop(0) if rows and rows[0][0] != first and len(rows[0]) == 1 else []
     if any(len(cells) != 2 or not _DIGITS.fullmatch(cells[0].text) for cells in rows):
         return
     if len(rows) == 1 and rows[0][1].select_one("pre"):
-        if is_named or _counts_up(first.text):
-            rows[0][1].tag = "div"
-            table.replace_with(rows[0][1])
+        if not (is_named or _counts_up(first.text)):
+            return
+        block = rows[0][1]
     elif is_named:
-        table.replace_with(Element("pre", None, [Text("\n".join(code.text.strip("\n") for _, code in rows))]))
+        lines = "\n".join(code.text.strip("\n") for _, code in rows)
+        block = Element("td", None, [Element("pre", None, [Text(lines)])])
+    else:
+        return
+    for cell in (*title, block):
+        cell.tag = "div"
+    table.replace_with(*title, block)
 
 
 def _counts_up(text: str) -> bool:
@@ -113,6 +138,8 @@ def _tidy_block(pre: Element) -> None:
             inner.replace_with(Text("\n"))
         elif inner.matches("button[class*=copy i], button[title*=copy i]") or inner.text.strip().isdigit():
             inner.extract()
+    if pre.select_one("div"):
+        _drop_numbers_of_rows(pre)
     for line in pre.select("div, li" if "\n" in pre.text.strip() else f"div, li, {_LINE}"):
         if _needs_break(line):
             line.append(Text("\n"))
@@ -130,6 +157,15 @@ def _tidy_block(pre: Element) -> None:
     _drop_furniture(pre, language)
 
 
+def _drop_numbers_of_rows(pre: Element) -> None:
+    """Remove line numbers that no class names: each is in a row with the box of its line, from 1 up."""
+    numbers = pre.select("div > :first-child:nth-last-child(2):has(+ div, + span > *)")
+    if all(number.text.strip() == str(place) for place, number in enumerate(numbers, 1)):
+        for number in numbers:
+            if number.previous_sibling is None and isinstance(number.next_sibling, Element):
+                number.extract()
+
+
 def _needs_break(line: Element) -> bool:
     if line.select_one("div, li") or line.text.endswith("\n"):
         return False
@@ -145,6 +181,9 @@ def _drop_furniture(pre: Element, language: str | None) -> None:
 
 
 def _is_furniture(element: Element, language: str | None) -> bool:
+    if element.tag == "figcaption":  # one that only screen readers get says "Terminal window" or the like
+        spoken = element.select_one(".sr-only, .visually-hidden")
+        return spoken is not None and spoken.text.strip() == element.text.strip()
     if element.tag not in ("span", "div", "button"):
         return False
     name = class_of(element)

@@ -26,7 +26,7 @@ _FORMATTING = frozenset({
 })  # fmt: skip
 """These only format their text. Pages use other inline elements as boxes for separate things."""
 _IN_WORDS = frozenset({"sup", "sub", "tex-math", "rt"})
-_UNSEEN_CLASS = re.compile(r"sr-only|visually-?hidden|screen-?reader|offscreen")
+_UNSEEN_CLASS = re.compile(r"sr-only|visually-?hidden|screen-?reader|offscreen|(?<!\S)clipped(?!\S)")
 _EDITORS_CLASS = re.compile(r"(?:[a-z]{1,2}\d++ ?)++$|.*textrun")
 """What word processors call a run of text in one style, such as `c3`."""
 _HIGHLIGHT_CLASS = re.compile(r"highlight|hilite|match|(?<![a-z])(?:hit|hl)(?![a-z])")
@@ -101,7 +101,11 @@ def _is_cents(seam: Seam) -> bool:
         return False
     if any(_CENTS_CLASS.search(class_of(element)) for element in seam.opened):
         return True
-    return seam.opened[0].tag == "small" and bool(_WHOLE_PRICE.search(seam.ending))
+    cents = seam.opened[0]
+    if cents.tag != "small" and "vertical-align" not in (cents.attr("style") or ""):
+        return False
+    sign = seam.left.previous_sibling  # the currency's may have an element of its own
+    return bool(_WHOLE_PRICE.search((sign.text[-2:] if sign else "") + seam.ending))
 
 
 def _is_beside_control(seam: Seam) -> bool:
@@ -114,6 +118,8 @@ def _is_beside_control(seam: Seam) -> bool:
         return seam.is_between_elements or meeting.isdigit()
     if not seam.is_between_elements:
         return False
+    if seam.closed[0].tag == seam.opened[-1].tag == "code" and not _runs_on(seam) and meeting.isalnum():
+        return " " in seam.ending + seam.opening  # or they may be two parts of one name
     left, right = seam.closed[-1], seam.opened[0]
     return left.tag == right.tag == "kbd" or (left.tag == right.tag == "a" and _lead_apart(seam))
 
@@ -201,13 +207,19 @@ def _read_as_two(seam: Seam) -> bool:
     if first.isdigit() and last.isalpha() and len(last) > 2 and last.lower() != last.upper() and right:
         return True
     if opening[0].isalpha() and not opening[0].isupper():
-        return False
+        are_words = len(last) > 1 and len(first) > 3 and (last + first).isascii()
+        return left and right and are_words and _are_named_apart(seam)  # such as a field and its type
     if not ending[-1].isalnum() and " " not in ending and not ending.endswith(")"):
         return False  # a name such as `collections.OrderedDict`
     if not (left and right):
         return False
     is_styled = any(element.attr("style") for element in seam.elements)
     return class_of(seam.left) != class_of(seam.right) or (not is_styled and " " in opening.strip())
+
+
+def _are_named_apart(seam: Seam) -> bool:
+    left, right = class_of(seam.left), class_of(seam.right)
+    return bool(left and right) and left != right
 
 
 def _starts_anew(ending: str, opening: str) -> bool:
