@@ -323,3 +323,9 @@ def test_a_manual_keeps_even_unlikely_text_among_its_content(part):
     content = f"<main><h1>Valleys</h1>{paragraphs('ice', 3)}{part}{paragraphs('rock', 3)}</main>"
     whole = render(Document(content, SITE), Options(formats=["markdown"]))["markdown"]
     assert fit(SITE, f"<meta name=generator content=mkdocs>{NAV}{content}{FOOT}") == whole
+
+
+def test_a_book_s_long_name_does_not_pass_for_a_chapter_s_short_headline():
+    bar = "<title>Ice - The Northern Valley Survey</title><div><h1>The Northern Valley Survey</h1></div>"
+    text = fit(SITE, f"{bar}<main><h1>Ice</h1>{paragraphs('ice', 3)}<pre>melt()</pre></main>")
+    assert text.split("\n\n") == ["# Ice", *prose("ice", 3), "```\nmelt()\n```"]

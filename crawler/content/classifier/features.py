@@ -179,6 +179,8 @@ class PageFeatures:
         columns["levels to trunk"] = boxes.levels_to(self._trunk)
 
         in_title = columns["in title"] * (1 - 0.8 * columns["link share"])  # a link is often the site's name
+        if in_title @ (columns["h1"] * columns["main"]):  # then so is the rest of the title, outside <main>
+            in_title *= columns["main"]
         as_h1 = columns["h1"] * (0.3 + in_title + columns["main"] * 0.8)
         self.headline = int((as_h1 + in_title * 0.8).argmax())
         """The block that is most like a headline."""
