@@ -132,12 +132,14 @@ def _closing_links(page: PageFeatures, likely: Numbers) -> Numbers:
 
 
 def _site_names(page: PageFeatures) -> Numbers:
-    """Any <h1> that is only a link, and comes before the page's own."""
+    """Any <h1> before the page's own that is only a link, or another part of the title and outside <main>."""
     columns, headline = page.columns, page.headline
-    is_link: Numbers = columns["h1"] * columns["link share"] > 0.95
-    has_own = columns["h1"][headline] and not is_link[headline]
-    is_link[headline if has_own else 0 :] = False
-    return is_link
+    is_name: Numbers = columns["h1"] * columns["link share"] > 0.95
+    has_own = columns["h1"][headline] and not is_name[headline]
+    if columns["main"][headline] and columns["in title"][headline]:
+        is_name |= (columns["h1"] * columns["in title"] > 0) & (columns["main"] == 0)
+    is_name[headline if has_own else 0 :] = False
+    return is_name
 
 
 def _short_items(page: PageFeatures, is_kept: Numbers) -> Numbers:
