@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import subprocess
 import sys
 
@@ -173,8 +174,12 @@ async def test_housekeeping_spares_a_slow_consumers_crawl(site, redis_server, wo
     async with contextlib.aclosing(crawler.crawl(site.url("/0"), **options)) as iterator:
         first = await take(iterator, 1)
         (name,) = redis_server.client.zrange(keys.TRANSIENT, 0, -1)
-        redis_server.client.zadd(keys.TRANSIENT, {name: 0})  # as if the consumer had paused for years
-        await asyncio.to_thread(wait_until, lambda: redis_server.client.zscore(keys.TRANSIENT, name))
+        # As if the consumer had paused for 55 minutes. Past the hour, the worker's own housekeeping
+        # could come before the renewal.
+        wanted_at = functools.partial(redis_server.client.zscore, keys.TRANSIENT, name)
+        paused_at = wanted_at()
+        redis_server.client.zadd(keys.TRANSIENT, {name: paused_at - 55 * 60_000})
+        await asyncio.to_thread(wait_until, lambda: wanted_at() >= paused_at)
         async with RedisClient(redis_server.url) as server:
             await Admin(server).delete_forgotten()
         assert sorted(first + await take(iterator)) == list(range(PAGES))

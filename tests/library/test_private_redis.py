@@ -24,7 +24,8 @@ def test_a_command_for_a_copy_of_a_running_folder_leaves_the_original_alone(site
     cli.start("crawl", site.url("/0"), "-o", "out", *FLAGS)
     wait_until(site.paths)
     cli.run("pause", "-o", "out")
-    shutil.copytree(tmp_path / "out", tmp_path / "copy")
+    short_lived = shutil.ignore_patterns("*.draft", "temp-*")  # these may go while the copy is made
+    shutil.copytree(tmp_path / "out", tmp_path / "copy", ignore=short_lived)
     cli.run("cancel", "-o", "copy")
     assert [cli.status("-o", folder)["status"] for folder in ("out", "copy")] == ["paused", "cancelled"]
 
