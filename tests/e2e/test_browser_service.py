@@ -12,7 +12,7 @@ from crawler.browser import local
 from tests.support.processes import REPO
 
 SERVICE = REPO / "deploy/run-browser"
-NAMESPACES = "unshare --map-root-user --net --pid --mount-proc --fork --kill-child".split()
+NAMESPACES = ["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--fork", "--kill-child"]
 PAGE = """<!doctype html><title>App</title><div id="app"></div>
 <script>app.innerHTML = `<h1>Rendered</h1><p>${navigator.onLine ? "Online" : "Offline"}.</p>`</script>"""
 SCRAPE = """
