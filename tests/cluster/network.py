@@ -19,13 +19,17 @@ _SITES = "10.200.0.0/16"
 _NAMESPACES = Path("/run/netns")
 
 
-def run_contained(module, *arguments):
-    """Run a module in namespaces of its own, where it may make a `Network`. Returns its exit status."""
+def contained(*command):
+    """The command, wrapped so that it runs in namespaces of its own and ends with its parent."""
     unshare = ["unshare", "--net", "--mount", "--pid", "--mount-proc", "--fork", "--kill-child"]
     if os.geteuid():
         unshare.append("--map-root-user")
-    command = [*unshare, sys.executable, "-u", "-m", module, *map(str, arguments)]
-    return subprocess.run(["setpriv", "--pdeathsig", "KILL", *command]).returncode
+    return ["setpriv", "--pdeathsig", "KILL", *unshare, *map(str, command)]
+
+
+def run_contained(module, *arguments):
+    """Run a module in namespaces of its own, where it may make a `Network`. Returns its exit status."""
+    return subprocess.run(contained(sys.executable, "-u", "-m", module, *arguments)).returncode
 
 
 def site_address(number):

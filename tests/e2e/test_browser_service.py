@@ -9,10 +9,10 @@ import sys
 import pytest
 
 from crawler.browser import local
+from tests.cluster.network import contained
 from tests.support.processes import REPO
 
 SERVICE = REPO / "deploy/run-browser"
-NAMESPACES = ["unshare", "--map-root-user", "--net", "--pid", "--mount-proc", "--fork", "--kill-child"]
 PAGE = """<!doctype html><title>App</title><div id="app"></div>
 <script>app.innerHTML = `<h1>Rendered</h1><p>${navigator.onLine ? "Online" : "Offline"}.</p>`</script>"""
 SCRAPE = """
@@ -27,12 +27,12 @@ done
 
 
 def test_the_service_renders_a_page_that_believes_it_is_online(cli):
-    programs = "chromium-headless-shell", "socat", "wget", "ip", "unshare"
-    if not all(map(shutil.which, programs)) or subprocess.run([*NAMESPACES, "true"]).returncode:
+    programs = "chromium-headless-shell", "socat", "wget", "ip", "unshare", "setpriv"
+    if not all(map(shutil.which, programs)) or subprocess.run(contained("true")).returncode:
         pytest.skip(f"needs network namespaces and {', '.join(programs)}")
     (cli.folder / "index.html").write_text(PAGE)
     printed = subprocess.check_output(
-        [*NAMESPACES, "bash", "-c", SCRAPE, SERVICE, sys.executable],
+        contained("bash", "-c", SCRAPE, SERVICE, sys.executable),
         cwd=cli.folder,
         env=cli.env | {"CRAWLER_CDP_URL": "http://127.0.0.1:9222", "HOME": str(cli.folder)},
         timeout=90,
