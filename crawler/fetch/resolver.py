@@ -72,6 +72,15 @@ class Resolver:
         await asyncio.shield(self._start_check())
         return self.worked_when_checked
 
+    async def _works_after_failure(self) -> bool:
+        """An earlier check's result may date from before an outage, so this waits for a new one."""
+        failed_at = time.monotonic()
+        while await self.works():
+            if self._checked_at > failed_at:
+                return True
+            await asyncio.sleep(_CHECK_HOLDS_SECONDS)
+        return False
+
     def _start_check(self) -> asyncio.Task[None]:
         is_old = time.monotonic() - self._checked_at > _CHECK_HOLDS_SECONDS
         if self._check is None or (self._check.done() and is_old):
@@ -92,8 +101,10 @@ class Resolver:
         check_if_slow = asyncio.get_running_loop().call_later(_SLOW_SECONDS, self._start_check)
         try:
             answer = await self._ask(host)
-            if isinstance(answer, LocalFault) and await self.works():
-                return httpx.ConnectError(f"cannot resolve {host}: its name servers failed")
+            if isinstance(answer, LocalFault) and await self._works_after_failure():
+                answer = await self._ask(host)  # an outage may have ended before the check
+                if isinstance(answer, LocalFault):
+                    return httpx.ConnectError(f"cannot resolve {host}: its name servers failed")
         finally:
             check_if_slow.cancel()
             del self._lookups[host]

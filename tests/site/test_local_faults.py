@@ -1,10 +1,13 @@
 """Faults on our side pause a crawl and discard nothing."""
 
 import asyncio
+import contextlib
 
 import pytest
 
 import crawler
+from crawler.fetch.faults import LocalFault
+from crawler.fetch.resolver import Resolver
 from tests.support.crawling import QUICK
 from tests.support.network import proxy_to
 from tests.support.site import Site, plain, status, tree
@@ -26,6 +29,21 @@ async def test_a_resolver_that_fails_for_a_while_costs_no_page(site, named, dns,
     ended = (await crawl(*seeds, max_retries=0, timeout_seconds=1, backoff_max_seconds=60)).status
     await ending
     assert (ended.pages, ended.discarded, ended.stop_reason) == (60, 0, "finished")
+
+
+async def test_an_outage_that_ends_before_the_check_is_not_blamed_on_the_domain(site, named, dns, crawl):
+    site.fallback = tree(3)
+    dns.outage, dns.recovers_at = "failing", ".example.com"
+    ended = (await crawl(named("a.test", "/0"), max_retries=0)).status
+    assert (ended.pages, ended.discarded) == (3, 0)
+
+
+async def test_an_outage_that_starts_just_after_a_check_is_not_blamed_on_the_domain(dns):
+    async with contextlib.aclosing(Resolver()) as resolver:
+        assert await resolver.works()
+        dns.outage = "failing"
+        with pytest.raises(LocalFault, match="the resolver failed"):
+            await resolver.addresses("a.test")
 
 
 async def test_a_resolver_that_stays_down_ends_the_crawl_with_its_urls_kept(site, named, dns, crawl):

@@ -21,11 +21,13 @@ class NameServer:
     """Knows the IPv4 addresses in `names`.
 
     It never answers for a name that starts with "slow", and fails for one that starts with "failing".
-    Set `outage` to "silent" or "failing" to have it do so for every name.
+    Set `outage` to "silent" or "failing" to have it do so for every name. The outage ends when a name
+    is asked for that ends in `recovers_at`.
     """
 
     def __init__(self):
         self.names, self.asked, self.outage = {}, [], None
+        self.recovers_at = None
         self._socket = socket.socket(type=socket.SOCK_DGRAM)
         self._socket.bind(("127.0.0.1", 0))
         self.address = "{}:{}".format(*self._socket.getsockname())
@@ -49,6 +51,8 @@ class NameServer:
                 at += length + 1
             name, question = ".".join(labels), query[12 : at + 5]
             self.asked.append(name)
+            if self.recovers_at and name.endswith(self.recovers_at):
+                self.outage = None
             if name.startswith("slow") or self.outage == "silent":
                 continue
             if name.startswith("failing") or self.outage == "failing":
