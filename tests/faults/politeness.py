@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tests.faults.rig import assert_running
-from tests.faults.web import stamp_arrival
 from tests.support.processes import wait_until
 from tests.support.site import address, hang, html, status
 
@@ -43,7 +42,6 @@ class Figures:
 
 def _serve(site, healthy, *, seconds, hang_on_robots):
     async def answer(hit):
-        stamp_arrival(hit)
         if hit.address not in healthy and (hang_on_robots or hit.path != "/robots.txt"):
             await hang(hit)
             return None

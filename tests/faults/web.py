@@ -1,28 +1,11 @@
 """The sites that the fault suite crawls, and what their log shows."""
 
 import asyncio
-import contextlib
 import math
-import socket
-import struct
-import sys
-import time
 
 from tests.support.site import Reply, address, html, status
 
 _FANOUT = 20
-_LAST_DATA_RECEIVED = 52  # the offset of tcpi_last_data_recv in Linux's struct tcp_info
-
-
-def stamp_arrival(hit):
-    """Time the hit by the kernel's receipt of it. A busy machine may run the server much later."""
-    connection = hit.writer.get_extra_info("socket")
-    with contextlib.suppress(OSError):
-        while sys.platform == "linux":
-            now, info = time.monotonic(), connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 104)
-            if time.monotonic() - now < 0.002:
-                hit.at = now - struct.unpack_from("I", info, _LAST_DATA_RECEIVED)[0] / 1000
-                return
 
 
 class Web:
@@ -75,7 +58,6 @@ class Web:
         return sorted((url, change) for change, urls in kinds.items() for url in urls)
 
     async def _answer(self, hit):
-        stamp_arrival(hit)
         if hit.path == "/robots.txt":
             return status(404)
         while (hit.address, hit.path) not in self.served and len(self.served) >= self.allowance:

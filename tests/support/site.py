@@ -8,12 +8,17 @@ import asyncio
 import contextlib
 import itertools
 import socket
+import struct
+import sys
 import threading
 import time
 import zlib
 from collections import defaultdict
 from dataclasses import dataclass, field
 from http.client import responses
+
+_LAST_DATA_RECEIVED = 52  # the offset of tcpi_last_data_recv in Linux's struct tcp_info
+_CLOCK_MONOTONIC_COARSE = 6  # its resolution is the kernel's tick
 
 
 @dataclass
@@ -42,6 +47,22 @@ def _bytes(text):
     return text if isinstance(text, bytes) else text.encode()
 
 
+def _arrival(connection):
+    """When the request just read came in. A busy machine may run the server long after that.
+
+    Linux tells it to within a tick, so a tick is added: the result is never earlier than the truth.
+    """
+    with contextlib.suppress(OSError):
+        while sys.platform == "linux":
+            before = time.monotonic()
+            info = connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 104)
+            now = time.monotonic()
+            if now - before < 0.001:  # else this thread was held up, and `info` is of another moment
+                waited = struct.unpack_from("I", info, _LAST_DATA_RECEIVED)[0] / 1000
+                return min(now, now - waited + time.clock_getres(_CLOCK_MONOTONIC_COARSE))
+    return time.monotonic()
+
+
 @dataclass(slots=True)
 class Hit:
     at: float
@@ -53,7 +74,7 @@ class Hit:
     reader: asyncio.StreamReader = field(repr=False)
     writer: asyncio.StreamWriter = field(repr=False)
     opened_at: float = field(default_factory=time.monotonic)
-    """When the server took it up. `at` may be moved back to the kernel's time, which is a tick coarse."""
+    """When the server took it up, which may be later than `at`."""
     ended_at: float | None = None
     status: int | None = None
 
@@ -225,7 +246,7 @@ class Site:
         first, *lines = (await reader.readuntil(b"\r\n\r\n")).decode("latin-1").split("\r\n")[:-2]
         method, path, _ = first.split(" ")
         headers = {name.lower(): value.strip() for name, _, value in (line.partition(":") for line in lines)}
-        hit = Hit(time.monotonic(), host, method, path, headers, reader, writer)
+        hit = Hit(_arrival(writer.get_extra_info("socket")), host, method, path, headers, reader, writer)
         self.hits.append(hit)
         try:
             reply = await answer(self.routes.get((host, path)) or self.routes.get(path) or self.fallback, hit)
