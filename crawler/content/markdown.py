@@ -18,6 +18,7 @@ _OWN_EMPHASIS = Markdown(converters=_CONVERTERS | emphasis.CONVERTERS)
 _CONTACT = re.compile(r"(?:mailto|tel):[!-~]{1,500}", re.IGNORECASE)
 _CODE_OR_GAP = re.compile(
     r"""\n (?: (?P<spare> (?=\n\n) )
+        | (?P<marks> [ >]* > ) [ ] \n (?P=marks) (?= \n (?P=marks) [ ] > )
         | (?P<bullet> [ ]*+ (?:-|\d++[.)]) [ ] ) \n\n++ (?P<indent> [ ]++ ) (?!```)
         | [-> \d.)]*+ (?P<fence> ```+ ) [^`\n]*+ \n .*? (?P=fence) )""",
     re.VERBOSE | re.DOTALL,
@@ -87,13 +88,16 @@ def write(root: Element) -> str:
     if emphasis.is_miswritten(text):
         text = emphasis.writable(root).to_markdown(_OWN_EMPHASIS)
     text = "\n" + text
-    if "\n\n\n" in text or " \n\n" in text:  # the signs of a gap, which few texts have
+    if "\n\n\n" in text or " \n\n" in text or "> \n" in text:  # the signs of a gap, which few texts have
         text = _CODE_OR_GAP.sub(_close_gap, text)
     return text[1:]
 
 
 def _close_gap(match: re.Match[str]) -> str:
-    """Drop the blank lines that an inline element leaves before a block. After a bullet they end the item."""
+    """Drop the blank lines that the writer leaves before some blocks. After a bullet they end the item.
+
+    They come from an inline element around the block, or from a quotation that opens with another.
+    """
     if match["bullet"] and len(match["bullet"]) == len(match["indent"]):
         return "\n" + match["bullet"]
-    return "" if match["spare"] is not None else match[0]
+    return "" if match["spare"] is not None or match["marks"] else match[0]

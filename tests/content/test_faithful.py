@@ -155,6 +155,11 @@ def test_text_and_fields_write_raised_text_alike(html, text):
         ("12<span style='margin: 0 0 0 1em'>34</span>", "12 34"),
         ("<span class=mr-2>12</span>34", "12 34"),
         ("<i style='float:left'>12</i>34", "12 34"),
+        ("<span class=t-lines><span>div</span><span>ldiv</span></span>", "div ldiv"),
+        ("<span class=t-lines><span>(C99)</span><span>(C11)</span></span>", "(C99) (C11)"),
+        ("<code class=tsd-tag>Static</code><span>create</span>", "Static create"),
+        ("<code class=tsd-tag>Protected</code><span>_subject</span>", "Protected _subject"),
+        ("(options<span class=signature-attributes>opt</span>)", "(options opt)"),
     ],
 )
 def test_separate_things_that_touch_in_the_markup_get_a_gap(html, text):
@@ -166,6 +171,8 @@ def test_separate_things_that_touch_in_the_markup_get_a_gap(html, text):
     ("html", "text"),
     [
         ("<span class=c1>20</span><span class='c2 c7'>25</span>", "2025"),
+        ("<span class=headlines><span>ab</span><span>normal</span></span>", "abnormal"),
+        ("<span class=tag>&lt;</span><span class=name>div</span>", "<div"),
         ("<span class=TextRun>20</span><span class='TextRun Bold'>25</span>", "2025"),
         ("<span style=color:red>20</span><span>25</span>", "2025"),
         ("<span class=dropcap>T</span><span class=caps>HE END</span>", "THE END"),

@@ -180,6 +180,30 @@ BLOCK_CELLS = (
             "<table><tr><td colspan=2><h2>Members</h2><tr><td>int<td>size()</table>",
             "## Members\n\nint size()",
         ),
+        (
+            "<table><tr><th>Name<th>Use<tr><td>size<td>Bytes.<tr><td>options<td>These:"
+            "<table><tr><th>Key<th>Type<tr><td>level<td>int</table></table>",
+            "- Name: size\n\n  Use: Bytes.\n\n- Name: options\n\n  Use: These:\n\n"
+            "  | Key | Type |\n  | --- | --- |\n  | level | int |",
+        ),
+        (
+            "<table><tr><td><th>array<th>list<tr><th>Access"
+            "<td><table><tr><td>at<tr><td>front</table><td><table><tr><td>front</table></table>",
+            "|  | array | list |\n| --- | --- | --- |\n| Access | at<br>front | front |",
+        ),
+        (
+            "<table><tr><th>Author<th>Message<tr><td>Ann<td><table><tr><td>Monday<td>Quote</table>Hello.</table>",
+            "Author Message\n\nAnn\n\n| Monday | Quote |\n| --- | --- |\n\nHello.",
+        ),
+        (
+            "<table><tr><th>a<th>b<tr><td>1<br>\n<td>2<br>3</table>",
+            "| a | b |\n| --- | --- |\n| 1 | 2<br>3 |",
+        ),
+        (
+            "<blockquote><blockquote><p>Asked.</blockquote><p>Answered.</blockquote>",
+            "> > Asked.\n>\n> Answered.",
+        ),
+        ("<pre>> \n>\n> > kept</pre>", "```\n> \n>\n> > kept\n```"),
         ("<table class=memname><tr><td>int f <td>( <td>int a <td>)</table>", "int f ( int a )"),
         ("<ul><li><section><h2>Methods</h2><p>One.</section></ul>", "## Methods\n\nOne."),
         ("<table><tr><td><p>One.<p>Two.</table>", "One.\n\nTwo."),

@@ -11,6 +11,14 @@ _LEAVES = "img, br, hr, p:empty, div:empty"
 _LONGEST_HEADER = 100
 
 
+def rows_of(table: Element) -> list[Element]:
+    """A table's own rows, without those of any table in its cells."""
+    if not table.select_one("table"):
+        return table.select("tr")
+    groups = [child_elements(part) if part.tag != "tr" else [part] for part in child_elements(table)]
+    return [row for group in groups for row in group if row.tag == "tr"]
+
+
 def flatten(table: Element) -> None:
     """Put each block of a cell on a line of its own. The items of a list keep their bullets or numbers."""
     blocks = table.select(BLOCKS)
@@ -22,6 +30,9 @@ def flatten(table: Element) -> None:
             _part(cell)
     for block in blocks:
         block.tag = "span"
+    for line_break in table.select(":is(td, th) > br:last-child"):
+        if not any(map(is_visible, line_break.next_siblings)):
+            line_break.extract()
 
 
 def _mark_items(listing: Element) -> None:
@@ -61,7 +72,7 @@ def _outermost(leaf: Node, block: Node) -> Node:
 
 def as_list(table: Element) -> None:
     """Write a grid as a list with an item for each row, in which each cell follows its column's header."""
-    rows = table.select("tr")
+    rows = rows_of(table)
     headers = _headers([child_elements(row) for row in rows])
     for row in rows[1:] if headers else rows:
         cells = child_elements(row)

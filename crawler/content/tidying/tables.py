@@ -7,6 +7,7 @@ from turbohtml import Element, Text
 from crawler.content.tidying import block_cells
 
 PARTS = frozenset({"caption", "thead", "tbody", "tfoot", "tr", "td", "th"})
+_SECOND_CELL = ":is(td, th) + :is(td, th)"
 _SPAN = re.compile(r"\s*\+?([0-9]{1,5})")
 _MOST_PADDING = 10
 """Empty cells that may be added for each real one. A sparser table is written as blocks."""
@@ -20,31 +21,43 @@ def as_blocks(part: Element) -> None:
 
 
 def tidy(table: Element) -> None:
-    """Make a table a plain grid, a list of rows if it has code blocks, or blocks if it is for layout."""
+    """Make a table a plain grid, a list of rows if it holds code or tables, or blocks if it is for layout."""
+    if table.tag != "table":  # it was only a wrapper in a cell of another
+        return
+    if table.select_one("table") and _has_header_row(table):
+        for wrapper in table.select(f"table:not(:has({_SECOND_CELL}))"):
+            as_blocks(wrapper)
     if _is_layout(table) or not _square(table):
         _join_short_rows(table)
         as_blocks(table)
         return
-    for caption in table.select("caption"):
+    for caption in table.select(":scope > caption"):
         caption.tag = "p"  # the plain-text writer skips captions
         table.insert_before(caption)
-    if table.select_one("pre"):
+    if table.select_one("pre, table"):
         block_cells.as_list(table)
     else:
         block_cells.flatten(table)
 
 
 def _is_layout(table: Element) -> bool:
-    if table.attr("role") == "presentation" or table.select_one("table, h1"):
+    if table.attr("role") == "presentation" or table.select_one("h1"):
         return True
+    if inner_tables := table.select("table"):
+        return not (_has_header_row(table) and all(inner.select_one("th") for inner in inner_tables))
     if table.select_one("th") and table.select_one("td"):
         return False
     if table.select_one("pre, h2, h3, h4, h5, h6, blockquote"):
         return True
     if _holds_one_text(table):
         return True
-    is_grid = table.select_one("tr + tr, thead") and table.select_one(":is(td, th) + :is(td, th)")
+    is_grid = table.select_one("tr + tr, thead") and table.select_one(_SECOND_CELL)
     return not is_grid and bool(table.select_one("p ~ p, ul, ol"))
+
+
+def _has_header_row(table: Element) -> bool:
+    rows = block_cells.rows_of(table)
+    return len(rows) > 1 and sum(cell.tag == "th" for cell in _children(rows[0])) > 1
 
 
 def _holds_one_text(table: Element) -> bool:
@@ -56,8 +69,7 @@ def _holds_one_text(table: Element) -> bool:
 
 def _join_short_rows(table: Element) -> None:
     """A row whose cells are one line each stays one line."""
-    groups = [table, *_children(table)]
-    for row in (row for group in groups for row in _children(group) if row.tag == "tr"):
+    for row in block_cells.rows_of(table):
         if not row.select_one(f"{block_cells.BLOCKS}, pre, table, br"):
             for cell in _children(row):
                 cell.tag = "span"
@@ -75,7 +87,7 @@ def _span(cell: Element, name: str) -> int:
 
 def _square(table: Element) -> bool:
     """Fill the places that spans cover and short rows lack, unless that takes too many cells."""
-    rows = {row: row.select("td, th") for row in table.select("tr")}
+    rows = {row: _children(row) for row in block_cells.rows_of(table)}
     if len(set(map(len, rows.values()))) <= 1 and not table.select_one("[colspan], [rowspan]"):
         return True
     starts = _starts(rows)

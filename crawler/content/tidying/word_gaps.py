@@ -30,7 +30,8 @@ _UNSEEN_CLASS = re.compile(r"sr-only|visually-?hidden|screen-?reader|offscreen|(
 _EDITORS_CLASS = re.compile(r"(?:[a-z]{1,2}\d++ ?)++$|.*textrun")
 """What word processors call a run of text in one style, such as `c3`."""
 _HIGHLIGHT_CLASS = re.compile(r"highlight|hilite|match|(?<![a-z])(?:hit|hl)(?![a-z])")
-_BADGE_CLASS = re.compile(r"(?:badge|chip|pill|tooltip|classifier|label|tag)s?(?![a-z])")
+_BADGE_CLASS = re.compile(r"(?:badge|chip|pill|tooltip|classifier|attribute|label|tag)s?(?![a-z])")
+_LINES_CLASS = re.compile(r"(?<![a-z])lines(?![a-z])")
 _CENTS_CLASS = re.compile(r"cents|fraction|decimal")
 _WHOLE_PRICE = re.compile(r"[$€£¥₹] ?\d+(?:,\d{3})*$")
 _FRACTION = re.compile(r"\d+[/⁄]\d+\s*")
@@ -82,7 +83,7 @@ def tidy(root: Element, document: Document) -> None:
 
 def _filling(seam: Seam, page: _Page) -> str:
     ending, opening = seam.ending, seam.opening
-    if _is_beside_control(seam):
+    if _is_beside_control(seam) or _are_lines(seam) or _follows_badge(seam):
         return " "
     can_end = ending[-1].isalnum() or ending[-1] in _ENDS_PHRASE
     if not can_end or not (opening[0].isalnum() or opening[0] in _CURRENCIES):
@@ -122,6 +123,23 @@ def _is_beside_control(seam: Seam) -> bool:
         return " " in seam.ending + seam.opening  # or they may be two parts of one name
     left, right = seam.closed[-1], seam.opened[0]
     return left.tag == right.tag == "kbd" or (left.tag == right.tag == "a" and _lead_apart(seam))
+
+
+def _are_lines(seam: Seam) -> bool:
+    """Whether the sides are like elements in a box that is named as a stack of lines."""
+    if not seam.is_between_elements or seam.closed[-1].tag != seam.opened[0].tag:
+        return False
+    return class_of(seam.left) == class_of(seam.right) and bool(
+        _LINES_CLASS.search(class_of(seam.left.parent))
+    )
+
+
+def _follows_badge(seam: Seam) -> bool:
+    """Whether a word in a badge, such as `Protected`, stands before an element that opens with a name."""
+    if not seam.is_between_elements or not (seam.opening[0].isalpha() or seam.opening[0] == "_"):
+        return False
+    is_word = len(seam.ending) > 2 and seam.ending.isalpha()
+    return is_word and any(_BADGE_CLASS.search(class_of(element)) for element in seam.closed)
 
 
 def _are_separate(seam: Seam, page: _Page) -> bool:
