@@ -23,6 +23,16 @@ MANUALS = {
     "nodejs/api": ("#apicontent", "nav"),
     "octave/octave.html": ("body", "div.header, .nav-panel"),
     "mkdocs/html": ("[role=main]", "nav"),
+    "git-doc": ("#header, #content", "nav"),
+    "apache2-doc/manual/en": ("#page-content", ".toplang, #quickview, .top"),
+    "libglib2.0-doc/glib": ("body", "table.navigation, .footer"),
+    "libgtk-4-doc/gtk4": ("#main", "nav"),
+    "../cppreference/doc/html/en": ("#firstHeading, #mw-content-text", ".t-navbar, #toc, .editsection"),
+    "racket/guide": (".main", ".navsettop, .navsetbottom, .versionbox"),
+    "libghc-aeson-doc/html": ("#content", "#table-of-contents, #alphabet"),
+    "python-django-doc/html": ("#yui-main", "nav"),
+    "python-pandas-doc/html": ("main", ".prev-next-area"),
+    "sqlite3": ("body", ".nosearch"),
 }
 """Folders of Debian's /usr/share/doc, each with selectors for its content and for clutter within that."""
 _PAGES_OF_A_MANUAL = 32
@@ -82,7 +92,7 @@ def manuals(docs):
             raise FileNotFoundError(f"{docs / folder} has no manual")
         random.Random(0).shuffle(paths)
         paths.sort(key=lambda path: path != docs / folder / "index.html")
-        site = folder.partition("/")[0].replace(".", "-")
+        site = folder.removeprefix("../").partition("/")[0].replace(".", "-")
         for path in paths[:_PAGES_OF_A_MANUAL]:
             url = f"https://{site}.org/{path.relative_to(docs / folder)}"
             yield Sample("manuals", "documentation", url, path.read_text("utf-8"), selectors)
