@@ -194,6 +194,7 @@ def test_markdown_comes_back_as_it_was():
 DRM = {"META-INF/encryption.xml": '<encryption><CipherReference URI="book/b.xhtml"/></encryption>'}
 UNREADABLE = {
     "scanned": (pdf("", ""), "no text"),
+    "unnamed characters": (pdf(r"\003\004G\006 \017\021B\004"), "no text: its fonts"),
     "no slides": (pptx(WORDS, has_slides=False), "no text"),
     "locked pdf": (encrypted(pdf(WORDS), "secret"), "encrypted"),
     "cut pdf": (pdf(WORDS)[:60], "damaged"),

@@ -12,12 +12,15 @@ from liteparse.types import ParsedPage
 
 from crawler.content.document import Document
 from crawler.content.documents.assembly import assemble
+from crawler.content.documents.pdf_accents import with_accents
 from crawler.content.documents.pdf_bold import FalseBold
 from crawler.content.documents.pdf_characters import PdfCharacters
 from crawler.content.documents.pdf_dashes import PdfDashes
+from crawler.content.documents.pdf_hyphens import PdfHyphens
 from crawler.content.documents.pdf_markdown import page_html
 from crawler.content.documents.pdf_page_heads import PageHeads
 from crawler.content.documents.pdf_scripts import marked_markdown
+from crawler.content.documents.pdf_spaces import without_false_spaces
 from crawler.content.readers import Unreadable
 
 _PARSER = liteparse.LiteParse(
@@ -29,6 +32,9 @@ _PARSER = liteparse.LiteParse(
     quiet=True,
 )
 _WORD = re.compile(r"\w")
+_UNNAMED = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+"""A character comes out as a control character when its font does not say which one it is."""
+_MOST_UNNAMED = 0.25
 
 
 def read(body: bytes, content_type: str, url: str) -> Document:
@@ -42,28 +48,45 @@ def read(body: bytes, content_type: str, url: str) -> Document:
         if re.search("password|security", str(error), re.IGNORECASE):
             raise Unreadable("it is encrypted, and needs a password") from None
         raise Unreadable(f"it is damaged: {error}") from None
-    if not any(_WORD.search(page.text) for page in pages):
-        raise Unreadable("it has no text: its pages are scanned or blank")
+    _check_text("".join(page.text for page in pages))
+    characters = PdfCharacters(body)
     html = "".join(
-        _marked_page(page, blocks) for page, blocks in zip(pages, _blocks(pages, body), strict=True)
+        _marked_page(page, blocks) for page, blocks in zip(pages, _blocks(pages, characters), strict=True)
     )
-    return assemble(html, _properties(body), url, "application/pdf", opening=_opening(pages[0], html))
+    opening = _opening(pages[0], html, characters)
+    return assemble(_unnamed_marked(html), _properties(body), url, "application/pdf", opening=opening)
 
 
-def _opening(first_page: ParsedPage, html: str) -> str | None:
+def _check_text(text: str) -> None:
+    shown = len(text) - text.count(" ") - text.count("\n")
+    if len(_UNNAMED.findall(text)) > shown * _MOST_UNNAMED:
+        raise Unreadable("it has no text: its fonts do not say which characters they draw")
+    if not _WORD.search(text):
+        raise Unreadable("it has no text: its pages are scanned or blank")
+
+
+def _unnamed_marked(text: str) -> str:
+    return _UNNAMED.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def _opening(first_page: ParsedPage, html: str, characters: PdfCharacters) -> str | None:
     """The first line, unless the first page has a main heading. A later heading is only a chapter's."""
     if "<h1>" in html.partition('<div id="page=2"')[0]:
         return None
-    return first_page.text.strip().partition("\n")[0][:200]
+    line = first_page.text.strip().partition("\n")[0][:200]
+    return _unnamed_marked(with_accents(line, first_page, characters))
 
 
-def _blocks(pages: list[ParsedPage], body: bytes) -> Iterator[str]:
+def _blocks(pages: list[ParsedPage], characters: PdfCharacters) -> Iterator[str]:
     """Each page's HTML, made from liteparse's Markdown once its known faults are mended."""
-    characters = PdfCharacters(body)
-    heads, bold, dashes = PageHeads(pages), FalseBold(pages), PdfDashes(characters)
+    heads, bold = PageHeads(pages), FalseBold(pages)
+    dashes, hyphens = PdfDashes(characters), PdfHyphens(pages)
     for page in pages:
         markdown = heads.without(marked_markdown(page, characters), page.page_num)
-        markdown = dashes.restored(bold.without_headings(markdown, page), page)
+        markdown = bold.without_headings(markdown, page)
+        markdown = without_false_spaces(markdown, page, characters)
+        markdown = hyphens.mended(dashes.restored(markdown, page), page)
+        markdown = with_accents(markdown, page, characters)
         yield bold.without_tags(page_html(markdown, page.text)) if page.text.strip() else ""
 
 

@@ -24,3 +24,7 @@ class PdfCharacters:
             except pypdfium2.PdfiumError:
                 self._last = number, None
         return self._last[1]
+
+    def text_of_page(self, number: int) -> str:
+        characters = self.of_page(number)
+        return characters.get_text_range() if characters else ""

@@ -22,8 +22,7 @@ class PdfDashes:
         """A page's Markdown, with each dash that the page has between two words."""
         if self._misses >= _MOST_MISSES or not _HYPHENATED.search(page.text):
             return markdown
-        characters = self._characters.of_page(page.page_num)
-        text = characters.get_text_range() if characters else ""
+        text = self._characters.text_of_page(page.page_num)
         dashed = _DASHED.findall(text)[:_MOST_DASHES] if "—" in text or "–" in text else []
         self._misses = 0 if dashed else self._misses + 1
         for before, dash, line_break, after in dashed:
