@@ -177,13 +177,14 @@ class ClaimLoop:
         """Keep a page that may crash the worker away from others, so that they are not blamed with it.
 
         A slow site must not idle the worker, so the wait is short at first and grows with each lapse.
+        Pages that wait their turn are not waited for: they get no blame, and may be waiting for this one.
         """
         patience_seconds = 8.0 ** (lease.lapses - SUSPECT_LAPSES)
         lease.deadline += 2 * patience_seconds
         self._running_alone += 1
         try:
             start_by = time.monotonic() + patience_seconds
-            while len(self.held) > 1 and time.monotonic() < start_by:
+            while len(self.held) - self._lines.waiting() > 1 and time.monotonic() < start_by:
                 await asyncio.sleep(0.01)
             visit = asyncio.create_task(self._visit(lease))
             if lease in self.held:

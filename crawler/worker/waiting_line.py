@@ -55,6 +55,10 @@ class WaitingLines:
     def __bool__(self) -> bool:
         return bool(self._lines)
 
+    def waiting(self) -> int:
+        """How many leases are in the lines."""
+        return sum(len(line.reports) for line in self._lines.values())
+
     def has_room(self) -> bool:
         return self._bytes < _MOST_BYTES
 

@@ -30,9 +30,13 @@ def test_a_page_that_kills_its_worker_under_crawl(cli, web):
     assert_only_the_marked_page_failed(cli.folder / "out", web)
 
 
-def test_a_page_that_kills_its_worker_in_a_cluster(rig, web):
-    """Nobody reports these deaths, so each lease has to lapse."""
-    rig.env["CRAWLER_LEASE_SECONDS"] = "0.8"
+@pytest.mark.parametrize("lease_seconds", ["0.8", "2.5"])
+def test_a_page_that_kills_its_worker_in_a_cluster(rig, web, lease_seconds):
+    """Nobody reports these deaths, so each lease has to lapse.
+
+    With the longer lease, each new worker first takes later pages, which then wait for this one.
+    """
+    rig.env["CRAWLER_LEASE_SECONDS"] = lease_seconds
     rig.run("enqueue", *web.seeds, *QUICK)
     sink = rig.sink("--until-done")
     for _ in range(FATAL_LAPSES):
