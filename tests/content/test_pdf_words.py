@@ -74,8 +74,9 @@ def test_a_word_over_two_lines_of_a_table_is_whole():
         ("Dover", "inter-", "High"),
         ("", "national", ""),
         ("Rye", "in-", "Low"),
+        ("", "land", ""),
+        ("Hull", "river", "None"),
     ]
-    rows += [("", "land", ""), ("Hull", "river", "None")]
     table = ") Tj -300 -13 Td (".join(") Tj 150 0 Td (".join(row) for row in rows)
     assert "Dover international High Rye inland Low" in text_of(table)
 

@@ -23,7 +23,7 @@ _MARKS = dict(
 )
 """Each accent that stands alone, and the one that combines with a letter."""
 _ACCENT = re.compile(f"[{''.join(_MARKS)}]")
-_SIGN = re.compile(r"[´ˆ˜¯˘˙¨˚˝ˇ¸˛]|`(?<=[a-z]`)[aeıou]|`a ")
+_SIGN = re.compile(rf"{_ACCENT.pattern.replace('`', '')}|`(?<=[a-z]`)[aeıou]|`a ")
 """Backticks are common in code, so one counts only where it looks like an accent."""
 _DOTTED = {"ı": "i", "ȷ": "j"}
 _MOST_ACCENTS, _LONGEST_RUN, _LONGEST_WORD = 500, 120, 40
