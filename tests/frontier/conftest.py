@@ -1,4 +1,4 @@
-"""Every frontier test runs on redis-server and on fakeredis."""
+"""A frontier test runs on redis-server and on fakeredis, unless it is marked `on_real_redis_only`."""
 
 import dataclasses
 

@@ -15,7 +15,17 @@ from crawler.model import reports
 from crawler.model.leases import Demand
 from crawler.model.options import Options
 from tests.frontier.counters import check_counters
-from tests.support.driver import Driver, checked, discard, given_up, hop, link, page, retry
+from tests.support.driver import (
+    Driver,
+    checked,
+    discard,
+    given_up,
+    hop,
+    link,
+    on_real_redis_only,
+    page,
+    retry,
+)
 
 A = "http://a.test"
 PAGES = {f"{A}/{path}" for path in ("", "1", "2", "slow", "moved")}
@@ -77,6 +87,7 @@ async def spoil(frontier, key):
     await (frontier.redis.set(key, "x") if key.endswith("overflow") else frontier.redis.rpush(key, "x"))
 
 
+@on_real_redis_only
 @pytest.mark.parametrize("key", keys.CRAWL_KEYS)
 async def test_a_key_of_the_wrong_type_fails_its_own_crawl_only(frontier, key):
     leases = await start_two(frontier)
@@ -94,6 +105,7 @@ async def test_a_key_of_the_wrong_type_fails_its_own_crawl_only(frontier, key):
     assert await frontier.redis.keys(keys.of("bad", "*")) == []
 
 
+@on_real_redis_only
 @pytest.mark.parametrize("key", sorted(READ_BY_WORKERS - {"stats", "site_files"}))
 async def test_a_failed_crawl_resumes_whole_once_its_key_is_put_right(frontier, key):
     leases, name = await start_two(frontier), keys.of("bad", key)

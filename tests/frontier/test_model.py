@@ -10,7 +10,7 @@ from crawler.frontier import keys
 from crawler.model.reports import Prefetched
 from crawler.urls.parts import site_of
 from tests.frontier.counters import check_counters
-from tests.support.driver import LOST, checked, discard, hop, link, page, retry
+from tests.support.driver import LOST, checked, discard, hop, link, on_real_redis_only, page, retry
 
 
 class Web:
@@ -65,6 +65,7 @@ async def work_on(frontier, web, lease, stored):
         stored[url] = lease.depth
 
 
+@on_real_redis_only
 @pytest.mark.parametrize("seed", range(12))
 async def test_any_order_of_events_ends_with_the_models_pages(frontier, seed):
     chance = random.Random(seed)

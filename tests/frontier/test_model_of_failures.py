@@ -11,7 +11,7 @@ from crawler.model.leases import SITEMAP_RANK, Pace
 from crawler.model.records import Record
 from crawler.urls.parts import site_of
 from tests.frontier.counters import check_counters
-from tests.support.driver import checked, discard, given_up, hop, link, page, retry
+from tests.support.driver import checked, discard, given_up, hop, link, on_real_redis_only, page, retry
 
 URLS = [f"http://{host}/{n}.html" for host in ("a.test", "b.test") for n in range(8)]
 
@@ -49,6 +49,7 @@ def outcome(chance, lease):
     return [reports.RequestSent(lease), reports.SlotReleased(lease), *success]
 
 
+@on_real_redis_only
 @pytest.mark.parametrize("seed", range(4))
 async def test_counters_equal_their_sets_and_both_crawls_end(frontier, seed):
     chance, held = random.Random(seed), []

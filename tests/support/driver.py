@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from crawler.frontier import keys
 from crawler.frontier.admin import Admin
 from crawler.frontier.client import RedisFrontier
@@ -15,7 +17,8 @@ from crawler.urls.normalise import key, twin_key
 from crawler.urls.parts import site_of
 
 QUICK = {"min_delay_seconds": 0, "ignore_robots": True, "scope": "any"}
-
+# For tests that take thousands of steps, which are slow on fakeredis.
+on_real_redis_only = pytest.mark.parametrize("frontier", ["redis-server"], indirect=True)
 
 STORED, LOST = Receipt(), Receipt(lease_lost=True)
 
