@@ -36,9 +36,14 @@ _PDF = re.compile(rb"(?:\xef\xbb\xbf|\s){0,1000}%PDF-\d")
 # A member's name comes 26 bytes after the signature of its header.
 _OFFICE_MEMBER = re.compile(
     rb"PK\x03\x04.{26}(?:\[Content_Types\]\.xml|_rels/\.rels|docProps/|(?:word|xl|ppt)/"
+    rb"|content\.xml|styles\.xml|Configurations2/|META-INF/manifest\.xml"
     rb"|mimetype.{0,64}application/vnd\.oasis\.opendocument\.(?:text|spreadsheet|presentation))",
     re.DOTALL,
 )
+_OTHER_OPENDOCUMENT = re.compile(
+    rb"PK.{28}mimetypeapplication/vnd\.oasis\.opendocument\.(?:base|chart|formula|graphics|image)", re.DOTALL
+)
+"""These have the same members as a text. A text that a script zipped may not start with its type."""
 _EPUB_MEMBER = re.compile(
     rb"PK\x03\x04.{26}(?:mimetype.{0,64}application/epub\+zip|META-INF/container\.xml)", re.DOTALL
 )
@@ -51,7 +56,7 @@ def is_pdf(body: bytes) -> bool:
 
 def is_office(body: bytes) -> bool:
     if body.startswith(ZIP):
-        return _OFFICE_MEMBER.search(body, 0, START_BYTES) is not None
+        return bool(_OFFICE_MEMBER.search(body, 0, START_BYTES)) and not _OTHER_OPENDOCUMENT.match(body)
     return body.startswith((OLE, b"{\\rtf"))
 
 

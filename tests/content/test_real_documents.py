@@ -6,19 +6,16 @@ a workbook with a row for each number format.
 
 import io
 import re
-import tarfile
 import zipfile
-from pathlib import Path
 
 import pytest
 
 from crawler.content import readers
 from crawler.formats.render import render
 from crawler.model.options import Options
-from tests.support.documents import zipped
+from tests.support.documents import files_in, zipped
 
-with tarfile.open(Path(__file__).with_name("real_documents.tar.xz")) as archive:
-    FILES = {member.name: archive.extractfile(member).read() for member in archive}
+FILES = files_in("real_documents.tar.xz")
 SHEETS = ["libreoffice.xls", "libreoffice.xlsx", "libreoffice.ods"]
 TEXTS = sorted(FILES.keys() - {"source.md", *SHEETS})
 

@@ -1,14 +1,27 @@
-"""Small documents of each kind, written out by hand."""
+"""Small documents of each kind."""
 
 import io
+import tarfile
 import zipfile
+from pathlib import Path
 
 import pypdf
 
 _OFFICE = "http://schemas.openxmlformats.org"
 _RELATION = f"{_OFFICE}/officeDocument/2006/relationships"
+WORD_SPACES = (
+    f'xmlns:w="{_OFFICE}/wordprocessingml/2006/main" xmlns:r="{_RELATION}" '
+    f'xmlns:wp="{_OFFICE}/drawingml/2006/wordprocessingDrawing" xmlns:c="{_OFFICE}/drawingml/2006/chart" '
+    'xmlns:v="urn:schemas-microsoft-com:vml"'
+)
 _DUBLIN_CORE = 'xmlns:dc="http://purl.org/dc/elements/1.1/"'
 _PROPERTIES = "<dc:title>Tide tables</dc:title><dc:creator>Harbour Office</dc:creator>"
+
+
+def files_in(name):
+    """The files of an archive in tests/content, by name."""
+    with tarfile.open(Path(__file__).parents[1] / "content" / name) as archive:
+        return {member.name: archive.extractfile(member).read() for member in archive}
 
 
 def pdf(*pages, link=None, info=b"/Title (Tide tables) /Author (Harbour Office)"):
@@ -75,17 +88,21 @@ def _office(main, kind, parts, **targets):
     return zipped(common | parts)
 
 
+def word(body, parts=None, **targets):
+    """A .docx file with this XML as its body. `targets` are relationships, whose types are their ids."""
+    document = f"<w:document {WORD_SPACES}><w:body>{body}</w:body></w:document>"
+    main = "word/document.xml"
+    return _office(main, "wordprocessingml.document", {main: document} | (parts or {}), **targets)
+
+
 def docx(text, link="https://site.test/more"):
     """The text, 2 to the 32nd, and a link."""
-    document = (
-        f'<w:document xmlns:w="{_OFFICE}/wordprocessingml/2006/main" xmlns:r="{_RELATION}"><w:body>'
+    return word(
         f"<w:p><w:r><w:t>{text}</w:t></w:r></w:p><w:p><w:r><w:t>2</w:t></w:r>"
         '<w:r><w:rPr><w:vertAlign w:val="superscript"/></w:rPr><w:t>32</w:t></w:r></w:p>'
-        '<w:p><w:hyperlink r:id="hyperlink"><w:r><w:t>More</w:t></w:r></w:hyperlink></w:p>'
-        "</w:body></w:document>"
+        '<w:p><w:hyperlink r:id="hyperlink"><w:r><w:t>More</w:t></w:r></w:hyperlink></w:p>',
+        hyperlink=link,
     )
-    main = "word/document.xml"
-    return _office(main, "wordprocessingml.document", {main: document}, hyperlink=link)
 
 
 def pptx(text, has_slides=True):
@@ -125,17 +142,17 @@ def xlsx(text, number=1, code="0", from_1904=False):
     )
 
 
-def odt(text, manifest="<manifest/>"):
-    """The text, and 2 to the 32nd."""
+def odt(text, manifest="<manifest/>", before=""):
+    """The XML `before`, a paragraph with the text, and 2 to the 32nd."""
     spaces = " ".join(
         f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
-        for name in ("office", "text", "style")
-    )
+        for name in ("office", "text", "style", "drawing")
+    ).replace("xmlns:drawing=", "xmlns:draw=")
     content = (
         f"<office:document-content {spaces}><office:automatic-styles>"
         '<style:style style:name="T1" style:family="text">'
         '<style:text-properties style:text-position="super 58%"/></style:style></office:automatic-styles>'
-        f"<office:body><office:text><text:p>{text}</text:p>"
+        f"<office:body><office:text>{before}<text:p>{text}</text:p>"
         '<text:p>2<text:span text:style-name="T1">32</text:span></text:p>'
         "</office:text></office:body></office:document-content>"
     )

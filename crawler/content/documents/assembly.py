@@ -1,7 +1,7 @@
 """The last step of every reader here: from a body's HTML and its properties to a Document."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from html import escape
 
 import turbohtml
@@ -10,6 +10,7 @@ from crawler.content.document import Document, well_formed
 from crawler.urls.documents import file_name_of
 
 _FIRST_HEADING = re.compile(r"<h([1-6])\b[^<>]*>(.{1,1000}?)</h\1>", re.DOTALL)
+_TARGET = re.compile(r' href="([^"]*)"')
 # What programs put there when the author has named nothing.
 _NO_TITLE = re.compile(
     r"untitled(?: document)?|unknown|(?:powerpoint )?presentation\d*|slide 1|word document"
@@ -42,6 +43,14 @@ def assemble(
             head.append(f'<meta name="{meta_name}" content="{escape(value)}">')
     html = f'<!doctype html><meta charset="utf-8">{"".join(head)}<body>{body_html}'
     return Document.converted(html, url, media_type)
+
+
+def with_hidden_links(html: str, targets: Iterable[str]) -> str:
+    """The HTML, and a link to each target that it lacks. A hidden link is followed, and shows nothing."""
+    shown = set(_TARGET.findall(html))
+    missing = [target for target in dict.fromkeys(map(escape, targets)) if target not in shown]
+    links = "".join(f'<a href="{target}"></a>' for target in missing)
+    return f"{html}<div hidden>{links}</div>" if links else html
 
 
 def _first_heading(body_html: str) -> str:

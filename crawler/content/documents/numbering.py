@@ -1,35 +1,25 @@
 """Mending a Word or PowerPoint file beforehand, where anydoc would give a list's items the wrong numbers."""
 
 import re
-import zipfile
 
 from lxml import etree
 
-from crawler.content.documents.package import XmlElement, attribute, parse
+from crawler.content.documents.package import Parts, XmlElement, attribute, namespace_of, parse, rename
 from crawler.content.tidying.lists import label
 
-_WORD_BODY, _WORD_LISTS = "word/document.xml", "word/numbering.xml"
-_SLIDE = re.compile(r"ppt/slides/\w+\.xml")
 _SCHEME = re.compile(r"(arabic|alphaLc|alphaUc|romanLc|romanUc)(ParenBoth|ParenR|Period|Plain)")
 _LIST_TYPES = {"arabic": "1", "alphaLc": "a", "alphaUc": "A", "romanLc": "i", "romanUc": "I"}
 _PUNCTUATION = {"ParenBoth": "({}) ", "ParenR": "{}) ", "Period": "{}. ", "Plain": "{} "}
 
 
-def mend(archive: zipfile.ZipFile, parts: dict[str, XmlElement]) -> None:
-    """`parts` holds the parts that have been changed so far, and gets those that are changed here."""
-
-    def part(name: str) -> XmlElement:
-        if name not in parts:
-            parts[name] = parse(archive.read(name))
-        return parts[name]
-
-    names = archive.namelist()
-    if {_WORD_BODY, _WORD_LISTS} <= set(names) and b"startOverride" in (lists := archive.read(_WORD_LISTS)):
-        _continue_restarted_lists(part(_WORD_BODY), parse(lists))
-    for name in filter(_SLIDE.fullmatch, names):
-        if b"buAutoNum" in archive.read(name):
-            for text_box in part(name).iter("{*}txBody"):
-                _write_labels(text_box)
+def mend(parts: Parts) -> None:
+    for lists in parts.contents(r"word/numbering\.xml"):
+        if b"startOverride" in lists:
+            for body in parts.edit(r"word/document\.xml"):
+                _continue_restarted_lists(body, parse(lists))
+    for slide in parts.edit(r"ppt/slides/\w+\.xml", b"buAutoNum"):
+        for text_box in slide.iter("{*}txBody"):
+            _write_labels(text_box)
 
 
 def _continue_restarted_lists(body: XmlElement, lists: XmlElement) -> None:
@@ -48,7 +38,7 @@ def _continue_restarted_lists(body: XmlElement, lists: XmlElement) -> None:
         if instance.find("{*}lvlOverride") is not None:
             latest[definition] = list_id
         elif definition in latest:
-            reference.set(str(reference.tag).removesuffix("numId") + "val", latest[definition])
+            reference.set(f"{namespace_of(reference)}val", latest[definition])
 
 
 def _write_labels(text_box: XmlElement) -> None:
@@ -57,9 +47,9 @@ def _write_labels(text_box: XmlElement) -> None:
     if sum(is_first for _, _, is_first in numbered) < 2:
         return
     for numbering, text, _ in numbered:
-        namespace = str(numbering.tag).removesuffix("buAutoNum")
+        namespace = namespace_of(numbering)
         numbering.clear()
-        numbering.tag = f"{namespace}buNone"
+        rename(numbering, "buNone")
         run = etree.Element(f"{namespace}r")
         etree.SubElement(run, f"{namespace}t").text = text
         next(numbering.iterancestors()).addnext(run)

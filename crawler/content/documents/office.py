@@ -1,5 +1,6 @@
 """The reader of Word, PowerPoint, Excel, OpenDocument and RTF files, which anydoc parses."""
 
+import contextlib
 import re
 
 import anydoc
@@ -7,70 +8,110 @@ import anydoc
 from crawler.content import signatures
 from crawler.content.document import Document
 from crawler.content.documents import (
+    binary_doc,
+    charts,
     numbering,
     office_html,
+    office_links,
+    opendocument_structure,
     package,
     ppt_numbering,
-    rtf_superscripts,
-    superscripts,
+    rtf_runs,
+    run_styles,
     twins,
+    word_structure,
+    xml_runs,
 )
-from crawler.content.documents.assembly import assemble
+from crawler.content.documents.assembly import assemble, with_hidden_links
+from crawler.content.documents.binary_runs import DAMAGE, uint16
 from crawler.content.documents.sheet_dates import SheetDates
+from crawler.content.documents.storage import stream_of
 from crawler.content.readers import Unreadable
 
-_PROPERTY_PARTS = ("docProps/core.xml", "meta.xml")
-_ENCRYPTED_STREAM = "EncryptedPackage".encode("utf-16le")
+_FIRST_FORMAT_OF_WORD_97 = 106
+_OLD_POWERPOINT_STREAMS = ("PersistentStorage Directory", "PP40")
+_NO_TEXT = "it has no text: it is empty, or holds only pictures"
 _TAG = re.compile(r"<[^>]*>")
 
 
 def read(body: bytes, content_type: str, url: str) -> Document:
+    if body.startswith(signatures.OLE):
+        _check_storage(body)
     kind = anydoc.format_from_bytes(body)
-    if kind is None and body.startswith(signatures.OLE) and _ENCRYPTED_STREAM in body:
-        raise Unreadable("it is encrypted, and needs a password")
     if kind not in signatures.OFFICE_TYPE_BY_EXTENSION:
         raise Unreadable("it is damaged, or is no Word, PowerPoint, Excel or OpenDocument file")
     if body.startswith(signatures.ZIP):
         html, properties = _read_package(body)
     elif kind == "rtf":
-        html, properties = superscripts.restore(_html_of(rtf_superscripts.marked(body))), {}
+        html, properties = run_styles.with_tags(_html_of(rtf_runs.marked(body))), {}
     else:
-        html, properties = twins.html_of(body, _html_of), {}
-        if kind == "ppt":
-            html = ppt_numbering.with_labels(html, body)
+        html, properties = _read_storage(body, kind), {}
     if not _TAG.sub("", html).strip():
-        raise Unreadable("it has no text: it is empty, or holds only pictures")
+        raise Unreadable(_NO_TEXT)
     extension = "xls" if kind == "xlsx" and body.startswith(signatures.OLE) else kind
     opening = "" if kind in ("xlsx", "ods") else None  # a workbook's headings only name its sheets
     return assemble(html, properties, url, signatures.OFFICE_TYPE_BY_EXTENSION[extension], opening=opening)
 
 
+def _check_storage(body: bytes) -> None:
+    """anydoc would call these files damaged or empty."""
+    with contextlib.suppress(*DAMAGE):
+        if stream_of(body, "EncryptedPackage"):
+            raise Unreadable("it is encrypted, and needs a password")
+        if any(stream_of(body, name) for name in _OLD_POWERPOINT_STREAMS):
+            raise Unreadable("it is too old: it is in the format of PowerPoint 95 or earlier")
+        if 0 < uint16(stream_of(body, binary_doc.STREAM), 2) < _FIRST_FORMAT_OF_WORD_97:
+            raise Unreadable("it is too old: it is in the format of Word 95 or earlier")
+
+
+def _read_storage(body: bytes, kind: str) -> str:
+    html = twins.html_of(body, _html_of_doc if kind == "doc" else _html_of)
+    if kind == "ppt":
+        html = ppt_numbering.with_labels(html, body)
+    return with_hidden_links(html, office_links.in_storage(body))
+
+
 def _read_package(body: bytes) -> tuple[str, dict[str, str]]:
-    """anydoc drops superscripts and the formats of dates, so both are marked in the file beforehand."""
+    """What anydoc would get wrong is mended or marked in the file beforehand."""
     properties = {}
     with package.opened(body) as archive:
-        names = archive.namelist()
-        if "META-INF/manifest.xml" in names and b"encryption-data" in archive.read("META-INF/manifest.xml"):
+        parts = package.Parts(archive)
+        if any(b"encryption-data" in xml for xml in parts.contents(r"META-INF/manifest\.xml")):
             raise Unreadable("it is encrypted, and needs a password")
-        for name in _PROPERTY_PARTS:
-            if name in names:
-                properties = package.properties_in(package.parse(archive.read(name)))
-        dates = SheetDates(archive)
-        marked = superscripts.marked_parts(archive) | dates.marked_parts
-        numbering.mend(archive, marked)
-        if marked:
-            body = package.with_parts(archive, marked)
-    return dates.restore(superscripts.restore(_html_of(body))), properties
+        for xml in parts.contents(r"docProps/core\.xml|meta\.xml"):
+            properties = package.properties_in(package.parse(xml))
+        dates = SheetDates(parts)
+        word_structure.mend(parts)
+        opendocument_structure.mend(parts)
+        charts.mend(parts)
+        xml_runs.mark(parts)
+        numbering.mend(parts)
+        links = office_links.in_package(parts)
+        body = parts.edited_archive() or body
+    html = dates.restore(run_styles.with_tags(_html_of(body)))
+    return with_hidden_links(html, links), properties
 
 
 def _html_of(body: bytes) -> str:
+    return office_html.write(_parsed(body))
+
+
+def _html_of_doc(body: bytes) -> str:
+    document, text_boxes = _parsed(body), []
+    with contextlib.suppress(*DAMAGE, Unreadable):
+        if copy := binary_doc.text_boxes_alone(body):
+            text_boxes = _parsed(copy).blocks
+    return office_html.write(document, text_boxes)
+
+
+def _parsed(body: bytes) -> anydoc.Document:
     try:
-        return office_html.write(anydoc.to_document(body))
+        return anydoc.to_document(body)
     except anydoc.EncryptedError:
         raise Unreadable("it is encrypted, and needs a password") from None
     except anydoc.ResourceLimitError as error:
         raise Unreadable(f"it is too large once unpacked: {error}") from None
     except anydoc.ConvertError as error:
         if "has no slide list" in str(error):  # a template has none, and is not damaged
-            return ""
+            raise Unreadable(_NO_TEXT) from None
         raise Unreadable(f"it is damaged: {error}") from None

@@ -1,5 +1,6 @@
 """Writing anydoc's model of a document as HTML."""
 
+import re
 from collections.abc import Iterable
 from html import escape
 
@@ -7,13 +8,20 @@ import anydoc
 
 _LIST_TYPES = {"decimal": "1", "lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 _STYLE_TAGS = {"code": "code", "strike": "del", "italic": "em", "bold": "strong"}
+# What programs put in a picture's description when the author has written none.
+_NO_DESCRIPTION = re.compile(
+    r"Embedded object: .*|OLE-object|(?:https?|cid|file):\S*|[A-Z]:\\.*"
+    r"|.*\.(?:bmp|emf|eps|gif|jpe?g|pict?|png|svg|tiff?|wmf)"
+    r"|.*(?:Description automatically generated|AI-generated content may be incorrect).*",
+    re.IGNORECASE | re.DOTALL,
+)
 
 
-def write(document: anydoc.Document) -> str:
-    """The body, and then its footnotes and endnotes by number."""
+def write(document: anydoc.Document, text_boxes: Iterable[anydoc.Block] = ()) -> str:
+    """The body, the text boxes that were read apart, and then the footnotes and endnotes by number."""
     writer = _HtmlWriter({note.id: number for number, note in enumerate(document.notes, 1)})
     notes = "".join(f"<li>{writer.blocks(note.blocks)}</li>" for note in document.notes)
-    return writer.blocks(document.blocks) + (f"<hr><ol>{notes}</ol>" if notes else "")
+    return writer.blocks([*document.blocks, *text_boxes]) + (f"<hr><ol>{notes}</ol>" if notes else "")
 
 
 def _formula(latex: str, display: str) -> str:
@@ -21,6 +29,11 @@ def _formula(latex: str, display: str) -> str:
     return (
         f'<math display="{display}"><semantics><mtext>{escape(latex)}</mtext>{annotation}</semantics></math>'
     )
+
+
+def _description(picture: anydoc.Inline) -> str:
+    text = (picture.alt or "").strip()
+    return "" if _NO_DESCRIPTION.fullmatch(text) else escape(text)
 
 
 class _HtmlWriter:
@@ -104,9 +117,9 @@ class _HtmlWriter:
             case "link":
                 return self._inlines(inline.content)
             case "image" if inline.source and inline.source.url:
-                return f'<img src="{escape(inline.source.url)}" alt="{escape(inline.alt or "")}">'
+                return f'<img src="{escape(inline.source.url)}" alt="{_description(inline)}">'
             case "image":
-                return escape(inline.alt or "")
+                return f" {description} " if (description := _description(inline)) else ""
             case "note_ref" if inline.note_id in self._note_numbers:
                 return f"[{self._note_numbers[inline.note_id]}]"
             case "line_break":

@@ -2,9 +2,10 @@
 
 import contextlib
 import io
+import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from lxml import etree
 
@@ -41,10 +42,23 @@ def parse(xml: bytes) -> XmlElement:
     return etree.fromstring(xml, _PARSER)
 
 
-def attribute(element: XmlElement | None, local_name: str) -> str:
+def attribute(element: XmlElement | None, wanted: str) -> str:
     """An attribute's value, in whatever namespace."""
     attributes = [] if element is None else element.items()
-    return next((value for name, value in attributes if name.rpartition("}")[2] == local_name), "")
+    return next((value for name, value in attributes if name.rpartition("}")[2] == wanted), "")
+
+
+def local_name(element: XmlElement) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def namespace_of(element: XmlElement) -> str:
+    """In braces, as it stands before a name."""
+    return str(element.tag).removesuffix(local_name(element))
+
+
+def rename(element: XmlElement, name: str) -> None:
+    element.tag = namespace_of(element) + name
 
 
 def properties_in(metadata: XmlElement) -> dict[str, str]:
@@ -57,13 +71,44 @@ def properties_in(metadata: XmlElement) -> dict[str, str]:
     return properties
 
 
-def with_parts(archive: zipfile.ZipFile, replacements: Mapping[str, XmlElement]) -> bytes:
-    """A copy of the archive in which some parts are replaced."""
-    copy = io.BytesIO()
-    with zipfile.ZipFile(copy, "w") as written:
-        for name in dict.fromkeys(archive.namelist()):
-            if name in replacements:
-                written.writestr(name, etree.tostring(replacements[name], encoding="utf-8"))
-            else:
-                written.writestr(name, archive.read(name))
-    return copy.getvalue()
+class Parts:
+    """The parts of an archive, of which some are edited. Only those that need it are parsed, and once."""
+
+    def __init__(self, archive: zipfile.ZipFile) -> None:
+        self._archive = archive
+        self._names = list(dict.fromkeys(archive.namelist()))
+        self._contents: dict[str, bytes] = {}
+        self._edited: dict[str, XmlElement] = {}
+
+    def contents(self, names: str) -> list[bytes]:
+        """The parts whose names match a regular expression, as the archive has them."""
+        return [self._content(name) for name in self._named(names)]
+
+    def edit(self, names: str, sign: bytes = b"") -> Iterator[XmlElement]:
+        """The trees of those parts in which the regular expression `sign` is found."""
+        for name in self._named(names):
+            if re.search(sign, self._content(name)):
+                if name not in self._edited:
+                    self._edited[name] = parse(self._content(name))
+                yield self._edited[name]
+
+    def edited_archive(self) -> bytes | None:
+        """A copy of the archive with the edits, if there are any."""
+        if not self._edited:
+            return None
+        copy = io.BytesIO()
+        with zipfile.ZipFile(copy, "w") as written:
+            for name in self._names:
+                if name in self._edited:
+                    written.writestr(name, etree.tostring(self._edited[name], encoding="utf-8"))
+                else:
+                    written.writestr(name, self._contents.get(name) or self._archive.read(name))
+        return copy.getvalue()
+
+    def _named(self, names: str) -> list[str]:
+        return list(filter(re.compile(names).fullmatch, self._names))
+
+    def _content(self, name: str) -> bytes:
+        if name not in self._contents:
+            self._contents[name] = self._archive.read(name)
+        return self._contents[name]

@@ -4,14 +4,13 @@ import contextlib
 import io
 import re
 from collections.abc import Iterator
-from html import escape
 
 import liteparse
 import pypdf
 from liteparse.types import ParsedPage
 
 from crawler.content.document import Document
-from crawler.content.documents.assembly import assemble
+from crawler.content.documents.assembly import assemble, with_hidden_links
 from crawler.content.documents.pdf_accents import with_accents
 from crawler.content.documents.pdf_bold import FalseBold
 from crawler.content.documents.pdf_characters import PdfCharacters
@@ -93,10 +92,8 @@ def _blocks(pages: list[ParsedPage], characters: PdfCharacters) -> Iterator[str]
 def _marked_page(page: ParsedPage, blocks: str) -> str:
     """The page's blocks, after an empty element that marks its start."""
     html = f'<div id="page={page.page_num}" data-page="{page.page_num}"></div>{blocks}'
-    # A link on a picture or in code is not in the Markdown. A hidden one is followed, and shows nothing.
-    targets = dict.fromkeys(escape(each.uri) for each in page.annotations or () if each.uri)
-    links = "".join(f'<a href="{target}"></a>' for target in targets if f'"{target}"' not in html)
-    return f"{html}<div hidden>{links}</div>" if links else html
+    # A link on a picture or in code is not in the Markdown.
+    return with_hidden_links(html, (each.uri for each in page.annotations or () if each.uri))
 
 
 def _properties(body: bytes) -> dict[str, str]:

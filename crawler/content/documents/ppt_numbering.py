@@ -4,17 +4,15 @@ They are kept in an extension [MS-PPT, StyleTextProp9Atom] that comes before the
 """
 
 import contextlib
-import io
 import re
 import struct
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from html import unescape
 
-import olefile
-
 from crawler.content.documents import binary_ppt
 from crawler.content.documents.binary_runs import DAMAGE, uint16, uint32
+from crawler.content.documents.storage import stream_of
 from crawler.content.tidying.lists import label
 
 # [TextAutoNumberSchemeEnum]: a type of HTML list, and its punctuation. The later ones get digits.
@@ -35,8 +33,8 @@ Style = tuple[int, int]
 def with_labels(html: str, body: bytes) -> str:
     """Open each numbered item with its label. Items are told by their text, and then by their order."""
     labels: dict[str, deque[str]] = defaultdict(deque)
-    with contextlib.suppress(*DAMAGE), olefile.OleFileIO(io.BytesIO(body)) as storage:
-        for box in binary_ppt.text_boxes(storage.openstream(binary_ppt.STREAM).read()):
+    with contextlib.suppress(*DAMAGE):
+        for box in binary_ppt.text_boxes(stream_of(body, binary_ppt.STREAM)):
             for text, item_label in _labelled_items(box):
                 labels["".join(text.split())].append(item_label)
 

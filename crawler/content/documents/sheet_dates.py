@@ -6,15 +6,14 @@ locale, or names a language other than English, is left to anydoc.
 """
 
 import re
-import zipfile
 from datetime import datetime, timedelta
 from html import escape
 
 from lxml import etree
 
-from crawler.content.documents.package import XmlElement, parse
+from crawler.content.documents.package import Parts, XmlElement, namespace_of, parse
 
-_STYLES = "xl/styles.xml"
+_STYLES = r"xl/styles\.xml"
 # ECMA-376 part 1, section 18.8.30. Formats 14 and 22 follow the locale.
 _BUILT_IN = {
     "15": "d-mmm-yy",
@@ -34,44 +33,59 @@ _MARKED = re.compile(r"(-?)\ufdd4(\d+):([\d.]+)\ufdd5")
 
 
 class SheetDates:
-    def __init__(self, archive: zipfile.ZipFile) -> None:
+    def __init__(self, parts: Parts) -> None:
         self._formats: list[list[str]] = []
-        self._is_from_1904 = False
-        self.marked_parts: dict[str, XmlElement] = {}
-        if {_STYLES, "xl/workbook.xml"} <= set(archive.namelist()):
-            self._is_from_1904 = bool(re.search(rb'date1904="(?:1|true)"', archive.read("xl/workbook.xml")))
-            self._mark(parse(archive.read(_STYLES)))
+        workbook = b"".join(parts.contents(r"xl/workbook\.xml"))
+        self._is_from_1904 = bool(re.search(rb'date1904="(?:1|true)"', workbook))
+        if any(_date_styles(parse(xml)) for xml in parts.contents(_STYLES)):
+            for styles in parts.edit(_STYLES):
+                self._mark(styles)
 
     def _mark(self, styles: XmlElement) -> None:
-        namespace = str(styles.tag).removesuffix("styleSheet")
+        namespace = namespace_of(styles)
         listing = styles.find("{*}numFmts")
         if listing is None:
             listing = etree.SubElement(styles, f"{namespace}numFmts")
-        codes = _BUILT_IN | {each.get("numFmtId", ""): each.get("formatCode", "") for each in listing}
-        for style in styles.iterfind("{*}cellXfs/{*}xf"):
-            if pieces := _date_pieces(codes.get(style.get("numFmtId", ""), "")):
-                index = len(self._formats)
-                self._formats.append(pieces)
-                format_id, code = str(_FIRST_FREE_ID + index), f'"\ufdd4{index}:"0.0000000000"\ufdd5"'
-                etree.SubElement(listing, f"{namespace}numFmt", numFmtId=format_id, formatCode=code)
-                style.set("numFmtId", format_id)
-                self.marked_parts[_STYLES] = styles
+        for style, pieces in _date_styles(styles):
+            index = len(self._formats)
+            self._formats.append(pieces)
+            format_id, code = str(_FIRST_FREE_ID + index), f'"\ufdd4{index}:"0.0000000000"\ufdd5"'
+            etree.SubElement(listing, f"{namespace}numFmt", numFmtId=format_id, formatCode=code)
+            style.set("numFmtId", format_id)
 
     def restore(self, html: str) -> str:
         return _MARKED.sub(self._shown, html) if self._formats else html
 
     def _shown(self, mark: re.Match[str]) -> str:
         serial = float(mark[1] + mark[3])
-        if not 0 <= serial < 2_957_000:  # no date, and a spreadsheet shows only ####
+        if not is_date_serial(serial):  # a spreadsheet shows only ####
             return f"{serial:.15g}"
-        if self._is_from_1904:
-            day_zero = datetime(1904, 1, 1)
-        else:  # day 60 is 29 February 1900, which never was
-            day_zero = datetime(1899, 12, 31 if serial < 60 else 30)
         pieces = self._formats[int(mark[2])]
         decimals = max(piece.count("0") if piece[0] in "sS" else 0 for piece in pieces)
-        moment = day_zero + timedelta(milliseconds=round(round(serial * 86_400, decimals) * 1000))
-        return escape(_formatted(moment, pieces))
+        return escape(_formatted(moment_of(serial, self._is_from_1904, decimals), pieces))
+
+
+def is_date_serial(serial: float) -> bool:
+    return 0 <= serial < 2_957_000
+
+
+def moment_of(serial: float, is_from_1904: bool, decimals: int = 0) -> datetime:
+    """The time that a count of days stands for, with its seconds rounded to so many decimals."""
+    day_zero = datetime(1899, 12, 31 if serial < 60 else 30)  # day 60 is 29 February 1900, which never was
+    if is_from_1904:
+        day_zero = datetime(1904, 1, 1)
+    return day_zero + timedelta(milliseconds=round(round(serial * 86_400, decimals) * 1000))
+
+
+def _date_styles(styles: XmlElement) -> list[tuple[XmlElement, list[str]]]:
+    """Each style of cells that shows a date, with the pieces of its format."""
+    listed = styles.iterfind("{*}numFmts/*")
+    codes = _BUILT_IN | {each.get("numFmtId", ""): each.get("formatCode", "") for each in listed}
+    return [
+        (style, pieces)
+        for style in styles.iterfind("{*}cellXfs/{*}xf")
+        if (pieces := _date_pieces(codes.get(style.get("numFmtId", ""), "")))
+    ]
 
 
 def _date_pieces(code: str) -> list[str] | None:
