@@ -26,20 +26,48 @@ def files_in(name):
 
 def pdf(*pages, link=None, info=b"/Title (Tide tables) /Author (Harbour Office)"):
     """Each page is one line of text. The first may have a link, on a spot where there is no text."""
+    return pdf_with_fonts(*(f"/F 11 Tf 72 400 Td ({text}) Tj" for text in pages), link=link, info=info)
+
+
+def _pdf_stream(content):
+    return b"<< /Length %d >>\nstream\n%b\nendstream" % (len(content), content)
+
+
+def _pdf_characters(ranges):
+    """A font's table of the characters that its codes stand for."""
+    return _pdf_stream(
+        b"begincmap 1 begincodespacerange <00> <FF> endcodespacerange 1 beginbfrange %b endbfrange endcmap"
+        % ranges
+    )
+
+
+def pdf_with_fonts(*pages, link=None, info=b""):
+    """Each page is operators of text. As in Word's files, the fonts of symbols give private characters."""
+    font = b"/%b << /Type /Font /Subtype /Type1 /BaseFont /%b %b >> "
+    fonts = [
+        font % (b"Bold", b"Helvetica-Bold", b""),
+        font % (b"Italic", b"Helvetica-Oblique", b""),
+        font % (b"Courier", b"Courier", b""),
+        font % (b"Soft", b"Arial", b"/Encoding /WinAnsiEncoding /ToUnicode 6 0 R"),
+        font % (b"Symbol", b"SymbolMT", b"/ToUnicode 5 0 R"),
+        font % (b"Wingdings", b"ABCDEE+Wingdings-Regular", b"/ToUnicode 5 0 R"),
+    ]
     annotation = b"<< /Subtype /Link /Rect [0 0 9 9] /A << /S /URI /URI (%b) >> >>" % (link or "").encode()
-    kids = b" ".join(b"%d 0 R" % (5 + 2 * index) for index in range(len(pages)))
+    kids = b" ".join(b"%d 0 R" % (8 + 2 * index) for index in range(len(pages)))
     objects = [
         b"<< /Type /Catalog /Pages 2 0 R /Lang (en-GB) >>",
         b"<< /Type /Pages /Count %d /Kids [%b] >>" % (len(pages), kids),
         b"<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
         b"<< %b /CreationDate (D:20240305120000Z) >>" % info,
+        _pdf_characters(b"<20> <FF> <F020>"),
+        _pdf_characters(b"<20> <FF> <0020>"),
+        b"<< /F 3 0 R %b>>" % b"".join(fonts),
     ]
-    for index, text in enumerate(pages):
-        stream = b"BT /F 11 Tf 72 400 Td (%b) Tj ET" % text.encode()
+    for index, operators in enumerate(pages):
         objects += [
-            b"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F 3 0 R >> >> "
-            b"/Contents %d 0 R /Annots [%b] >>" % (6 + 2 * index, annotation if link and not index else b""),
-            b"<< /Length %d >>\nstream\n%b\nendstream" % (len(stream), stream),
+            b"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font 7 0 R >> "
+            b"/Contents %d 0 R /Annots [%b] >>" % (9 + 2 * index, annotation if link and not index else b""),
+            _pdf_stream(b"BT %b ET" % operators.encode()),
         ]
     body, table = b"%PDF-1.4\n", b"0000000000 65535 f \n"
     for number, content in enumerate(objects, 1):

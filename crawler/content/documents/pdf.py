@@ -10,12 +10,16 @@ import pypdf
 from liteparse.types import ParsedPage
 
 from crawler.content.document import Document
+from crawler.content.documents import pdf_symbols
 from crawler.content.documents.assembly import assemble, with_hidden_links
 from crawler.content.documents.pdf_accents import with_accents
 from crawler.content.documents.pdf_bold import FalseBold
+from crawler.content.documents.pdf_bullets import with_items
 from crawler.content.documents.pdf_characters import PdfCharacters
 from crawler.content.documents.pdf_dashes import PdfDashes
+from crawler.content.documents.pdf_emphasis import PdfEmphasis
 from crawler.content.documents.pdf_hyphens import PdfHyphens
+from crawler.content.documents.pdf_lost_lines import LostLines
 from crawler.content.documents.pdf_markdown import page_html
 from crawler.content.documents.pdf_page_heads import PageHeads
 from crawler.content.documents.pdf_scripts import marked_markdown
@@ -49,6 +53,7 @@ def read(body: bytes, content_type: str, url: str) -> Document:
         raise Unreadable(f"it is damaged: {error}") from None
     _check_text("".join(page.text for page in pages))
     characters = PdfCharacters(body)
+    pdf_symbols.mend(pages, characters)
     html = "".join(
         _marked_page(page, blocks) for page, blocks in zip(pages, _blocks(pages, characters), strict=True)
     )
@@ -80,8 +85,11 @@ def _blocks(pages: list[ParsedPage], characters: PdfCharacters) -> Iterator[str]
     """Each page's HTML, made from liteparse's Markdown once its known faults are mended."""
     heads, bold = PageHeads(pages), FalseBold(pages)
     dashes, hyphens = PdfDashes(characters), PdfHyphens(pages)
+    lost_lines, emphasis = LostLines(pages), PdfEmphasis(pages, characters)
     for page in pages:
-        markdown = heads.without(marked_markdown(page, characters), page.page_num)
+        markdown = lost_lines.restored(page.markdown, page)
+        markdown = with_items(emphasis.mended(markdown, page), page)
+        markdown = heads.without(marked_markdown(markdown, page, characters), page.page_num)
         markdown = bold.without_headings(markdown, page)
         markdown = without_false_spaces(markdown, page, characters)
         markdown = hyphens.mended(dashes.restored(markdown, page), page)

@@ -22,6 +22,8 @@ _FORMULA = re.compile(
 )
 """The TeX that liteparse writes for a formula, unless it is in code or in a link's address."""
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_ESCAPED = re.compile(r"[\\*]|(?<![^\W_])_|_(?![^\W_])")
+_MARKS = re.compile(r"\\.|\*+|`+")
 _NUMBERED_ITEM = re.compile(r"(\d{1,9})[.)] ")
 
 
@@ -32,6 +34,26 @@ def page_html(markdown: str, page_text: str) -> str:
     for hidden, character in _RESTORED.items():
         html = html.replace(hidden, character)
     return html
+
+
+def escaped(text: str) -> str:
+    """A page's text as liteparse writes it in Markdown."""
+    return _ESCAPED.sub(r"\\\g<0>", text)
+
+
+def is_in_code_block(markdown: str, at: int) -> bool:
+    return markdown.count("```", 0, at) % 2 == 1
+
+
+def open_marks(start_of_line: str) -> str:
+    """The marks of emphasis or code that are open after the start of a line of liteparse's Markdown."""
+    marks = ""
+    for found in _MARKS.findall(start_of_line):
+        if found == marks:
+            marks = ""
+        elif not marks and not found.startswith("\\"):
+            marks = found
+    return marks
 
 
 def _guarded_lines(markdown: str, page_text: str) -> Iterator[str]:

@@ -14,6 +14,7 @@ import pypdfium2
 from liteparse.types import ParsedPage, TextItem, WordBox
 
 from crawler.content.documents.pdf_characters import PdfCharacters
+from crawler.content.documents.pdf_markdown import is_in_code_block
 
 _BETWEEN_CHARACTERS = r"(?:</?su[pb]>|\r\n)*"
 """What liteparse and PDFium put where text leaves the line."""
@@ -24,9 +25,8 @@ _LONGEST_WORD, _MOST_WORDS = 40, 500
 _LARGEST_SCRIPT, _LEAST_OFFSET = 0.85, 0.04
 
 
-def marked_markdown(page: ParsedPage, file: PdfCharacters) -> str:
+def marked_markdown(markdown: str, page: ParsedPage, file: PdfCharacters) -> str:
     """The page's Markdown, with <sup> and <sub> added outside its code."""
-    markdown = page.markdown or ""
     words = [word for word in dict.fromkeys(_uneven_words(page)) if word in markdown][:_MOST_WORDS]
     characters = file.of_page(page.page_num) if words else None
     if characters is None:
@@ -41,10 +41,14 @@ def marked_markdown(page: ParsedPage, file: PdfCharacters) -> str:
 
 def _uneven_words(page: ParsedPage) -> Iterator[str]:
     """The words of which a part may be raised or lowered."""
-    lines = Counter(_line_of(item, word) for item in page.text_items for word in item.words)
+    with_digits = [item for item in page.text_items if _DIGIT_IN_WORD.search(item.text)]
+    fonts = {item.font_name for item in with_digits}
+    in_those_fonts = [item for item in page.text_items if item.font_name in fonts]
+    lines = Counter(_line_of(item, word) for item in in_those_fonts for word in item.words)
     for item in page.text_items:
         if len(item.words) > item.text.count(" ") + 1:
             yield from (run for run in _touching(item.words) if _is_short(run))
+    for item in with_digits:
         for word in item.words:
             if _DIGIT_IN_WORD.search(word.text) and _hangs_below(_line_of(item, word), lines):
                 yield from filter(_is_short, _WORD.findall(word.text))
@@ -118,5 +122,5 @@ def _replace(markdown: str, matches: list[re.Match[str]], forms: list[str], word
 def _is_literal(markdown: str, at: int) -> bool:
     """Whether a place is in code or in a link's address, where a tag would be shown."""
     line = markdown[markdown.rfind("\n", 0, at) + 1 : at]
-    is_code = markdown.count("```", 0, at) % 2 == 1 or line.count("`") % 2 == 1
+    is_code = is_in_code_block(markdown, at) or line.count("`") % 2 == 1
     return is_code or line.rfind("](") > line.rfind(")")

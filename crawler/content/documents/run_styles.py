@@ -8,12 +8,11 @@ which become tags in the HTML.
 import re
 from typing import NamedTuple
 
-from crawler.content.documents.symbol_fonts import in_unicode
+from crawler.content.documents.symbol_fonts import PRIVATE, in_unicode
 
 _MARKS = {"sup": ("\ufdd0", "\ufdd1"), "sub": ("\ufdd2", "\ufdd3")}
 _TAGS = {0xFDD0: "<sup>", 0xFDD1: "</sup>", 0xFDD2: "<sub>", 0xFDD3: "</sub>"}
 _SEAM = re.compile(r"</(su[pb])><\1>")
-_PRIVATE = re.compile("[\uf020-\uf0ff]+")
 
 
 class RunStyle(NamedTuple):
@@ -28,7 +27,7 @@ class RunStyle(NamedTuple):
     def characters(self, text: str) -> str:
         """The characters that the text shows in this style's fonts, one for one."""
         if self.private_font:
-            text = _PRIVATE.sub(lambda private: in_unicode(private[0], self.private_font), text)
+            text = PRIVATE.sub(lambda private: in_unicode(private[0], self.private_font), text)
         return in_unicode(text, self.font)
 
     def marks(self) -> tuple[str, str]:

@@ -5,7 +5,8 @@ A file holds such a character as its code in the font, or as a private character
 
 import re
 
-PRIVATE_BASE = 0xF000
+PRIVATE = re.compile("[\uf020-\uf0ff]")
+_PRIVATE_BASE = 0xF000
 
 # Each string gives the characters of consecutive codes.
 _ROWS = {
@@ -34,13 +35,13 @@ _ROWS = {
     "webdings": {0x20: " ", 0x61: "✓", 0x63: "☐", 0x72: "✗"},
 }
 # An OpenDocument file may number a font's name, and a PDF may add the maker's initials or a style.
-_NAME = re.compile(r"(symbol|wingdings(?: [23])?|webdings)(?:\d|mt|-regular)?")
+_NAME = re.compile(r"(symbol|wingdings|webdings)(?:(?<=wingdings) ?([23]))?(?:\d|mt|-regular|,\w+)?")
 
 
 def _table(rows: dict[int, str]) -> dict[int, str]:
     known = {first + index: each for first, row in rows.items() for index, each in enumerate(row)}
-    unknown = {code: chr(PRIVATE_BASE + code) for code in range(0x21, 0x100)}
-    return unknown | known | {PRIVATE_BASE + code: each for code, each in known.items()}
+    unknown = {code: chr(_PRIVATE_BASE + code) for code in range(0x21, 0x100)}
+    return unknown | known | {_PRIVATE_BASE + code: each for code, each in known.items()}
 
 
 _TABLES = {name: _table(rows) for name, rows in _ROWS.items()}
@@ -49,7 +50,7 @@ _TABLES = {name: _table(rows) for name, rows in _ROWS.items()}
 def symbol_font(name: str) -> str:
     """The name by which `in_unicode` knows a font of symbols. Empty for any other font."""
     match = _NAME.fullmatch(name.strip().lower())
-    return match[1] if match else ""
+    return " ".join(filter(None, match.groups())) if match else ""
 
 
 def in_unicode(text: str, font: str) -> str:
