@@ -22,6 +22,7 @@ from crawler.urls.documents import (
     is_llms_txt,
 )
 
+NEEDS_PASSWORD = "it is encrypted, and needs a password"
 _UNSTATED_TYPES = ("", "unknown/unknown", "application/unknown")
 _load = functools.cache(pkgutil.resolve_name)
 

@@ -8,11 +8,12 @@ import random
 import zipfile
 
 import pytest
+from msoffcrypto.format.ooxml import OOXMLFile
 
 from crawler.content import readers
 from crawler.formats.render import render
 from crawler.model.options import Options
-from tests.support.documents import WORD_SPACES, files_in, odt, word, zipped
+from tests.support.documents import WORD_SPACES, files_in, odt, word, xlsx, zipped
 
 FILES = files_in("styled_documents.tar.xz")
 TEXTS = [name for name in FILES if name.endswith((".doc", ".docx", ".odt", ".rtf"))]
@@ -199,6 +200,22 @@ def test_an_opendocument_drawing_is_no_document():
 def test_rtf_is_as_word_shows_it(rtf, shown):
     fonts = rb"{\fonttbl{\f0\froman Times;}{\f1\fbidi \froman\fcharset2{\*\panose 0505}Symbol;}}"
     assert text_of(rb"{\rtf1\ansi" + fonts + rtf + b"}") == shown
+
+
+def test_a_cells_escaped_characters_are_not_shown_as_codes():
+    assert text_of(xlsx("High_x000D_\nwater_x005F_x0041_")) == "High water_x0041_ 1"
+
+
+def encrypted_workbook(password):
+    file = io.BytesIO()
+    OOXMLFile(io.BytesIO(FILES["libreoffice.xlsx"])).encrypt(password, file)
+    return file.getvalue()
+
+
+def test_a_workbook_is_read_if_excel_opens_it_without_asking_for_a_password():
+    assert text_of(encrypted_workbook("VelvetSweatshop")) == "Take 5 μg daily. More"
+    with pytest.raises(readers.Unreadable, match="needs a password"):
+        read(encrypted_workbook("secret"))
 
 
 def test_a_file_from_word_95_is_called_too_old():

@@ -25,8 +25,8 @@ from crawler.content.documents import (
 from crawler.content.documents.assembly import assemble, with_hidden_links
 from crawler.content.documents.binary_runs import DAMAGE, uint16
 from crawler.content.documents.sheet_dates import SheetDates
-from crawler.content.documents.storage import stream_of
-from crawler.content.readers import Unreadable
+from crawler.content.documents.storage import stream_of, unlocked
+from crawler.content.readers import NEEDS_PASSWORD, Unreadable
 
 _FIRST_FORMAT_OF_WORD_97 = 106
 _OLD_POWERPOINT_STREAMS = ("PersistentStorage Directory", "PP40")
@@ -34,7 +34,18 @@ _NO_TEXT = "it has no text: it is empty, or holds only pictures"
 _TAG = re.compile(r"<[^>]*>")
 
 
+class _Encrypted(Unreadable):
+    """The file may yet open without a password."""
+
+
 def read(body: bytes, content_type: str, url: str) -> Document:
+    try:
+        return _read_unencrypted(body, url)
+    except _Encrypted:
+        return _read_unencrypted(unlocked(body), url)
+
+
+def _read_unencrypted(body: bytes, url: str) -> Document:
     if body.startswith(signatures.OLE):
         _check_storage(body)
     kind = anydoc.format_from_bytes(body)
@@ -57,7 +68,7 @@ def _check_storage(body: bytes) -> None:
     """anydoc would call these files damaged or empty."""
     with contextlib.suppress(*DAMAGE):
         if stream_of(body, "EncryptedPackage"):
-            raise Unreadable("it is encrypted, and needs a password")
+            raise _Encrypted(NEEDS_PASSWORD)
         if any(stream_of(body, name) for name in _OLD_POWERPOINT_STREAMS):
             raise Unreadable("it is too old: it is in the format of PowerPoint 95 or earlier")
         if 0 < uint16(stream_of(body, binary_doc.STREAM), 2) < _FIRST_FORMAT_OF_WORD_97:
@@ -77,7 +88,7 @@ def _read_package(body: bytes) -> tuple[str, dict[str, str]]:
     with package.opened(body) as archive:
         parts = package.Parts(archive)
         if any(b"encryption-data" in xml for xml in parts.contents(r"META-INF/manifest\.xml")):
-            raise Unreadable("it is encrypted, and needs a password")
+            raise Unreadable(NEEDS_PASSWORD)
         for xml in parts.contents(r"docProps/core\.xml|meta\.xml"):
             properties = package.properties_in(package.parse(xml))
         dates = SheetDates(parts)
@@ -108,7 +119,7 @@ def _parsed(body: bytes) -> anydoc.Document:
     try:
         return anydoc.to_document(body)
     except anydoc.EncryptedError:
-        raise Unreadable("it is encrypted, and needs a password") from None
+        raise _Encrypted(NEEDS_PASSWORD) from None
     except anydoc.ResourceLimitError as error:
         raise Unreadable(f"it is too large once unpacked: {error}") from None
     except anydoc.ConvertError as error:

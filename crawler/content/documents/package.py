@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from lxml import etree
 
-from crawler.content.readers import Unreadable
+from crawler.content.readers import NEEDS_PASSWORD, Unreadable
 
 XmlElement = etree._Element  # lxml's documented name for it
 
@@ -32,7 +32,7 @@ def opened(body: bytes) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(io.BytesIO(body)) as archive:
             if any(member.flag_bits & 1 for member in archive.infolist()):
-                raise Unreadable("it is encrypted, and needs a password")
+                raise Unreadable(NEEDS_PASSWORD)
             yield archive
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, etree.XMLSyntaxError) as error:
         raise Unreadable(f"it is damaged: {error}") from None

@@ -24,7 +24,7 @@ from crawler.content.documents.pdf_markdown import page_html
 from crawler.content.documents.pdf_page_heads import PageHeads
 from crawler.content.documents.pdf_scripts import marked_markdown
 from crawler.content.documents.pdf_spaces import without_false_spaces
-from crawler.content.readers import Unreadable
+from crawler.content.readers import NEEDS_PASSWORD, Unreadable
 
 _PARSER = liteparse.LiteParse(
     output_format="markdown",
@@ -49,7 +49,7 @@ def read(body: bytes, content_type: str, url: str) -> Document:
         pages = _PARSER.parse(body).pages
     except liteparse.ParseError as error:
         if re.search("password|security", str(error), re.IGNORECASE):
-            raise Unreadable("it is encrypted, and needs a password") from None
+            raise Unreadable(NEEDS_PASSWORD) from None
         raise Unreadable(f"it is damaged: {error}") from None
     _check_text("".join(page.text for page in pages))
     characters = PdfCharacters(body)

@@ -17,6 +17,8 @@ _SIGNS = (
 )
 _CHARACTER_CODE = re.compile(r"(?!00[01]|D[89A-F]|FFF)[0-9A-F]{4}|[2-9A-F][0-9A-F]", re.IGNORECASE)
 """In hexadecimal, of a character that XML may hold."""
+_ESCAPED_CHARACTER = re.compile(r"_x00(?:(5[Ff])|[01][0-9A-Fa-f])_")
+"""How Excel writes an underscore that would start such a code, or a control character such as a return."""
 _MOST_BASES = 4
 _ON_THE_LINE: dict[str, Any] = {"tag": ""}
 """A whole paragraph that is raised is no exponent."""
@@ -37,6 +39,9 @@ def mark(parts: Parts) -> None:
         _mark_office(root, styles)
     for root in parts.edit(r"content\.xml", signs):
         _mark_opendocument(root, _styles_in(root, styles))
+    for root in parts.edit(r"xl/(?:worksheets/)?\w+\.xml", _ESCAPED_CHARACTER.pattern.encode()):
+        for text in root.iter("{*}t", "{*}v"):
+            text.text = _ESCAPED_CHARACTER.sub(lambda found: "_" if found[1] else " ", text.text or "")
 
 
 def _stated_by(styled: XmlElement) -> dict[str, Any]:
