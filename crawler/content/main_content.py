@@ -8,6 +8,7 @@ from turbohtml import Element, Node
 from crawler.content.boilerplate import lineage
 from crawler.content.classifier.boxes import Numbers
 from crawler.content.classifier.features import PageFeatures
+from crawler.content.classifier.footnotes import with_footnotes
 from crawler.content.classifier.menus import empty_menus
 from crawler.content.classifier.model import Model, trained_model
 from crawler.content.classifier.outline import Outline
@@ -50,6 +51,8 @@ def _cut(outline: Outline, document: Document, model: Model) -> bool:
     """Remove what the model takes for clutter. Returns whether the page is a plain article."""
     page = PageFeatures(outline, document)
     is_kept, is_plain_article = model.judge(page)
+    if not is_plain_article:  # whose notes are mostly sources, which the model judges
+        is_kept = with_footnotes(outline, is_kept)
     nodes = chain.from_iterable(compress(outline.nodes, is_kept.tolist()))
     _prune({*nodes, *_kept_pictures(outline, page, is_kept, document)})
     return is_plain_article

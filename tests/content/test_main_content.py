@@ -329,3 +329,22 @@ def test_a_book_s_long_name_does_not_pass_for_a_chapter_s_short_headline():
     bar = "<title>Ice - The Northern Valley Survey</title><div><h1>The Northern Valley Survey</h1></div>"
     text = fit(SITE, f"{bar}<main><h1>Ice</h1>{paragraphs('ice', 3)}<pre>melt()</pre></main>")
     assert text.split("\n\n") == ["# Ice", *prose("ice", 3), "```\nmelt()\n```"]
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        '<aside class=footnote id={id} role=doc-footnote><a href="#back">1</a><p>{text}</p></aside>',
+        '<section class=footnotes><ol><li id={id}><p>{text} <a href="#back">↩</a></p></li></ol></section>',
+    ],
+)
+def test_a_manual_keeps_the_footnotes_that_its_text_refers_to(note):
+    text = "".join(f"<p>{each}</p><pre>survey --day {n}</pre>" for n, each in enumerate(prose("dune", 6)))
+    notes = note.format(id="cited", text='See <a href="/terms">Terms of use</a>')
+    menu_note = note.format(id="other", text='<a href="/privacy">Privacy policy</a>')
+    html = (
+        f'<nav><a href=/a>Navigation</a><a href="#other">2</a></nav><main><h1>Dunes</h1>'
+        f'<p>Dunes move <a href="#cited">[1]</a>.</p>{text}</main><div class=bottom>{notes}{menu_note}</div>'
+    )
+    kept = fit(f"{SITE}dunes", html)
+    assert ("Terms of use" in kept, "Privacy policy" in kept) == (True, False)
