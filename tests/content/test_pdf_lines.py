@@ -3,6 +3,7 @@
 import pytest
 
 from crawler.content.documents import pdf as pdf_reader
+from crawler.content.documents.pdf_brackets import with_brackets_turned
 from crawler.formats.render import render
 from crawler.model.options import Options
 from tests.support.documents import pdf_with_fonts
@@ -87,3 +88,24 @@ def test_emphasis_ends_where_its_font_does(font, marks):
     assert markdown_of(first + line(287, "first or last quarter.")).endswith(
         f"\n\n{marks}Neap tide:{marks} the one that comes when the moon is at its first or last quarter."
     )
+
+
+def test_letters_from_another_font_are_put_in_their_words():
+    """The letters of both fonts are 6.6 points wide."""
+    with_gaps = line(300, "The t", font="Courier") + line(300, "de r", 111.6, font="Courier")
+    with_gaps += line(300, "ses at noon", 144.6, font="Courier")
+    borrowed = line(300, "b", 105, font="Kana") + line(300, "c", 138, font="Kana")
+    assert "The tぢde rっses at noon" in markdown_of(with_gaps + borrowed)
+
+
+def test_japanese_gets_no_space_where_a_full_line_ends():
+    def text_of(*lines):
+        page = "".join(line(300 - 13 * index, text, font="Kana") for index, text in enumerate(lines))
+        return markdown_of(page).removeprefix(BODY).strip()
+
+    assert text_of("abc def" + "g" * 30, "hij") == "ちぢっ つづて" + "で" * 30 + "とどな"
+    assert "っと" not in text_of("abc", "hij")
+
+
+def test_brackets_in_hebrew_open_before_they_close():
+    assert with_brackets_turned("סעיף 15)ב()4( לחוק\nא) ב (ג)\na)b(") == "סעיף 15(ב)(4) לחוק\nא) ב (ג)\na)b("

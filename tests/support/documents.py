@@ -49,11 +49,13 @@ def pdf_with_fonts(*pages, link=None, info=b""):
         font % (b"Italic", b"Helvetica-Oblique", b""),
         font % (b"Courier", b"Courier", b""),
         font % (b"Soft", b"Arial", b"/Encoding /WinAnsiEncoding /ToUnicode 6 0 R"),
+        font
+        % (b"Kana", b"Mincho", b"/ToUnicode 8 0 R /FirstChar 32 /Widths [%b]" % (b"700 500 600 600 " * 24)),
         font % (b"Symbol", b"SymbolMT", b"/ToUnicode 5 0 R"),
         font % (b"Wingdings", b"ABCDEE+Wingdings-Regular", b"/ToUnicode 5 0 R"),
     ]
     annotation = b"<< /Subtype /Link /Rect [0 0 9 9] /A << /S /URI /URI (%b) >> >>" % (link or "").encode()
-    kids = b" ".join(b"%d 0 R" % (8 + 2 * index) for index in range(len(pages)))
+    kids = b" ".join(b"%d 0 R" % (9 + 2 * index) for index in range(len(pages)))
     objects = [
         b"<< /Type /Catalog /Pages 2 0 R /Lang (en-GB) >>",
         b"<< /Type /Pages /Count %d /Kids [%b] >>" % (len(pages), kids),
@@ -62,11 +64,12 @@ def pdf_with_fonts(*pages, link=None, info=b""):
         _pdf_characters(b"<20> <FF> <F020>"),
         _pdf_characters(b"<20> <FF> <0020>"),
         b"<< /F 3 0 R %b>>" % b"".join(fonts),
+        _pdf_characters(b"<61> <7A> <3061>"),
     ]
     for index, operators in enumerate(pages):
         objects += [
             b"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font 7 0 R >> "
-            b"/Contents %d 0 R /Annots [%b] >>" % (9 + 2 * index, annotation if link and not index else b""),
+            b"/Contents %d 0 R /Annots [%b] >>" % (10 + 2 * index, annotation if link and not index else b""),
             _pdf_stream(b"BT %b ET" % operators.encode()),
         ]
     body, table = b"%PDF-1.4\n", b"0000000000 65535 f \n"

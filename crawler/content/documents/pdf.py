@@ -14,11 +14,14 @@ from crawler.content.documents import pdf_symbols
 from crawler.content.documents.assembly import assemble, with_hidden_links
 from crawler.content.documents.pdf_accents import with_accents
 from crawler.content.documents.pdf_bold import FalseBold
+from crawler.content.documents.pdf_borrowed_letters import with_borrowed_letters
+from crawler.content.documents.pdf_brackets import with_brackets_turned
 from crawler.content.documents.pdf_bullets import with_items
 from crawler.content.documents.pdf_characters import PdfCharacters
 from crawler.content.documents.pdf_dashes import PdfDashes
 from crawler.content.documents.pdf_emphasis import PdfEmphasis
 from crawler.content.documents.pdf_hyphens import PdfHyphens
+from crawler.content.documents.pdf_line_breaks import without_spaces_at_breaks
 from crawler.content.documents.pdf_lost_lines import LostLines
 from crawler.content.documents.pdf_markdown import page_html
 from crawler.content.documents.pdf_page_heads import PageHeads
@@ -89,11 +92,12 @@ def _blocks(pages: list[ParsedPage], characters: PdfCharacters) -> Iterator[str]
     for page in pages:
         markdown = lost_lines.restored(page.markdown, page)
         markdown = with_items(emphasis.mended(markdown, page), page)
+        markdown = without_spaces_at_breaks(with_borrowed_letters(markdown, page), page)
         markdown = heads.without(marked_markdown(markdown, page, characters), page.page_num)
         markdown = bold.without_headings(markdown, page)
         markdown = without_false_spaces(markdown, page, characters)
         markdown = hyphens.mended(dashes.restored(markdown, page), page)
-        markdown = with_accents(markdown, page, characters)
+        markdown = with_brackets_turned(with_accents(markdown, page, characters))
         yield bold.without_tags(page_html(markdown, page.text)) if page.text.strip() else ""
 
 
