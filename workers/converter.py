@@ -5,6 +5,7 @@ crawler/worker/converters.py starts it, and describes what the two say to each o
 
 import contextlib
 import ctypes
+import gc
 import os
 import resource
 import signal
@@ -14,6 +15,7 @@ from typing import Any
 import msgpack
 
 from crawler.content.readers import Reader, Unreadable
+from crawler.memory import tune_for_pages
 
 _PR_SET_PDEATHSIG = 1
 
@@ -21,6 +23,7 @@ _PR_SET_PDEATHSIG = 1
 def main() -> None:
     seconds, memory_bytes = int(sys.argv[1]), int(sys.argv[2])
     _confine(memory_bytes)
+    tune_for_pages()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever a library prints must not get into a reply
     while length := sys.stdin.buffer.read(8):
@@ -29,6 +32,8 @@ def main() -> None:
         signal.alarm(0)
         replies.write(len(reply).to_bytes(8) + reply)
         replies.flush()
+        gc.collect()  # so that the next file has all the memory
+        gc.freeze()  # what is left, such as modules, lasts
 
 
 def _confine(memory_bytes: int) -> None:

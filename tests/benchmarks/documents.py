@@ -13,6 +13,7 @@ import turbohtml
 
 from crawler.content.documents import pdf
 from crawler.formats.render import render
+from crawler.memory import tune_for_pages
 from crawler.model.options import Options
 
 REFERENCE, POLICY = Path("/usr/share/debian-reference"), Path("/usr/share/doc/debian-policy")
@@ -51,6 +52,7 @@ def measure(path, folder, pattern):
 
 
 def main():
+    tune_for_pages()  # as the processes that read documents do
     print("| Manual | Pages | Four-word runs kept | CPU ms a page |\n|---|---|---|---|")
     for name, files in MANUALS.items():
         pages, share, milliseconds = measure(*files)
