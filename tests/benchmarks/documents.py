@@ -1,7 +1,8 @@
 """How much of a PDF's text is kept, and how fast: python -m tests.benchmarks.documents
 
 Each manual is scored against its own HTML edition, by the share of that edition's four-word runs which the
-PDF's text has. The time is CPU time from the file's bytes to its Markdown, best of three.
+PDF's text has. The time is CPU time from the file's bytes to its Markdown, best of three. The time that
+PDFium takes to give the bare text is beside it, since machines differ.
 """
 
 import gzip
@@ -9,6 +10,7 @@ import re
 import time
 from pathlib import Path
 
+import pypdfium2
 import turbohtml
 
 from crawler.content.documents import pdf
@@ -37,26 +39,38 @@ def runs_of_html_edition(folder, pattern):
     return runs
 
 
-def measure(path, folder, pattern):
-    body = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+def best_seconds(work):
     seconds = []
     for _ in range(3):
         started = time.process_time()
-        document = pdf.read(body, "application/pdf", "https://manual.test/manual.pdf")
-        render(document, Options(formats=["markdown"]))
+        work()
         seconds.append(time.process_time() - started)
+    return min(seconds)
+
+
+def measure(path, folder, pattern):
+    body = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+
+    def read():
+        return pdf.read(body, "application/pdf", "https://manual.test/manual.pdf")
+
+    seconds = best_seconds(lambda: render(read(), Options(formats=["markdown"])))
+    bare = best_seconds(
+        lambda: [page.get_textpage().get_text_range() for page in pypdfium2.PdfDocument(body)]
+    )
+    document = read()
     pages = len(document.tree.select("[data-page]"))
     kept = four_word_runs(render(document, Options(formats=["text"]))["text"])
     wanted = runs_of_html_edition(folder, pattern)
-    return pages, len(kept & wanted) / len(wanted), 1000 * min(seconds) / pages
+    return pages, len(kept & wanted) / len(wanted), 1000 * seconds / pages, 1000 * bare / pages
 
 
 def main():
     tune_for_pages()  # as the processes that read documents do
-    print("| Manual | Pages | Four-word runs kept | CPU ms a page |\n|---|---|---|---|")
+    print("| Manual | Pages | Four-word runs kept | CPU ms a page | For bare text |\n|---|---|---|---|---|")
     for name, files in MANUALS.items():
-        pages, share, milliseconds = measure(*files)
-        print(f"| {name} | {pages} | {share:.3f} | {milliseconds:.1f} |")
+        pages, share, milliseconds, bare = measure(*files)
+        print(f"| {name} | {pages} | {share:.3f} | {milliseconds:.1f} | {bare:.1f} |")
 
 
 if __name__ == "__main__":

@@ -29,13 +29,15 @@ class PdfEmphasis:
         self._body_font, self._body_size = max(lengths, key=lengths.__getitem__, default=(None, None))
 
     def mended(self, markdown: str, page: ParsedPage) -> str:
-        for item, plain_end in self._plain_ends(page):
+        items = [
+            item for item in filter(self._may_end_plain, page.text_items) if escaped(item.text) in markdown
+        ]
+        for item, plain_end in self._plain_ends(items[:_MOST_LINES], page):
             markdown = _with_plain_end(markdown, escaped(item.text), escaped(plain_end))
         return markdown
 
-    def _plain_ends(self, page: ParsedPage) -> Iterator[tuple[TextItem, str]]:
-        """The long emphasised lines that end in the font of the body, each with that end."""
-        items = list(filter(self._may_end_plain, page.text_items))[:_MOST_LINES]
+    def _plain_ends(self, items: list[TextItem], page: ParsedPage) -> Iterator[tuple[TextItem, str]]:
+        """Those of the lines that end in the font of the body, each with that end."""
         text = self._file.text_of_page(page.page_num).translate(_AS_LITEPARSE_WRITES) if items else ""
         for item in items:
             at = text.find(item.text)

@@ -8,6 +8,7 @@ import ctypes
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from itertools import groupby, pairwise
 
 import pypdfium2
@@ -48,9 +49,10 @@ def _uneven_words(page: ParsedPage) -> Iterator[str]:
     for item in page.text_items:
         if len(item.words) > item.text.count(" ") + 1:
             yield from (run for run in _touching(item.words) if _is_short(run))
+    hangs_below = cache(lambda line: _hangs_below(line, lines))
     for item in with_digits:
         for word in item.words:
-            if _DIGIT_IN_WORD.search(word.text) and _hangs_below(_line_of(item, word), lines):
+            if _DIGIT_IN_WORD.search(word.text) and hangs_below(_line_of(item, word)):
                 yield from filter(_is_short, _WORD.findall(word.text))
 
 
@@ -75,7 +77,7 @@ def _line_of(item: TextItem, word: WordBox) -> tuple[str | None, int]:
 
 def _hangs_below(line: tuple[str | None, int], lines: Counter[tuple[str | None, int]]) -> bool:
     font, foot = line
-    return any(lines[font, foot - tenths] >= lines[line] for tenths in range(2, 25))
+    return max(lines.get((font, foot - tenths), 0) for tenths in range(2, 25)) >= lines[line]
 
 
 def _marked(characters: pypdfium2.PdfTextPage, word: re.Match[str]) -> str:
