@@ -51,12 +51,14 @@ TEXT = Reader("crawler.content.documents.text:read", ("text/plain", "text/x-rst"
 MARKDOWN = Reader(
     "crawler.content.documents.commonmark:read", ("text/markdown", "text/x-markdown"), isolated_from=16 * 1024
 )
+EPUB = Reader("crawler.content.documents.epub:read", ("application/epub+zip",), signatures.is_epub, 0)
+OFFICE = Reader("crawler.content.documents.office:read", signatures.OFFICE_TYPES, signatures.is_office, 0)
 READERS = (
     WEB_PAGE,
     TEXT,
     MARKDOWN,
-    Reader("crawler.content.documents.epub:read", ("application/epub+zip",), signatures.is_epub, 0),
-    Reader("crawler.content.documents.office:read", signatures.OFFICE_TYPES, signatures.is_office, 0),
+    EPUB,
+    OFFICE,
     Reader("crawler.content.documents.pdf:read", ("application/pdf",), signatures.is_pdf, 0),
 )
 
@@ -91,6 +93,8 @@ def choose(body: bytes, content_type: str, url: str, *, documents: bool) -> Read
         return WEB_PAGE  # such as a login page, sent under the type of the file that was asked for
     if stated:
         return stated
+    if body.startswith(signatures.ZIP) and extension_of(url) in DOCUMENT_EXTENSIONS:
+        return EPUB if extension_of(url) == "epub" else OFFICE  # the parts that show its kind come late
     if _says_little(media_type) and extension_of(url) in ("", *TEXT_EXTENSIONS, *MARKDOWN_EXTENSIONS):
         return _text_reader(body, url, TEXT) if body else None
     return None

@@ -1,6 +1,8 @@
 """What each reader makes of a file."""
 
+import io
 import re
+import zipfile
 
 import pytest
 
@@ -128,13 +130,30 @@ def test_a_long_pdf_is_read_to_its_end():
     assert "The end" in read(pdf(*[""] * 1000, "The end")).html
 
 
-@pytest.mark.parametrize("info", [b"", b"/Title (Microsoft Word - draft 3.doc)"])
+@pytest.mark.parametrize(
+    "info",
+    [b"", b"/Title (Microsoft Word - draft 3.doc)", b"/Title (Tides 2.odt)", b"/Title (http://site.test/a)"],
+)
 def test_a_pdf_without_a_real_title_gets_its_first_line(info):
     assert read(pdf(WORDS, info=info)).title == WORDS
 
 
 def test_a_pdf_that_opens_without_a_password_is_read():
     assert WORDS in read(encrypted(pdf(WORDS), "")).html
+
+
+def test_an_epub_that_lists_the_sections_of_a_file_gives_the_file_once():
+    items = "".join(
+        f'<item id="{n}" href="b.xhtml#s{n}" media-type="application/xhtml+xml"/>' for n in (1, 2)
+    )
+    contents = f'<package><manifest>{items}</manifest><itemref idref="1"/><itemref idref="2"/></package>'
+    assert markdown_of(epub(WORDS, {"book/book.opf": contents})).strip() == "2^32"
+
+
+def test_an_epub_that_was_zipped_with_its_folder_is_read():
+    with zipfile.ZipFile(io.BytesIO(epub(WORDS))) as book:
+        parts = {f"tides/{name}": book.read(name) for name in book.namelist()}
+    assert WORDS in read(zipped(parts), "tides.epub").html
 
 
 def test_an_epub_is_read_in_order_and_its_inner_links_lead_nowhere():

@@ -77,6 +77,10 @@ def test_a_word_processors_bullets_make_a_list(font, bullet):
     assert markdown_of("".join(items)) == f"{BODY}\n\n" + "\n".join(f"- {name}" for name in names)
 
 
+def test_a_ligature_that_comes_out_as_another_letter_is_spelt_out():
+    assert markdown_of(line(300, r"Informa\376on on \376des", font="Soft")).endswith("Information on tides")
+
+
 def test_a_symbol_is_the_character_that_it_shows():
     dose = line(300, "Take 5 ") + in_font("Symbol", "m") + in_font("F", "g of it daily")
     assert markdown_of(dose).endswith("Take 5 μg of it daily")

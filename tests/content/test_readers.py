@@ -32,6 +32,8 @@ BYTES = "application/octet-stream"
         ("a", BYTES, ZIP_HEADER + b"mimetypeapplication/vnd.oasis.opendocument.text", "office"),
         ("a", BYTES, ZIP_HEADER + b"mimetypeapplication/epub+zip", "epub"),
         ("a", "application/zip", ZIP_HEADER + b"setup.py", None),
+        ("a.epub", BYTES, ZIP_HEADER + b"1.xhtml", "epub"),
+        ("a.odt", "application/zip", ZIP_HEADER + b"Pictures/1.png", "office"),
         ("a.txt", "text/plain", b"<html>", "text"),
         ("a.tar", "text/plain", PNG, None),
         ("LICENSE", BYTES, b"words", "text"),

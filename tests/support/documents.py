@@ -33,12 +33,10 @@ def _pdf_stream(content):
     return b"<< /Length %d >>\nstream\n%b\nendstream" % (len(content), content)
 
 
-def _pdf_characters(ranges):
+def _pdf_characters(*ranges):
     """A font's table of the characters that its codes stand for."""
-    return _pdf_stream(
-        b"begincmap 1 begincodespacerange <00> <FF> endcodespacerange 1 beginbfrange %b endbfrange endcmap"
-        % ranges
-    )
+    listed = b"%d beginbfrange %b endbfrange" % (len(ranges), b" ".join(ranges))
+    return _pdf_stream(b"begincmap 1 begincodespacerange <00> <FF> endcodespacerange %b endcmap" % listed)
 
 
 def pdf_with_fonts(*pages, link=None, info=b""):
@@ -62,7 +60,7 @@ def pdf_with_fonts(*pages, link=None, info=b""):
         b"<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>",
         b"<< %b /CreationDate (D:20240305120000Z) >>" % info,
         _pdf_characters(b"<20> <FF> <F020>"),
-        _pdf_characters(b"<20> <FF> <0020>"),
+        _pdf_characters(b"<20> <FD> <0020>", b"<FE> <FE> <019F>"),
         b"<< /F 3 0 R %b>>" % b"".join(fonts),
         _pdf_characters(b"<61> <7A> <3061>"),
     ]

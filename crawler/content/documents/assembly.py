@@ -14,7 +14,8 @@ _TARGET = re.compile(r' href="([^"]*)"')
 # What programs put there when the author has named nothing.
 _NO_TITLE = re.compile(
     r"untitled(?: document)?|unknown|(?:powerpoint )?presentation\d*|slide 1|word document"
-    r"|microsoft (?:word|powerpoint) - .*|\S*\.(?:docx?|dvi|indd|pdf|qxd|tex)",
+    r"|microsoft (?:word|powerpoint) - .*|https?://\S*"
+    r"|.*\.(?:ai|cdr|docx?|dvi|eps|fm|indd|od[gpst]|pdf|pptx?|ps|qx[dp]|rtf|tex|vsdx?|wpd|xlsx?)",
     re.IGNORECASE,
 )
 _META_NAMES = {

@@ -1,7 +1,7 @@
 """The reader of EPUB. Its chapters are XHTML already, so they are joined in their reading order."""
 
 import zipfile
-from urllib.parse import unquote, urljoin
+from urllib.parse import unquote, urldefrag, urljoin
 
 from turbohtml import Text
 
@@ -12,13 +12,13 @@ from crawler.content.documents.assembly import assemble
 from crawler.content.readers import Unreadable
 
 _ON_THE_WEB = ("http://", "https://", "mailto:")
+_CONTAINER = "META-INF/container.xml"
 _LONGEST_CSS = 200_000
 
 
 def read(body: bytes, content_type: str, url: str) -> Document:
     with package.opened(body) as archive:
-        root_file = package.parse(archive.read("META-INF/container.xml")).find(".//{*}rootfile")
-        contents_name = "" if root_file is None else root_file.get("full-path", "")
+        contents_name = _contents_name(archive)
         contents = package.parse(archive.read(contents_name))
         names = _chapter_names(contents, contents_name)
         if not _encrypted_names(archive).isdisjoint(names):
@@ -31,14 +31,24 @@ def read(body: bytes, content_type: str, url: str) -> Document:
     return document
 
 
+def _contents_name(archive: zipfile.ZipFile) -> str:
+    """The part that lists the others. Some books are zipped together with their folder."""
+    container = min(
+        (name for name in archive.namelist() if name.endswith(_CONTAINER)), key=len, default=_CONTAINER
+    )
+    root_file = package.parse(archive.read(container)).find(".//{*}rootfile")
+    return container.removesuffix(_CONTAINER) + package.attribute(root_file, "full-path")
+
+
 def _chapter_names(contents: package.XmlElement, contents_name: str) -> list[str]:
     hrefs = {
         item.get("id"): item.get("href", "")
         for item in contents.iter("{*}item")
         if "html" in item.get("media-type", "")
     }
-    spine = dict.fromkeys(reference.get("idref") for reference in contents.iter("{*}itemref"))
-    return [unquote(urljoin(contents_name, hrefs[each])) for each in spine if each in hrefs]
+    spine = [reference.get("idref") for reference in contents.iter("{*}itemref")]
+    files = (urldefrag(urljoin(contents_name, hrefs[each])).url for each in spine if each in hrefs)
+    return list(dict.fromkeys(map(unquote, files)))  # some books list each section of a file
 
 
 def _style_sheets(archive: zipfile.ZipFile, contents: package.XmlElement, contents_name: str) -> str:

@@ -1,4 +1,4 @@
-"""Giving a PDF's private characters and soft hyphens as the characters that they show."""
+"""Giving a PDF's private characters, ligatures and soft hyphens as the characters that they show."""
 
 import re
 from collections.abc import Sequence
@@ -11,14 +11,19 @@ from crawler.content.documents.symbol_fonts import PRIVATE, in_unicode, symbol_f
 _SOFT_HYPHEN = "\xad"
 _DRAWN_SOFT_HYPHEN = re.compile(r"(?<![^\W\d_])\xad|\xad[\d>]")
 """One that cannot be a place to break a word."""
+_LIGATURES = {"Ɵ": "ti", "Ʃ": "tt", "Ō": "ft", "ƞ": "tf", "ƫ": "tti"}
+"""What the ligatures of Calibri come out as, when a file gives their numbers in the font for characters."""
+_LIGATURE = re.compile(r"[ƟƩŌƞƫ](?<=[a-z].)(?=[a-z])")
 
 
 def mend(pages: Sequence[ParsedPage], file: PdfCharacters) -> None:
     """Change the pages in place. Some fonts call every hyphen a soft one, and `make -f` would be `make f`."""
-    texts = [page.text for page in pages if _SOFT_HYPHEN in page.text]
-    hyphens = {ord(_SOFT_HYPHEN): "-"} if any(map(_DRAWN_SOFT_HYPHEN.search, texts)) else {}
+    text = "".join(page.text for page in pages)
+    in_file = {ord(ligature): _LIGATURES[ligature] for ligature in _LIGATURE.findall(text)}
+    if _SOFT_HYPHEN in text and _DRAWN_SOFT_HYPHEN.search(text):
+        in_file[ord(_SOFT_HYPHEN)] = "-"
     for page in pages:
-        if table := hyphens | _symbols_of(page, file):
+        if table := in_file | _symbols_of(page, file):
             page.text, page.markdown = page.text.translate(table), page.markdown.translate(table)
             for item in page.text_items:
                 item.text = item.text.translate(table)
