@@ -1,6 +1,7 @@
 """An Office file gives the text that its own program shows: symbols and text boxes, and nothing deleted.
 
 LibreOffice 7.4 made the archive's texts from its source.docx, and its slides and workbooks from two lines.
+The slides named `titled` have a title that was drawn after their text, and an author.
 """
 
 import io
@@ -16,6 +17,7 @@ from crawler.model.options import Options
 from tests.support.documents import WORD_SPACES, files_in, odt, word, xlsx, zipped
 
 FILES = files_in("styled_documents.tar.xz")
+TITLED = {name: FILES.pop(name) for name in ("titled.ppt", "titled.pptx")}
 TEXTS = [name for name in FILES if name.endswith((".doc", ".docx", ".odt", ".rtf"))]
 
 
@@ -66,6 +68,22 @@ def test_slides_and_sheets_have_their_symbols(name):
 @pytest.mark.parametrize("name", FILES)
 def test_every_kind_has_its_links_followed(name):
     assert read(FILES[name]).outlinks == ["https://site.test/more"]
+
+
+@pytest.mark.parametrize("name", TITLED)
+def test_a_slides_title_comes_before_its_text(name):
+    assert markdown_of(TITLED[name]).startswith("## Flood\n\nThe water rises.\n\n")
+
+
+@pytest.mark.parametrize("name", TITLED)
+def test_old_and_new_files_give_their_properties(name):
+    metadata = render(read(TITLED[name]), Options(formats=["metadata"]))["metadata"]
+    assert (metadata["title"], metadata["author"]) == ("Flood", "Hafenamt Lübeck")
+
+
+def test_a_fault_in_a_part_that_holds_no_text_loses_none():
+    faults = {"docProps/core.xml": "<title>", "word/charts/chart1.xml": '<pt idx="1">'}
+    assert text_of(word(f"<w:p>{run('Flood')}</w:p>", faults)) == "Flood"
 
 
 CHOICES = '<w:ddList><w:result w:val="1"/><w:listEntry w:val="ebb"/><w:listEntry w:val="flood"/></w:ddList>'

@@ -13,7 +13,8 @@ _FIRST_HEADING = re.compile(r"<h([1-6])\b[^<>]*>(.{1,1000}?)</h\1>", re.DOTALL)
 _TARGET = re.compile(r' href="([^"]*)"')
 # What programs put there when the author has named nothing.
 _NO_TITLE = re.compile(
-    r"untitled(?: document)?|unknown|(?:powerpoint )?presentation\d*|slide 1|word document"
+    r"untitled(?: document)?|unknown|presentation\d*|word document|no slide title"
+    r"|powerpoint\W\w+|\w+ (?:\w\w )?powerpoint|(?:slide|folie|diapositiv[ae]|слайд|スライド|幻灯片) 1"
     r"|microsoft (?:word|powerpoint) - .*|https?://\S*"
     r"|.*\.(?:ai|cdr|docx?|dvi|eps|fm|indd|od[gpst]|pdf|pptx?|ps|qx[dp]|rtf|tex|vsdx?|wpd|xlsx?)",
     re.IGNORECASE,

@@ -4,7 +4,7 @@ import re
 
 from lxml import etree
 
-from crawler.content.documents.package import Parts, XmlElement, attribute, namespace_of, parse, rename
+from crawler.content.documents.package import Parts, XmlElement, attribute, namespace_of, rename
 from crawler.content.tidying.lists import label
 
 _SCHEME = re.compile(r"(arabic|alphaLc|alphaUc|romanLc|romanUc)(ParenBoth|ParenR|Period|Plain)")
@@ -13,10 +13,9 @@ _PUNCTUATION = {"ParenBoth": "({}) ", "ParenR": "{}) ", "Period": "{}. ", "Plain
 
 
 def mend(parts: Parts) -> None:
-    for lists in parts.contents(r"word/numbering\.xml"):
-        if b"startOverride" in lists:
-            for body in parts.edit(r"word/document\.xml"):
-                _continue_restarted_lists(body, parse(lists))
+    for lists in parts.trees(r"word/numbering\.xml", b"startOverride"):
+        for body in parts.edit(r"word/document\.xml"):
+            _continue_restarted_lists(body, lists)
     for slide in parts.edit(r"ppt/slides/\w+\.xml", b"buAutoNum"):
         for text_box in slide.iter("{*}txBody"):
             _write_labels(text_box)

@@ -18,6 +18,7 @@ from crawler.content.documents import (
     ppt_numbering,
     rtf_runs,
     run_styles,
+    slide_titles,
     twins,
     word_structure,
     xml_runs,
@@ -25,7 +26,7 @@ from crawler.content.documents import (
 from crawler.content.documents.assembly import assemble, with_hidden_links
 from crawler.content.documents.binary_runs import DAMAGE, uint16
 from crawler.content.documents.sheet_dates import SheetDates
-from crawler.content.documents.storage import stream_of, unlocked
+from crawler.content.documents.storage import properties_of, stream_of, unlocked
 from crawler.content.readers import NEEDS_PASSWORD, Unreadable
 
 _FIRST_FORMAT_OF_WORD_97 = 106
@@ -56,7 +57,9 @@ def _read_unencrypted(body: bytes, url: str) -> Document:
     elif kind == "rtf":
         html, properties = run_styles.with_tags(_html_of(rtf_runs.marked(body))), {}
     else:
-        html, properties = _read_storage(body, kind), {}
+        html, properties = _read_storage(body, kind), properties_of(body)
+        if kind == "ppt":  # PowerPoint took it from the first slide once, often that of another talk
+            properties.pop("title", None)
     if not _TAG.sub("", html).strip():
         raise Unreadable(_NO_TEXT)
     extension = "xls" if kind == "xlsx" and body.startswith(signatures.OLE) else kind
@@ -76,6 +79,9 @@ def _check_storage(body: bytes) -> None:
 
 
 def _read_storage(body: bytes, kind: str) -> str:
+    if kind == "ppt":
+        with contextlib.suppress(*DAMAGE):
+            body = slide_titles.moved_in_storage(body)
     html = twins.html_of(body, _html_of_doc if kind == "doc" else _html_of)
     if kind == "ppt":
         html = ppt_numbering.with_labels(html, body)
@@ -89,12 +95,13 @@ def _read_package(body: bytes) -> tuple[str, dict[str, str]]:
         parts = package.Parts(archive)
         if any(b"encryption-data" in xml for xml in parts.contents(r"META-INF/manifest\.xml")):
             raise Unreadable(NEEDS_PASSWORD)
-        for xml in parts.contents(r"docProps/core\.xml|meta\.xml"):
-            properties = package.properties_in(package.parse(xml))
+        for metadata in parts.trees(r"docProps/core\.xml|meta\.xml"):
+            properties = package.properties_in(metadata)
         dates = SheetDates(parts)
         word_structure.mend(parts)
         opendocument_structure.mend(parts)
         charts.mend(parts)
+        slide_titles.move_in_package(parts)
         xml_runs.mark(parts)
         numbering.mend(parts)
         links = office_links.in_package(parts)

@@ -41,7 +41,8 @@ class _HtmlWriter:
         self._note_numbers = note_numbers
 
     def blocks(self, blocks: Iterable[anydoc.Block] | None) -> str:
-        return "".join(map(self._block, blocks or ()))
+        html = "".join(map(self._block, blocks or ()))
+        return html.replace("</ul><ul>", "")  # an empty line among bullets starts no new list
 
     def _block(self, block: anydoc.Block) -> str:
         match block.kind:

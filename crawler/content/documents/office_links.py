@@ -4,17 +4,17 @@ import contextlib
 
 from crawler.content.documents import binary_ppt, binary_xls
 from crawler.content.documents.binary_runs import DAMAGE
-from crawler.content.documents.package import Parts, parse
+from crawler.content.documents.package import Parts
 from crawler.content.documents.storage import stream_of
 
 _RELATIONSHIPS = r"(?:word|ppt/slides|xl/worksheets|xl/drawings)/_rels/\w+\.xml\.rels"
 
 
 def in_package(parts: Parts) -> list[str]:
-    targets = []
-    for xml in parts.contents(_RELATIONSHIPS):
-        if b"/hyperlink" in xml:
-            targets += [each.get("Target", "") for each in parse(xml) if _is_link(each.get("Type", ""))]
+    relationships = (each for listing in parts.trees(_RELATIONSHIPS, b"/hyperlink") for each in listing)
+    targets = [
+        each.get("Target", "") for each in relationships if each.get("Type", "").endswith("/hyperlink")
+    ]
     return _on_the_web(targets)
 
 
@@ -24,10 +24,6 @@ def in_storage(body: bytes) -> list[str]:
         targets += binary_ppt.links(stream_of(body, binary_ppt.STREAM))
         targets += binary_xls.links(stream_of(body, binary_xls.STREAM))
     return _on_the_web(targets)
-
-
-def _is_link(relationship: str) -> bool:
-    return relationship.endswith("/hyperlink")
 
 
 def _on_the_web(targets: list[str]) -> list[str]:

@@ -14,6 +14,8 @@ from crawler.content.readers import NEEDS_PASSWORD, Unreadable
 XmlElement = etree._Element  # lxml's documented name for it
 
 _PARSER = etree.XMLParser(resolve_entities=False, huge_tree=True)
+_MAIN_PARTS = ("word/document.xml", "content.xml", "xl/sharedStrings.xml")
+_MEDIA = re.compile(r"/(?:media|embeddings)/|^Pictures/")
 # The three families share Dublin Core. For each property, the first of these elements that is there counts.
 _PROPERTY_ELEMENTS = {
     "title": ("title",),
@@ -84,16 +86,18 @@ class Parts:
         """The parts whose names match a regular expression, as the archive has them."""
         return [self._content(name) for name in self._named(names)]
 
+    def trees(self, names: str, sign: bytes = b"") -> Iterator[XmlElement]:
+        """The trees of those parts in which the regular expression `sign` is found, to read."""
+        return (tree for _, tree in self._parsed(names, sign))
+
     def edit(self, names: str, sign: bytes = b"") -> Iterator[XmlElement]:
-        """The trees of those parts in which the regular expression `sign` is found."""
-        for name in self._named(names):
-            if re.search(sign, self._content(name)):
-                if name not in self._edited:
-                    self._edited[name] = parse(self._content(name))
-                yield self._edited[name]
+        """The same trees, to change."""
+        for name, tree in self._parsed(names, sign):
+            self._edited[name] = tree
+            yield tree
 
     def edited_archive(self) -> bytes | None:
-        """A copy of the archive with the edits, if there are any."""
+        """A copy of the archive with the edits, if there are any, and without its pictures."""
         if not self._edited:
             return None
         copy = io.BytesIO()
@@ -101,9 +105,21 @@ class Parts:
             for name in self._names:
                 if name in self._edited:
                     written.writestr(name, etree.tostring(self._edited[name], encoding="utf-8"))
-                else:
+                elif not _MEDIA.search(name):
                     written.writestr(name, self._contents.get(name) or self._archive.read(name))
         return copy.getvalue()
+
+    def _parsed(self, names: str, sign: bytes) -> Iterator[tuple[str, XmlElement]]:
+        """A lesser part that is not well formed is left as it is, since the text can do without it."""
+        for name in self._named(names):
+            if re.search(sign, self._content(name)):
+                try:
+                    tree = self._edited[name] if name in self._edited else parse(self._content(name))
+                except etree.XMLSyntaxError:
+                    if name in _MAIN_PARTS:
+                        raise
+                else:
+                    yield name, tree
 
     def _named(self, names: str) -> list[str]:
         return list(filter(re.compile(names).fullmatch, self._names))

@@ -11,7 +11,7 @@ from html import escape
 
 from lxml import etree
 
-from crawler.content.documents.package import Parts, XmlElement, namespace_of, parse
+from crawler.content.documents.package import Parts, XmlElement, namespace_of
 
 _STYLES = r"xl/styles\.xml"
 # ECMA-376 part 1, section 18.8.30. Formats 14 and 22 follow the locale.
@@ -37,7 +37,7 @@ class SheetDates:
         self._formats: list[list[str]] = []
         workbook = b"".join(parts.contents(r"xl/workbook\.xml"))
         self._is_from_1904 = bool(re.search(rb'date1904="(?:1|true)"', workbook))
-        if any(_date_styles(parse(xml)) for xml in parts.contents(_STYLES)):
+        if any(map(_date_styles, parts.trees(_STYLES))):
             for styles in parts.edit(_STYLES):
                 self._mark(styles)
 

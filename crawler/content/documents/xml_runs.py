@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from crawler.content.documents.package import Parts, XmlElement, attribute, local_name, parse, rename
+from crawler.content.documents.package import Parts, XmlElement, attribute, local_name, rename
 from crawler.content.documents.run_styles import PLAIN, RunStyle
 from crawler.content.documents.symbol_fonts import symbol_font
 
@@ -30,9 +30,8 @@ Styles = dict[str, dict[str, Any]]
 
 def mark(parts: Parts) -> None:
     styles: Styles = {}
-    for xml in parts.contents(r"(?:word/)?styles\.xml"):
-        if re.search(_SIGNS, xml):
-            styles |= _styles_in(parse(xml), {})
+    for root in parts.trees(r"(?:word/)?styles\.xml", _SIGNS):
+        styles |= _styles_in(root, {})
     names = [re.escape(f'"{name}"'.encode()) for name, fields in styles.items() if any(fields.values())]
     signs = b"|".join([_SIGNS, *names])
     for root in parts.edit(_OFFICE_TEXT, signs):
