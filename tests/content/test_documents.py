@@ -8,7 +8,7 @@ import pytest
 
 from crawler.content import readers
 from crawler.content.document import Document
-from crawler.content.documents.pdf_markdown import page_html
+from crawler.content.documents.pdf_repair.markdown import page_html
 from crawler.formats.render import render
 from crawler.formats.source import PageSource
 from crawler.model.options import Options

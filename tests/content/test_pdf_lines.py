@@ -3,7 +3,7 @@
 import pytest
 
 from crawler.content.documents import pdf as pdf_reader
-from crawler.content.documents.pdf_brackets import with_brackets_turned
+from crawler.content.documents.pdf_repair.brackets import with_brackets_turned
 from crawler.formats.render import render
 from crawler.model.options import Options
 from tests.support.documents import pdf_with_fonts

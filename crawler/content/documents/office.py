@@ -7,14 +7,14 @@ import anydoc
 
 from crawler.content import signatures
 from crawler.content.document import Document
-from crawler.content.documents import (
+from crawler.content.documents import office_html, package
+from crawler.content.documents.assembly import assemble, with_hidden_links
+from crawler.content.documents.office_repair import (
     binary_doc,
     charts,
+    links,
     numbering,
-    office_html,
-    office_links,
     opendocument_structure,
-    package,
     ppt_numbering,
     rtf_runs,
     run_styles,
@@ -23,9 +23,8 @@ from crawler.content.documents import (
     word_structure,
     xml_runs,
 )
-from crawler.content.documents.assembly import assemble, with_hidden_links
-from crawler.content.documents.binary_runs import DAMAGE, uint16
-from crawler.content.documents.sheet_dates import SheetDates
+from crawler.content.documents.office_repair.binary_runs import DAMAGE, uint16
+from crawler.content.documents.office_repair.sheet_dates import SheetDates
 from crawler.content.documents.storage import properties_of, stream_of, unlocked
 from crawler.content.readers import NEEDS_PASSWORD, Unreadable
 
@@ -85,7 +84,7 @@ def _read_storage(body: bytes, kind: str) -> str:
     html = twins.html_of(body, _html_of_doc if kind == "doc" else _html_of)
     if kind == "ppt":
         html = ppt_numbering.with_labels(html, body)
-    return with_hidden_links(html, office_links.in_storage(body))
+    return with_hidden_links(html, links.in_storage(body))
 
 
 def _read_package(body: bytes) -> tuple[str, dict[str, str]]:
@@ -104,10 +103,10 @@ def _read_package(body: bytes) -> tuple[str, dict[str, str]]:
         slide_titles.move_in_package(parts)
         xml_runs.mark(parts)
         numbering.mend(parts)
-        links = office_links.in_package(parts)
+        targets = links.in_package(parts)
         body = parts.edited_archive() or body
     html = dates.restore(run_styles.with_tags(_html_of(body)))
-    return with_hidden_links(html, links), properties
+    return with_hidden_links(html, targets), properties
 
 
 def _html_of(body: bytes) -> str:

@@ -10,23 +10,23 @@ import pypdf
 from liteparse.types import ParsedPage
 
 from crawler.content.document import Document
-from crawler.content.documents import pdf_symbols
 from crawler.content.documents.assembly import assemble, with_hidden_links
-from crawler.content.documents.pdf_accents import with_accents
-from crawler.content.documents.pdf_bold import FalseBold
-from crawler.content.documents.pdf_borrowed_letters import with_borrowed_letters
-from crawler.content.documents.pdf_brackets import with_brackets_turned
-from crawler.content.documents.pdf_bullets import with_items
-from crawler.content.documents.pdf_characters import PdfCharacters
-from crawler.content.documents.pdf_dashes import PdfDashes
-from crawler.content.documents.pdf_emphasis import PdfEmphasis
-from crawler.content.documents.pdf_hyphens import PdfHyphens
-from crawler.content.documents.pdf_line_breaks import without_spaces_at_breaks
-from crawler.content.documents.pdf_lost_lines import LostLines
-from crawler.content.documents.pdf_markdown import page_html
-from crawler.content.documents.pdf_page_heads import PageHeads
-from crawler.content.documents.pdf_scripts import marked_markdown
-from crawler.content.documents.pdf_spaces import without_false_spaces
+from crawler.content.documents.pdf_repair import symbols
+from crawler.content.documents.pdf_repair.accents import with_accents
+from crawler.content.documents.pdf_repair.bold import FalseBold
+from crawler.content.documents.pdf_repair.borrowed_letters import with_borrowed_letters
+from crawler.content.documents.pdf_repair.brackets import with_brackets_turned
+from crawler.content.documents.pdf_repair.bullets import with_items
+from crawler.content.documents.pdf_repair.characters import PdfCharacters
+from crawler.content.documents.pdf_repair.dashes import PdfDashes
+from crawler.content.documents.pdf_repair.emphasis import PdfEmphasis
+from crawler.content.documents.pdf_repair.hyphens import PdfHyphens
+from crawler.content.documents.pdf_repair.line_breaks import without_spaces_at_breaks
+from crawler.content.documents.pdf_repair.lost_lines import LostLines
+from crawler.content.documents.pdf_repair.markdown import page_html
+from crawler.content.documents.pdf_repair.page_heads import PageHeads
+from crawler.content.documents.pdf_repair.scripts import marked_markdown
+from crawler.content.documents.pdf_repair.spaces import without_false_spaces
 from crawler.content.readers import NEEDS_PASSWORD, Unreadable
 
 _PARSER = liteparse.LiteParse(
@@ -56,7 +56,7 @@ def read(body: bytes, content_type: str, url: str) -> Document:
         raise Unreadable(f"it is damaged: {error}") from None
     _check_text("".join(page.text for page in pages))
     characters = PdfCharacters(body)
-    pdf_symbols.mend(pages, characters)
+    symbols.mend(pages, characters)
     html = "".join(
         _marked_page(page, blocks) for page, blocks in zip(pages, _blocks(pages, characters), strict=True)
     )

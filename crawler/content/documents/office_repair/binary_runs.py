@@ -3,7 +3,7 @@
 import struct
 from typing import NamedTuple
 
-from crawler.content.documents.run_styles import RunStyle
+from crawler.content.documents.office_repair.run_styles import RunStyle
 
 DAMAGE = (OSError, ValueError, IndexError, struct.error)
 """What reading damaged formatting raises. That is no reason to lose the text."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from liteparse.types import ParsedPage
 
-from crawler.content.documents.pdf_characters import PdfCharacters
+from crawler.content.documents.pdf_repair.characters import PdfCharacters
 from crawler.content.documents.symbol_fonts import PRIVATE, in_unicode, symbol_font
 
 _SOFT_HYPHEN = "\xad"

@@ -4,7 +4,7 @@ import re
 
 from liteparse.types import ParsedPage
 
-from crawler.content.documents.pdf_characters import PdfCharacters
+from crawler.content.documents.pdf_repair.characters import PdfCharacters
 
 _HYPHENATED = re.compile(r"-(?<=\w-)(?:\w|$)", re.MULTILINE)
 _DASHED = re.compile(r"(?<!\w)(\w{1,40})([–—])(\s*)(?=(\w{1,40}))")

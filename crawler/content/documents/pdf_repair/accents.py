@@ -12,7 +12,7 @@ from itertools import islice
 import pypdfium2
 from liteparse.types import ParsedPage
 
-from crawler.content.documents.pdf_characters import PdfCharacters
+from crawler.content.documents.pdf_repair.characters import PdfCharacters
 
 _MARKS = dict(
     zip(

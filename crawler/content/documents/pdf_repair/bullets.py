@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from liteparse.types import ParsedPage, TextItem
 
-from crawler.content.documents.pdf_markdown import open_marks
+from crawler.content.documents.pdf_repair.markdown import open_marks
 
 _BULLETS = "•◦▪▫●○■◆◊❖❑❒⬧⬥➢➲►▶✓✔\uf020-\uf0ff"
 _BULLET = re.compile(f"[{_BULLETS}]")

@@ -4,8 +4,8 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from crawler.content.documents.binary_runs import StyledRun, text_until_null, uint16
-from crawler.content.documents.run_styles import PLAIN, RunStyle
+from crawler.content.documents.office_repair.binary_runs import StyledRun, text_until_null, uint16
+from crawler.content.documents.office_repair.run_styles import PLAIN, RunStyle
 from crawler.content.documents.symbol_fonts import symbol_font
 
 STREAM = "PowerPoint Document"

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 from liteparse.types import ParsedPage, TextItem
 
-from crawler.content.documents.pdf_brackets import RIGHT_TO_LEFT
-from crawler.content.documents.pdf_markdown import escaped
+from crawler.content.documents.pdf_repair.brackets import RIGHT_TO_LEFT
+from crawler.content.documents.pdf_repair.markdown import escaped
 
 _TOUCHING = 0.5
 """In points. Letters that overlap by more are drawn on each other, as an accent is."""

@@ -2,8 +2,8 @@
 
 import contextlib
 
-from crawler.content.documents import binary_ppt, binary_xls
-from crawler.content.documents.binary_runs import DAMAGE
+from crawler.content.documents.office_repair import binary_ppt, binary_xls
+from crawler.content.documents.office_repair.binary_runs import DAMAGE
 from crawler.content.documents.package import Parts
 from crawler.content.documents.storage import stream_of
 

@@ -14,8 +14,8 @@ from itertools import groupby, pairwise
 import pypdfium2
 from liteparse.types import ParsedPage, TextItem, WordBox
 
-from crawler.content.documents.pdf_characters import PdfCharacters
-from crawler.content.documents.pdf_markdown import is_in_code_block
+from crawler.content.documents.pdf_repair.characters import PdfCharacters
+from crawler.content.documents.pdf_repair.markdown import is_in_code_block
 
 _BETWEEN_CHARACTERS = r"(?:</?su[pb]>|\r\n)*"
 """What liteparse and PDFium put where text leaves the line."""

@@ -2,7 +2,7 @@
 
 import re
 
-from crawler.content.documents.run_styles import PLAIN, RunStyle
+from crawler.content.documents.office_repair.run_styles import PLAIN, RunStyle
 from crawler.content.documents.symbol_fonts import symbol_font
 
 _ANY_SIGN = re.compile(rb"\\(?:super|sub|v|deleted|shptxt)(?![a-z])|\\\*\\cs|Symbol|Wingdings|Webdings")

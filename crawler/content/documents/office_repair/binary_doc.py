@@ -4,7 +4,7 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from crawler.content.documents.binary_runs import NOTHING, uint16, uint32
+from crawler.content.documents.office_repair.binary_runs import NOTHING, uint16, uint32
 from crawler.content.documents.storage import stream_of, with_stream
 
 STREAM = "WordDocument"

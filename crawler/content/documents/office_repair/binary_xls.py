@@ -4,8 +4,14 @@ import re
 import struct
 from collections.abc import Iterator
 
-from crawler.content.documents.binary_runs import TAG_BY_SCRIPT, StyledRun, text_until_null, uint16, uint32
-from crawler.content.documents.run_styles import PLAIN, RunStyle
+from crawler.content.documents.office_repair.binary_runs import (
+    TAG_BY_SCRIPT,
+    StyledRun,
+    text_until_null,
+    uint16,
+    uint32,
+)
+from crawler.content.documents.office_repair.run_styles import PLAIN, RunStyle
 from crawler.content.documents.symbol_fonts import symbol_font
 
 STREAM = "Workbook"

@@ -4,9 +4,9 @@ import re
 
 from lxml import etree
 
+from crawler.content.documents.office_repair.sheet_dates import is_date_serial, moment_of
+from crawler.content.documents.office_repair.xml_runs import is_on
 from crawler.content.documents.package import Parts, XmlElement, namespace_of
-from crawler.content.documents.sheet_dates import is_date_serial, moment_of
-from crawler.content.documents.xml_runs import is_on
 
 _NUMBER = re.compile(r"-?\d+(?:\.\d*)?(?:E[-+]?\d+)?", re.IGNORECASE)
 _LITERAL = re.compile(r'"[^"]*"|\\.|\[[^\]]*\]')

@@ -6,8 +6,8 @@ anydoc reads shapes from back to front. A title that was drawn last would head t
 import struct
 from collections.abc import Iterator
 
-from crawler.content.documents import binary_ppt
-from crawler.content.documents.binary_runs import uint32
+from crawler.content.documents.office_repair import binary_ppt
+from crawler.content.documents.office_repair.binary_runs import uint32
 from crawler.content.documents.package import Parts
 from crawler.content.documents.storage import stream_of, with_stream
 

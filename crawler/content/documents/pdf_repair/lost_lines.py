@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 
 from liteparse.types import ParsedPage, TextItem
 
-from crawler.content.documents.pdf_markdown import escaped, is_in_code_block
+from crawler.content.documents.pdf_repair.markdown import escaped, is_in_code_block
 
 _MARGIN = 0.15
 """The share of a page's height, at its top and its foot, in which running heads stand."""

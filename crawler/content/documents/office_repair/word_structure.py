@@ -2,8 +2,8 @@
 
 from lxml import etree
 
+from crawler.content.documents.office_repair.xml_runs import is_on
 from crawler.content.documents.package import Parts, XmlElement, attribute, namespace_of, rename
-from crawler.content.documents.xml_runs import is_on
 
 _TEXT_PARTS = r"word/(?:document\d*|footnotes|endnotes)\.xml"
 

@@ -10,8 +10,8 @@ from collections import defaultdict, deque
 from collections.abc import Iterator
 from html import unescape
 
-from crawler.content.documents import binary_ppt
-from crawler.content.documents.binary_runs import DAMAGE, uint16, uint32
+from crawler.content.documents.office_repair import binary_ppt
+from crawler.content.documents.office_repair.binary_runs import DAMAGE, uint16, uint32
 from crawler.content.documents.storage import stream_of
 from crawler.content.tidying.lists import label
 

@@ -5,9 +5,14 @@ import struct
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
-from crawler.content.documents.binary_doc import WordFile
-from crawler.content.documents.binary_runs import TAG_BY_SCRIPT, StyledRun, text_until_null, uint16
-from crawler.content.documents.run_styles import PLAIN, RunStyle
+from crawler.content.documents.office_repair.binary_doc import WordFile
+from crawler.content.documents.office_repair.binary_runs import (
+    TAG_BY_SCRIPT,
+    StyledRun,
+    text_until_null,
+    uint16,
+)
+from crawler.content.documents.office_repair.run_styles import PLAIN, RunStyle
 from crawler.content.documents.symbol_fonts import symbol_font
 
 # Where the file's header [FIB] has the offset and the length of these parts of the table stream.

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from liteparse.types import ParsedPage
 
-from crawler.content.documents.pdf_characters import PdfCharacters
+from crawler.content.documents.pdf_repair.characters import PdfCharacters
 
 _END, _START = re.compile(r"(?<![^\W_])[^\W_]+$"), re.compile(r"[^\W_]+")
 _LARGEST_GAP = 0.02

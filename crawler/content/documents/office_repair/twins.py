@@ -12,8 +12,8 @@ from html import escape, unescape
 from itertools import groupby
 from typing import NamedTuple
 
-from crawler.content.documents import binary_doc, binary_doc_styles, binary_ppt, binary_xls
-from crawler.content.documents.binary_runs import DAMAGE, NOTHING, StyledRun
+from crawler.content.documents.office_repair import binary_doc, binary_doc_styles, binary_ppt, binary_xls
+from crawler.content.documents.office_repair.binary_runs import DAMAGE, NOTHING, StyledRun
 from crawler.content.documents.storage import stream_of, with_stream
 
 _TAG = re.compile(r"(<[^>]*>)")

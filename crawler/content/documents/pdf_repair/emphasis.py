@@ -10,8 +10,8 @@ from collections.abc import Iterator, Sequence
 
 from liteparse.types import ParsedPage, TextItem
 
-from crawler.content.documents.pdf_characters import PdfCharacters
-from crawler.content.documents.pdf_markdown import escaped, is_in_code_block, open_marks
+from crawler.content.documents.pdf_repair.characters import PdfCharacters
+from crawler.content.documents.pdf_repair.markdown import escaped, is_in_code_block, open_marks
 
 _LEAST_WORDS, _MOST_LINES = 7, 100
 _AS_LITEPARSE_WRITES = str.maketrans("‘’“”–—−\xa0\xad\ufffe", "''\"\"--- --")

@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
+from crawler.content.documents.office_repair.run_styles import PLAIN, RunStyle
 from crawler.content.documents.package import Parts, XmlElement, attribute, local_name, rename
-from crawler.content.documents.run_styles import PLAIN, RunStyle
 from crawler.content.documents.symbol_fonts import symbol_font
 
 _OFFICE_TEXT = (
