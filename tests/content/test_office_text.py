@@ -189,6 +189,23 @@ def test_an_opendocument_text_is_as_its_page_shows_it(name):
     assert text_of(odt("Neap", before=OPENDOCUMENT_BLOCKS[name])) == "Flood Ebb Neap 2^32"
 
 
+def test_an_opendocument_list_counts_on_at_every_level_after_other_text():
+    level = '<text:list-level-style-number text:level="{0}" text:display-levels="{0}" style:num-format="1"/>'
+    style = f'<text:list-style style:name="L">{level.format(1)}{level.format(2)}</text:list-style>'
+
+    def item(text, inner=""):
+        inner_list = inner and f"<text:list>{inner}</text:list>"
+        return f"<text:list-item>{text and f'<text:p>{text}</text:p>'}{inner_list}</text:list-item>"
+
+    blocks = (
+        f'<text:list text:style-name="L">{item("Tides", item("Flood"))}</text:list><text:p>Between</text:p>'
+        '<text:list text:style-name="L" text:continue-numbering="true">'
+        f"{item('', item('Ebb'))}{item('Winds', item('Gale'))}</text:list>"
+    )
+    text = text_of(odt("End", before=blocks, styles=style))
+    assert text == "1 Tides 1.1 Flood Between 1.2 Ebb 2 Winds 2.1 Gale End 2^32"
+
+
 def test_a_reading_in_opendocument_is_set_off():
     ruby = "<text:ruby><text:ruby-base>東京</text:ruby-base><text:ruby-text>とう</text:ruby-text></text:ruby>"
     assert text_of(odt(ruby)) == "東京(とう) 2^32"
@@ -240,3 +257,8 @@ def test_a_file_from_word_95_is_called_too_old():
     body = FILES["libreoffice.doc"].replace(b"\xec\xa5\x01\x01", b"\xdc\xa5\x68\x00")
     with pytest.raises(readers.Unreadable, match="too old: it is in the format of Word 95"):
         read(body)
+
+
+def test_ids_that_break_the_rules_of_xml_lose_no_text():
+    shapes = '<text:p xml:id="1"><draw:g xml:id="a"/><draw:g xml:id="a"/>Flood</text:p>'
+    assert text_of(odt("Ebb", before=shapes)) == "Flood Ebb 2^32"

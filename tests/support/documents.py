@@ -171,14 +171,14 @@ def xlsx(text, number=1, code="0", from_1904=False):
     )
 
 
-def odt(text, manifest="<manifest/>", before=""):
+def odt(text, manifest="<manifest/>", before="", styles=""):
     """The XML `before`, a paragraph with the text, and 2 to the 32nd."""
     spaces = " ".join(
         f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
         for name in ("office", "text", "style", "drawing")
     ).replace("xmlns:drawing=", "xmlns:draw=")
     content = (
-        f"<office:document-content {spaces}><office:automatic-styles>"
+        f"<office:document-content {spaces}><office:automatic-styles>{styles}"
         '<style:style style:name="T1" style:family="text">'
         '<style:text-properties style:text-position="super 58%"/></style:style></office:automatic-styles>'
         f"<office:body><office:text>{before}<text:p>{text}</text:p>"

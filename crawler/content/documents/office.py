@@ -14,6 +14,7 @@ from crawler.content.documents.office_repair import (
     charts,
     links,
     numbering,
+    opendocument_lists,
     opendocument_structure,
     ppt_numbering,
     rtf_runs,
@@ -99,6 +100,7 @@ def _read_package(body: bytes) -> tuple[str, dict[str, str]]:
         dates = SheetDates(parts)
         word_structure.mend(parts)
         opendocument_structure.mend(parts)
+        opendocument_lists.mend(parts)
         charts.mend(parts)
         slide_titles.move_in_package(parts)
         xml_runs.mark(parts)

@@ -13,7 +13,7 @@ from crawler.content.readers import NEEDS_PASSWORD, Unreadable
 
 XmlElement = etree._Element  # lxml's documented name for it
 
-_PARSER = etree.XMLParser(resolve_entities=False, huge_tree=True)
+_PARSER = etree.XMLParser(resolve_entities=False, huge_tree=True, collect_ids=False)
 _MAIN_PARTS = ("word/document.xml", "content.xml", "xl/sharedStrings.xml")
 _MEDIA = re.compile(r"/(?:media|embeddings)/|^Pictures/")
 # The three families share Dublin Core. For each property, the first of these elements that is there counts.
