@@ -107,6 +107,7 @@ def _read_package(body: bytes) -> tuple[str, dict[str, str]]:
         numbering.mend(parts)
         targets = links.in_package(parts)
         body = parts.edited_archive() or body
+        del parts  # a large file's trees take much of the memory that anydoc needs
     html = dates.restore(run_styles.with_tags(_html_of(body)))
     return with_hidden_links(html, targets), properties
 

@@ -9,7 +9,10 @@ _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _LIBREOFFICE = "{urn:org:documentfoundation:names:experimental:office:xmlns:loext:1.0}"
-_SIGNS = rb"<draw:|:annotation|:ruby|:script|-index|:numbered-paragraph|display=|:is-hidden"
+_SIGNS = (
+    rb"<draw:|:annotation|:ruby|text:script|:(?:table|object|user)-index|:numbered-paragraph"
+    rb'|text:display="none"|:is-hidden'
+)
 _UNREAD_SECTIONS = ("table-index", "object-index", "user-index", "numbered-paragraph")
 
 
