@@ -112,6 +112,7 @@ def test_crawl_killed_three_times_in_a_long_path(cli, web):
 def test_interrupting_crawl(cli, web):
     arguments, out = ("crawl", *web.seeds, "-o", "out", "--workers", 1, *QUICK), cli.folder / "out"
 
+    web.answer_in_order()
     web.allowance = 20  # the rest hang, so they must be handed back
     crawl = cli.start(*arguments)
     serve_up_to(web, 20)
@@ -142,6 +143,7 @@ def test_interrupting_crawl(cli, web):
 
 
 def test_a_stopped_worker_finishes_what_it_can(rig, web):
+    web.answer_in_order()
     web.allowance = 20
     worker, sink = rig.start("worker"), rig.sink()
     rig.run("enqueue", *web.seeds, *QUICK)
@@ -175,6 +177,7 @@ async def test_a_call_to_redis_can_be_cancelled_at_any_moment(redis_server):
 
 @pytest.mark.parametrize("fault", [signal.SIGKILL, signal.SIGSTOP], ids=["down", "frozen"])
 def test_stopping_does_not_wait_for_redis(rig, web, fault):
+    web.answer_in_order()
     web.allowance = 20
     processes = rig.start("worker"), rig.sink()
     rig.run("enqueue", *web.seeds, *QUICK)

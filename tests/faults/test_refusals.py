@@ -23,6 +23,7 @@ class Subject:
     def __init__(self, command, rig, web):
         self.command, self._rig, self._web, self.out = command, rig, web, rig.out
         web.allowance = 0
+        web.answer_in_order()
         if command == "sink":
             rig.start("worker")
             rig.run("enqueue", *web.seeds, *QUICK)

@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from itertools import pairwise
 
 from tests.support.site import Reply, address, html, status
 
@@ -20,7 +21,17 @@ class Web:
         self.origins = [site.url("", address(number)) for number in range(domains)]
         self.seeds = self.urls(["/0"])
         self.edition, self.allowance, self.served = 1, math.inf, set()
+        self._earlier_path = {}
         site.fallback = self._answer
+
+    def answer_in_order(self):
+        """For a test that counts on every answer being stored, in a first edition of two levels.
+
+        A page is stored only after the earlier ones of its domain, so it must not get an answer first.
+        """
+        pages = [f"/{number}" for number in range(self.pages)]
+        order = [*pages[: _FANOUT + 1], "/broken", *pages[_FANOUT + 1 :]]
+        self._earlier_path = {path: earlier for earlier, path in pairwise(order)}
 
     def urls(self, paths):
         return sorted(origin + path for path in paths for origin in self.origins)
@@ -57,10 +68,15 @@ class Web:
         }
         return sorted((url, change) for change, urls in kinds.items() for url in urls)
 
+    def _may_answer(self, hit):
+        earlier = self._earlier_path.get(hit.path)
+        is_next = earlier is None or (hit.address, earlier) in self.served
+        return (hit.address, hit.path) in self.served or (is_next and len(self.served) < self.allowance)
+
     async def _answer(self, hit):
         if hit.path == "/robots.txt":
             return status(404)
-        while (hit.address, hit.path) not in self.served and len(self.served) >= self.allowance:
+        while not self._may_answer(hit):
             await asyncio.sleep(0.05)
         self.served.add((hit.address, hit.path))
         await asyncio.sleep(self.seconds)
