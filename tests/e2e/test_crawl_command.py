@@ -29,6 +29,8 @@ def test_the_postgresql_manual_matches_wget(cli):
     asked = []
 
     class Handler(SimpleHTTPRequestHandler):
+        protocol_version, disable_nagle_algorithm = "HTTP/1.1", True  # a connection for each page is slow
+
         def log_request(self, *_):
             asked.append(self.path)
 
