@@ -74,7 +74,7 @@ def properties_in(metadata: XmlElement) -> dict[str, str]:
 
 
 class Parts:
-    """The parts of an archive, of which some are edited. Only those that need it are parsed, and once."""
+    """The parts of an archive, of which some are edited. Only those that need it are parsed."""
 
     def __init__(self, archive: zipfile.ZipFile) -> None:
         self._archive = archive

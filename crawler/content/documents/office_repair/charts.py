@@ -17,8 +17,9 @@ def mend(parts: Parts) -> None:
     for chart in parts.edit(r"(?:word|ppt)/charts/chart\w*\.xml", rb"idx="):
         is_from_1904 = is_on(chart.find("{*}date1904"))
         for numbers in chart.iter("{*}numCache", "{*}numLit"):
+            code = numbers.findtext("{*}formatCode", "")
             for value in numbers.iterfind("{*}pt/{*}v"):
-                value.text = _shown(value.text or "", numbers.findtext("{*}formatCode", ""), is_from_1904)
+                value.text = _shown(value.text or "", code, is_from_1904)
         for levels in chart.findall(".//{*}multiLvlStrCache"):
             _join_levels(levels)
         _fill_gaps(chart)

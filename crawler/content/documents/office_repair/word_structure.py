@@ -2,22 +2,20 @@
 
 from lxml import etree
 
-from crawler.content.documents.office_repair.xml_runs import is_on
-from crawler.content.documents.package import Parts, XmlElement, attribute, namespace_of, rename
-
-_TEXT_PARTS = r"word/(?:document\d*|footnotes|endnotes)\.xml"
+from crawler.content.documents.office_repair.xml_runs import WORD_TEXT, is_on
+from crawler.content.documents.package import Parts, XmlElement, attribute, local_name, namespace_of, rename
 
 
 def mend(parts: Parts) -> None:
-    for root in parts.edit(_TEXT_PARTS, rb":del |:moveFrom "):
+    for root in parts.edit(WORD_TEXT, rb":del |:moveFrom "):
         _remove_deleted_blocks(root)
-    for root in parts.edit(_TEXT_PARTS, rb":sdtContent>|:customXml "):
+    for root in parts.edit(WORD_TEXT, rb":sdtContent>|:customXml "):
         _free_wrapped_rows(root)
-    for root in parts.edit(_TEXT_PARTS, rb":ruby>"):
+    for root in parts.edit(WORD_TEXT, rb":ruby>"):
         _write_readings(root)
-    for root in parts.edit(_TEXT_PARTS, rb":ffData>"):
+    for root in parts.edit(WORD_TEXT, rb":ffData>"):
         _write_form_values(root)
-    for root in parts.edit(_TEXT_PARTS, rb":textpath "):
+    for root in parts.edit(WORD_TEXT, rb":textpath "):
         _write_word_art(root)
 
 
@@ -40,7 +38,7 @@ def _free_wrapped_rows(root: XmlElement) -> None:
     """anydoc reads only the rows that are a table's children. A form's repeating rows are in a control."""
     for row in list(root.iter("{*}tr")):
         wrapper = row
-        while (parent := wrapper.getparent()) is not None and not str(parent.tag).endswith("}tbl"):
+        while (parent := wrapper.getparent()) is not None and local_name(parent) != "tbl":
             wrapper = parent
         if wrapper is not row and parent is not None:
             wrapper.addprevious(row)

@@ -7,10 +7,8 @@ from crawler.content.documents.office_repair.run_styles import PLAIN, RunStyle
 from crawler.content.documents.package import Parts, XmlElement, attribute, local_name, rename
 from crawler.content.documents.symbol_fonts import symbol_font
 
-_OFFICE_TEXT = (
-    r"word/(?:document\d*|footnotes|endnotes)\.xml|xl/sharedStrings\.xml"
-    r"|(?:xl/worksheets|ppt/slides|ppt/notesSlides)/\w+\.xml"
-)
+WORD_TEXT = r"word/(?:document\d*|footnotes|endnotes)\.xml"
+_OFFICE_TEXT = rf"{WORD_TEXT}|xl/sharedStrings\.xml|(?:xl/worksheets|ppt/slides|ppt/notesSlides)/\w+\.xml"
 _SIGNS = (
     rb'"superscript"|"subscript"|baseline="-?[1-9]|text-position="(?!0)|:vanish|display="none"'
     rb'|"Symbol|"Wingdings|"Webdings|:sym |:noBreakHyphen'

@@ -32,7 +32,7 @@ def marked_markdown(markdown: str, page: ParsedPage, file: PdfCharacters) -> str
     characters = file.of_page(page.page_num) if words else None
     if characters is None:
         return markdown
-    text = characters.get_text_range()
+    text = file.text_of_page(page.page_num)
     for word in words:
         pattern = re.compile(rf"(?<![^\W_]){_BETWEEN_CHARACTERS.join(map(re.escape, word))}(?![^\W_])")
         forms = [_marked(characters, match) for match in pattern.finditer(text)]
